@@ -1,0 +1,14 @@
+# Finds what the libraries link. Nothing is vendored or downloaded.
+
+file(STRINGS ${PROJECT_SOURCE_DIR}/llvm-version.txt VYRE_LLVM_VERSION LIMIT_COUNT 1)
+string(REGEX MATCH "^[0-9]+" VYRE_LLVM_MAJOR ${VYRE_LLVM_VERSION})
+find_package(LLVM ${VYRE_LLVM_VERSION} REQUIRED CONFIG HINTS /usr/lib/llvm-${VYRE_LLVM_MAJOR})
+
+find_package(nlohmann_json 3.10 REQUIRED)
+find_package(SPIRV-Headers REQUIRED)
+find_package(SPIRV-Tools REQUIRED)
+if(TARGET SPIRV-Tools-static)
+  set(VYRE_SPIRV_TOOLS SPIRV-Tools-static)
+else()
+  set(VYRE_SPIRV_TOOLS SPIRV-Tools)
+endif()

@@ -1,0 +1,21 @@
+// The rules that make a module valid. Readers resolve names; every other check is here.
+
+#ifndef VYRE_ANALYSIS_VERIFIER_H
+#define VYRE_ANALYSIS_VERIFIER_H
+
+#include "vyre/IR/Module.h"
+#include "vyre/Support/Diagnostics.h"
+
+namespace vyre {
+
+/// Reports each independent error, and returns whether there was none. Nodes must be no deeper
+/// than MaxDepth, which a reader ensures as it goes.
+bool verify(const Module &M, Diagnostics &Diags);
+
+/// Reports what makes an expression unfit to be a host expression of the given type. `What` names
+/// its role: "a grid".
+bool verifyHostExpr(const Expr *E, Type Expected, StringRef What, Diagnostics &Diags);
+
+} // namespace vyre
+
+#endif // VYRE_ANALYSIS_VERIFIER_H

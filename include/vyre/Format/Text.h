@@ -1,0 +1,34 @@
+// The `.vyre` language, in and out.
+
+#ifndef VYRE_FORMAT_TEXT_H
+#define VYRE_FORMAT_TEXT_H
+
+#include "vyre/IR/Module.h"
+#include "vyre/Support/Diagnostics.h"
+
+#include <string>
+
+namespace vyre {
+
+/// `-D NAME=VALUE`: replaces the definition of a `const` or a `type`.
+struct Definition {
+  std::string Name;
+  std::string Text;
+  /// Set by the parser when the program has such a name.
+  bool IsUsed = false;
+};
+
+/// Parses text that `Diags.sources()` owns. After an error the module holds what could be read,
+/// so that verify() can go on to find more.
+Module parseText(StringRef Text, Context &Ctx, Diagnostics &Diags,
+                 MutableArrayRef<Definition> Definitions = {});
+
+void printText(raw_ostream &OS, const Module &M);
+
+/// For messages: "(n + 1) / 2", and "in x: f32[n]".
+std::string toString(const Expr *E);
+std::string toString(const Decl *Param);
+
+} // namespace vyre
+
+#endif // VYRE_FORMAT_TEXT_H

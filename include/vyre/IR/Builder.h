@@ -1,0 +1,125 @@
+// Builds nodes. The builder works out types and effects but checks nothing: verify() does.
+//
+//   Builder B(Ctx);
+//   const Variable *N = B.variable("n", Type::U32, VariableKind::Size);
+//   const Buffer *X = B.declare(Buffer("x", Type::F32, BufferKind::InOut, {B.ref(N)}));
+//   Kernel Negate;
+//   ...
+//   Negate.Body = B.block([&] {
+//     const Expr *I = B.ref(B.let("i", B.builtin(Builtin::GlobalId, 0)));
+//     B.store({X}, {I}, B.op(Op::Neg, {B.load({X}, {I})}));
+//   });
+
+#ifndef VYRE_IR_BUILDER_H
+#define VYRE_IR_BUILDER_H
+
+#include "vyre/IR/Module.h"
+
+#include <optional>
+#include <utility>
+#include <vector>
+
+namespace vyre {
+
+using ExprList = SmallVector<const Expr *, 4>;
+
+class Builder {
+public:
+  explicit Builder(Context &Ctx) : Ctx(Ctx) {}
+
+  Context &context() const { return Ctx; }
+
+  /// The location of the nodes that follow.
+  Builder &at(Location Where) {
+    Loc = Where;
+    return *this;
+  }
+  Location loc() const { return Loc; }
+
+  // Declarations. Names and arrays are copied into the Context.
+
+  const Variable *variable(StringRef Name, Type Ty, VariableKind Role);
+  const Variable *declare(Variable Draft);
+  const Buffer *declare(Buffer Draft);
+  const Function *finish(Function Draft);
+  const Kernel *finish(Kernel Draft);
+
+  // Expressions.
+
+  const Expr *literal(Value Constant);
+  /// A number of any type. A vector has it in every lane.
+  const Expr *constant(Type Ty, Int128 Number);
+  const Expr *u32(uint32_t Number) { return constant(Type::U32, Number); }
+  const Expr *boolean(bool Truth) { return literal(Value::fromBool(Truth)); }
+  /// Stands for an expression that a reader has reported.
+  const Expr *invalid() { return literal(Value()); }
+  const Expr *ref(const Decl *Target);
+  const Expr *builtin(Builtin Id, unsigned Axis);
+  const Expr *length(const Buffer *Target);
+  /// Takes as many operands as the operator's arity.
+  const Expr *op(Op Id, ArrayRef<const Expr *> Operands);
+  const Expr *op(Op Id, const Expr *Left, const Expr *Right) { return op(Id, {Left, Right}); }
+  const Expr *cast(Type To, const Expr *From);
+  const Expr *bitcast(Type To, const Expr *From);
+  const Expr *vector(Type Ty, ArrayRef<const Expr *> Lanes);
+  const Expr *lane(const Expr *Vector, unsigned Index);
+  const Expr *load(Access Place, ArrayRef<const Expr *> Indices);
+  /// Takes as many values as operandCount() says.
+  const Expr *atomic(AtomicOp Id, Access Place, ArrayRef<const Expr *> Indices,
+                     ArrayRef<const Expr *> Values);
+  const Expr *call(const Function *Callee, ArrayRef<const Expr *> Arguments);
+
+  // Statements. Each is appended to the innermost open block.
+
+  using BodyBuilder = function_ref<void()>;
+
+  /// Collects the statements that `Fill` appends.
+  Block block(BodyBuilder Fill);
+  void append(const Stmt *S) { Open.push_back(S); }
+  void append(Block Body) { Open.insert(Open.end(), Body.begin(), Body.end()); }
+
+  void define(const Variable *Declared, const Expr *Init);
+  const Variable *let(StringRef Name, const Expr *Init);
+  const Variable *var(StringRef Name, const Expr *Init);
+  void allocate(const Buffer *SharedOrLocal);
+  void assign(const Variable *Target, const Expr *NewValue);
+  void store(Access Place, ArrayRef<const Expr *> Indices, const Expr *NewValue);
+  void eval(const Expr *E);
+  void ifElse(const Expr *Condition, Block Then, Block Else = {});
+  void ifThen(const Expr *Condition, BodyBuilder Then);
+  void forLoop(const Variable *Counter, const Expr *Begin, const Expr *End, const Expr *Step,
+               Block Body, bool Unroll = false);
+  void whileLoop(const Expr *Condition, Block Body);
+  void nested(Block Body, std::optional<StringRef> Origin = std::nullopt);
+  void breakLoop();
+  void continueLoop();
+  void ret(const Expr *Result = nullptr);
+  void barrier();
+  void fail(StringRef Message);
+
+  /// An expression that has E's present value wherever it is used: E itself if it is a plain
+  /// leaf, else a new `let`.
+  const Expr *once(StringRef Name, const Expr *E);
+
+  /// A copy of a node with other children, or the node itself if they are the same.
+  const Expr *withOperands(const Expr *E, ArrayRef<const Expr *> Operands);
+  const Stmt *withChildren(const Stmt *S, ArrayRef<const Expr *> Operands, ArrayRef<Block> Blocks);
+
+  /// The number of statements in the open blocks, to which takeSince() can go back.
+  size_t mark() const { return Open.size(); }
+  Block takeSince(size_t Mark);
+
+private:
+  template <typename T>
+  const T *make(const T &Draft, Location Where, ArrayRef<const Expr *> Operands = {},
+                ArrayRef<Block> Blocks = {});
+  void freeze(Routine &Draft);
+
+  Context &Ctx;
+  Location Loc;
+  std::vector<const Stmt *> Open;
+};
+
+} // namespace vyre
+
+#endif // VYRE_IR_BUILDER_H

@@ -1,0 +1,87 @@
+// Functions, kernels, and the Context that owns them.
+
+#ifndef VYRE_IR_MODULE_H
+#define VYRE_IR_MODULE_H
+
+#include "vyre/IR/Stmt.h"
+
+#include "llvm/Support/Allocator.h"
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <type_traits>
+#include <vector>
+
+namespace vyre {
+
+/// Owns nodes, declarations and names. They all live as long as it does.
+class Context {
+public:
+  template <typename T>
+  T *create(const T &Object) {
+    static_assert(std::is_trivially_destructible_v<T>, "a Context runs no destructors");
+    return new (Allocator.Allocate<T>()) T(Object);
+  }
+
+  template <typename T>
+  ArrayRef<T> copy(ArrayRef<T> Items) {
+    return Items.empty() ? ArrayRef<T>() : Items.copy(Allocator);
+  }
+
+  StringRef copy(StringRef Text) { return Text.copy(Allocator); }
+
+private:
+  llvm::BumpPtrAllocator Allocator;
+};
+
+/// What functions and kernels have in common. Filled in as a plain struct, then frozen by
+/// Builder::finish().
+struct Routine {
+  StringRef Name;
+  Location Loc;
+  /// Buffers and variables, in the order of declaration.
+  ArrayRef<const Decl *> Params;
+  /// The names that the shapes of the parameters declare, in the order of their first mention.
+  ArrayRef<const Variable *> Sizes;
+  Block Body;
+};
+
+/// Each extent of a function's buffer is a literal or one of the function's sizes, which takes its
+/// value from the argument. `T[]` takes a buffer of any shape.
+struct Function : Routine {
+  Type Result = Type::Void;
+  /// Of the body. Builder::finish() sets it.
+  Summary Facts;
+};
+
+using Dim3 = std::array<uint32_t, 3>;
+
+struct Kernel : Routine {
+  /// Invocations on one to three axes. Empty where the element count decides.
+  ArrayRef<const Expr *> Grid;
+  /// Nothing where the compiler owns the mapping to the hardware.
+  std::optional<Dim3> Workgroup;
+  bool FastMath = false;
+};
+
+/// A program. Copying one is cheap, because the copy shares all nodes.
+struct Module {
+  /// A function stands before its callers.
+  std::vector<const Function *> Functions;
+  std::vector<const Kernel *> Kernels;
+};
+
+struct BoundBuffer {
+  const Buffer *Target;
+  /// Wider than a slot, since counting on from `@binding` can pass the last one.
+  uint64_t Slot;
+};
+
+/// The parameters that take a binding. Slots count up from 0, and from each `@binding`.
+SmallVector<BoundBuffer> bindingsOf(const Kernel &K);
+
+} // namespace vyre
+
+#endif // VYRE_IR_MODULE_H

@@ -1,0 +1,89 @@
+// What expressions and statements have in common. Nodes are immutable and live in a Context.
+
+#ifndef VYRE_IR_NODE_H
+#define VYRE_IR_NODE_H
+
+#include "vyre/Support/Source.h"
+
+#include <cstdint>
+
+namespace vyre {
+
+class Expr;
+
+/// What running a node, with everything below it, may do besides giving a value. Every rewrite
+/// that drops, repeats or moves a node asks this first.
+enum class Effect : uint16_t {
+  None = 0,
+  /// Reads a `var`, so the value depends on where it is evaluated.
+  ReadsVariable = 1 << 0,
+  AssignsVariable = 1 << 1,
+  ReadsMemory = 1 << 2,
+  WritesMemory = 1 << 3,
+  Atomic = 1 << 4,
+  Barrier = 1 << 5,
+  /// Makes the run fail.
+  Fails = 1 << 6,
+  /// Holds a `while`, which may never end.
+  MayNotEnd = 1 << 7,
+  Loops = 1 << 8,
+  Calls = 1 << 9,
+  /// Asks for an id or Shared memory that only a kernel with `workgroup(...)` has.
+  SeesWorkgroup = 1 << 10,
+  /// These three leave the node by a jump.
+  Breaks = 1 << 11,
+  Continues = 1 << 12,
+  Returns = 1 << 13,
+
+  Jumps = Breaks | Continues | Returns,
+  /// A node with none of these can go if its value is not used.
+  Observable = AssignsVariable | WritesMemory | Barrier | Fails | MayNotEnd | Jumps,
+};
+
+constexpr Effect operator|(Effect Left, Effect Right) {
+  return static_cast<Effect>(static_cast<unsigned>(Left) | static_cast<unsigned>(Right));
+}
+constexpr Effect operator&(Effect Left, Effect Right) {
+  return static_cast<Effect>(static_cast<unsigned>(Left) & static_cast<unsigned>(Right));
+}
+constexpr Effect operator~(Effect Set) { return static_cast<Effect>(~static_cast<unsigned>(Set)); }
+
+/// Facts about a whole subtree, called functions included. They are gathered when a node is built,
+/// so asking costs nothing.
+struct Summary {
+  Effect Effects = Effect::None;
+  /// Levels of statements and expressions. Saturates.
+  uint16_t Depth = 0;
+  /// Nodes once every call is inlined. Saturates.
+  uint32_t Size = 0;
+
+  bool has(Effect Any) const { return (Effects & Any) != Effect::None; }
+  /// Adds a sibling subtree.
+  void merge(const Summary &Other);
+};
+
+/// Readers refuse a deeper or larger program, so that recursion and inlining stay bounded.
+inline constexpr unsigned MaxDepth = 1000;
+inline constexpr unsigned MaxSize = 4'000'000;
+
+class Node {
+public:
+  Location loc() const { return Loc; }
+  /// In the order of evaluation. Each is evaluated once, except for the right side of `&&` and
+  /// `||` and the condition of a `while`.
+  ArrayRef<const Expr *> operands() const { return Operands; }
+  const Expr *operand(size_t Index) const { return Operands[Index]; }
+  const Summary &summary() const { return Facts; }
+  bool has(Effect Any) const { return Facts.has(Any); }
+
+private:
+  friend class Builder;
+
+  Location Loc;
+  ArrayRef<const Expr *> Operands;
+  Summary Facts;
+};
+
+} // namespace vyre
+
+#endif // VYRE_IR_NODE_H

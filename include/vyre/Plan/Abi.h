@@ -1,0 +1,114 @@
+// Everything that a host must know to run a compiled module: what the caller supplies, how each
+// entry point is laid out, and the steps to take. Expressions here are host expressions, which
+// evaluateOnHost() computes; they and the declarations live in a Context.
+
+#ifndef VYRE_PLAN_ABI_H
+#define VYRE_PLAN_ABI_H
+
+#include "vyre/IR/Module.h"
+#include "vyre/Plan/Target.h"
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace vyre {
+
+enum class DescriptorKind : uint8_t { Storage, Uniform };
+
+enum class BindingRole : uint8_t {
+  /// A buffer parameter of the kernel.
+  Buffer,
+  /// The parameter block, where it does not travel as push constants.
+  Parameters,
+  /// One zeroed word. After the launch it holds 0, or 1 + an index into EntryPoint::Failures.
+  Status,
+};
+
+/// Buffer parameters are in set 0 at their slots; the hidden bindings are in set 1.
+struct Binding {
+  std::string Name;
+  BindingRole Role = BindingRole::Buffer;
+  uint32_t Set = 0;
+  uint32_t Slot = 0;
+  DescriptorKind Descriptor = DescriptorKind::Storage;
+  bool IsWritten = false;
+};
+
+/// A size, a scalar, a derived value or a `push` array in the parameter block.
+struct ParameterField {
+  std::string Name;
+  Type Ty;
+  uint32_t Offset = 0;
+  /// The length of a `push` array.
+  std::optional<uint32_t> Count;
+
+  /// A lane of a narrow type takes a whole word, with its bits at the low end.
+  uint32_t laneBytes() const { return std::max(Ty.scalar().bytes(), 4U); }
+  uint32_t stride() const { return laneBytes() * Ty.lanes(); }
+  uint64_t bytes() const { return uint64_t{stride()} * Count.value_or(1); }
+};
+
+enum class Delivery : uint8_t { Push, Uniform };
+
+/// The parameter words (see parameterWords()), then the fields.
+struct ParameterBlock {
+  Delivery Via = Delivery::Push;
+  uint32_t Bytes = 0;
+  uint32_t WordCount = 0;
+  std::vector<ParameterField> Fields;
+};
+
+struct EntryPoint {
+  std::string Name;
+  Dim3 WorkgroupSize = {1, 1, 1};
+  uint64_t SharedBytes = 0;
+  std::vector<Binding> Bindings;
+  ParameterBlock Parameters;
+  /// The messages that the Status binding can select.
+  std::vector<std::string> Failures;
+};
+
+/// Computes a Derived variable from its definition.
+struct LetStep {
+  const Variable *Derived;
+};
+
+struct ZeroStep {
+  const Buffer *Target;
+};
+
+struct LaunchStep {
+  /// An index into Abi::EntryPoints.
+  size_t Entry;
+  const Expr *ElementCount;
+  std::array<const Expr *, 3> Workgroups;
+  /// One for each binding whose role is Buffer, in their order.
+  std::vector<const Buffer *> Buffers;
+  /// One for each field of the parameter block: a variable, or a `push` buffer.
+  std::vector<const Decl *> Fields;
+};
+
+using Step = std::variant<LetStep, ZeroStep, LaunchStep>;
+
+struct Abi {
+  std::string Name;
+  /// Buffers and scalars, in the order of declaration. Every `out` buffer has a shape.
+  std::vector<const Decl *> Params;
+  std::vector<const Variable *> Sizes;
+  FeatureSet Features;
+  std::vector<EntryPoint> EntryPoints;
+  std::vector<Step> Steps;
+};
+
+/// `Compact` leaves out all white space, for embedding.
+void printAbi(raw_ostream &OS, const Abi &Interface, bool Compact = false);
+
+/// Also checks that the parts agree with each other, so that a runtime can trust the result.
+Expected<Abi> parseAbi(StringRef Json, Context &Ctx);
+
+} // namespace vyre
+
+#endif // VYRE_PLAN_ABI_H

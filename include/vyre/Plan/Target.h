@@ -1,0 +1,66 @@
+// What the compiler and the planner know about a device. Passes read this, never a vendor's name.
+
+#ifndef VYRE_PLAN_TARGET_H
+#define VYRE_PLAN_TARGET_H
+
+#include "vyre/IR/Module.h"
+#include "vyre/Support/Error.h"
+
+#include <cstdint>
+#include <set>
+#include <string>
+
+namespace vyre {
+
+enum class Feature : uint8_t {
+#define VYRE_FEATURE(Id, Name) Id,
+#include "vyre/Plan/Features.def"
+};
+
+template <>
+ArrayRef<StringRef> spellings<Feature>();
+
+using FeatureSet = std::set<Feature>;
+
+/// In the order of preference. Portable stands for any Vulkan 1.2 device.
+enum class DeviceKind : uint8_t { Discrete, Integrated, Virtual, Software, Other, Portable };
+
+template <>
+ArrayRef<StringRef> spellings<DeviceKind>();
+
+/// The defaults are the portable target: the limits that Vulkan 1.2 guarantees.
+struct Target {
+  std::string Name = "portable";
+  std::string Driver;
+  DeviceKind Kind = DeviceKind::Portable;
+
+  uint32_t MaxWorkgroupInvocations = 128;
+  Dim3 MaxWorkgroupSize = {128, 128, 64};
+  Dim3 MaxWorkgroupCount = {65535, 65535, 65535};
+  uint32_t MaxSharedBytes = 16384;
+  uint32_t MaxPushConstantBytes = 128;
+  uint32_t MaxUniformBufferBytes = 16384;
+  uint32_t MaxStorageBufferBytes = 1U << 27;
+  uint64_t MaxAllocationBytes = 1U << 30;
+  uint32_t MaxStorageBuffers = 4;
+  uint32_t MaxUniformBuffers = 12;
+  /// 0 where it is not known.
+  uint32_t SubgroupSize = 0;
+  /// The driver silently ends an invocation's loops after this many passes in all. 0 for no limit.
+  uint32_t LoopPassLimit = 65535;
+
+  FeatureSet Features = {Feature::UniformStandardLayout};
+
+  bool has(Feature Wanted) const { return Features.contains(Wanted); }
+  /// The portable target grants whatever a program demands, and the ABI lists it.
+  bool isPortable() const { return Kind == DeviceKind::Portable; }
+  bool operator==(const Target &) const = default;
+};
+
+/// The JSON of `vyre-run --describe-device`.
+void printTarget(raw_ostream &OS, const Target &Device);
+Expected<Target> parseTarget(StringRef Json);
+
+} // namespace vyre
+
+#endif // VYRE_PLAN_TARGET_H

@@ -1,0 +1,82 @@
+// Collects what the readers, the verifier and the passes have to say about a program.
+
+#ifndef VYRE_SUPPORT_DIAGNOSTICS_H
+#define VYRE_SUPPORT_DIAGNOSTICS_H
+
+#include "vyre/Support/Error.h"
+#include "vyre/Support/Source.h"
+
+#include <cstdint>
+#include <deque>
+#include <string>
+#include <vector>
+
+namespace vyre {
+
+enum class Severity : uint8_t { Error, Warning, Remark, Note };
+
+StringRef toString(Severity Level);
+
+struct Diagnostic {
+  Severity Level;
+  Location Loc;
+  std::string Message;
+  std::vector<Diagnostic> Notes;
+
+  /// Adds the way out to the message, which then reads "cause; fix".
+  template <typename... Ts>
+  Diagnostic &fix(StringRef Pattern, const Ts &...Arguments) {
+    Message += "; " + compose(Pattern, Arguments...);
+    return *this;
+  }
+
+  template <typename... Ts>
+  Diagnostic &note(Location At, StringRef Pattern, const Ts &...Arguments) {
+    Notes.push_back({Severity::Note, At, compose(Pattern, Arguments...), {}});
+    return *this;
+  }
+};
+
+class Diagnostics {
+public:
+  template <typename... Ts>
+  Diagnostic &error(Location Loc, StringRef Pattern, const Ts &...Arguments) {
+    return report(Severity::Error, Loc, compose(Pattern, Arguments...));
+  }
+
+  template <typename... Ts>
+  Diagnostic &warning(Location Loc, StringRef Pattern, const Ts &...Arguments) {
+    return report(Severity::Warning, Loc, compose(Pattern, Arguments...));
+  }
+
+  /// What a pass did, or why it did not.
+  template <typename... Ts>
+  Diagnostic &remark(Location Loc, StringRef Pattern, const Ts &...Arguments) {
+    return report(Severity::Remark, Loc, compose(Pattern, Arguments...));
+  }
+
+  Diagnostic &report(Severity Level, Location Loc, std::string Message);
+
+  size_t errorCount() const { return ErrorCount; }
+
+  /// Success, or diagnosed() once an error has been reported.
+  Error status() const { return ErrorCount == 0 ? Error::success() : diagnosed(); }
+
+  /// Hands over all that was reported, in the order of the source text, and starts afresh.
+  std::vector<Diagnostic> take();
+
+  Sources &sources() { return Files; }
+  const Sources &sources() const { return Files; }
+
+private:
+  Sources Files;
+  std::deque<Diagnostic> Reported;
+  size_t ErrorCount = 0;
+};
+
+/// Prints `file:line:column: error: message`, the source line with a caret, and the notes.
+void print(raw_ostream &OS, const Diagnostic &Reported, const Sources &Files);
+
+} // namespace vyre
+
+#endif // VYRE_SUPPORT_DIAGNOSTICS_H

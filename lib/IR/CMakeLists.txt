@@ -1,0 +1,11 @@
+vyre_add_library(IR
+  SOURCES
+    Builder.cpp
+    Evaluate.cpp
+    Module.cpp
+    Names.cpp
+    Ops.cpp
+    Type.cpp
+    Value.cpp
+    Walk.cpp
+  USES Support)

@@ -1,0 +1,12 @@
+vyre_add_library(Support
+  SOURCES
+    Diagnostics.cpp
+    Error.cpp
+    Int128.cpp
+    Source.cpp
+    Text.cpp
+  LINKS nlohmann_json::nlohmann_json)
+
+# LLVMSupport alone, statically: with the shared libLLVM a tool would take ten times as long to start.
+target_link_libraries(VyreSupport PUBLIC LLVMSupport)
+target_include_directories(VyreSupport SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})

@@ -1,0 +1,92 @@
+#include "vyre/Support/Diagnostics.h"
+
+#include "llvm/Support/ErrorHandling.h"
+#include "llvm/Support/WithColor.h"
+#include "llvm/Support/raw_ostream.h"
+
+#include <algorithm>
+#include <functional>
+#include <iterator>
+#include <utility>
+
+namespace vyre {
+
+StringRef toString(Severity Level) {
+  switch (Level) {
+  case Severity::Error:
+    return "error";
+  case Severity::Warning:
+    return "warning";
+  case Severity::Remark:
+    return "remark";
+  case Severity::Note:
+    return "note";
+  }
+  llvm_unreachable("unknown severity");
+}
+
+Diagnostic &Diagnostics::report(Severity Level, Location Loc, std::string Message) {
+  ErrorCount += Level == Severity::Error ? 1 : 0;
+  return Reported.emplace_back(Diagnostic{Level, Loc, std::move(Message), {}});
+}
+
+std::vector<Diagnostic> Diagnostics::take() {
+  std::vector<Diagnostic> Taken(std::make_move_iterator(Reported.begin()),
+                                std::make_move_iterator(Reported.end()));
+  Reported.clear();
+  ErrorCount = 0;
+  // Remarks tell a story in the order of the passes, so they stay as they came, after the rest.
+  std::ranges::stable_sort(Taken, [](const Diagnostic &Left, const Diagnostic &Right) {
+    if (Left.Level == Severity::Remark || Right.Level == Severity::Remark)
+      return Left.Level != Severity::Remark;
+    return std::less<>()(Left.Loc.character(), Right.Loc.character());
+  });
+  return Taken;
+}
+
+static llvm::HighlightColor colorOf(Severity Level) {
+  switch (Level) {
+  case Severity::Error:
+    return llvm::HighlightColor::Error;
+  case Severity::Warning:
+    return llvm::HighlightColor::Warning;
+  case Severity::Remark:
+    return llvm::HighlightColor::Remark;
+  case Severity::Note:
+    return llvm::HighlightColor::Note;
+  }
+  llvm_unreachable("unknown severity");
+}
+
+/// Shows at most a screen's width around the caret, and no byte that a terminal would act on.
+static void printCaretLine(raw_ostream &OS, const Place &Where) {
+  constexpr size_t Margin = 100;
+  const size_t Caret = Where.Column - 1;
+  const size_t First = Caret > Margin ? Caret - Margin : 0;
+  const StringRef Shown = Where.LineText.slice(First, Caret + Margin);
+  std::string Indent;
+  for (auto [Offset, Character] : llvm::enumerate(Shown)) {
+    const auto Byte = static_cast<unsigned char>(Character);
+    OS << ((Byte < ' ' && Byte != '\t') || Byte == 0x7F ? '?' : Character);
+    const bool ContinuesCharacter = (Byte & 0xC0) == 0x80;
+    if (First + Offset < Caret && !ContinuesCharacter)
+      Indent += Byte == '\t' ? '\t' : ' ';
+  }
+  OS << '\n' << Indent;
+  llvm::WithColor(OS, raw_ostream::GREEN, true) << '^';
+  OS << '\n';
+}
+
+void print(raw_ostream &OS, const Diagnostic &Reported, const Sources &Files) {
+  const Place Where = Files.resolve(Reported.Loc);
+  if (!Where.File.empty())
+    llvm::WithColor(OS, raw_ostream::SAVEDCOLOR, true) << toString(Where) << ": ";
+  llvm::WithColor(OS, colorOf(Reported.Level)) << toString(Reported.Level) << ": ";
+  OS << Reported.Message << '\n';
+  if (Where.Line != 0)
+    printCaretLine(OS, Where);
+  for (const Diagnostic &Note : Reported.Notes)
+    print(OS, Note, Files);
+}
+
+} // namespace vyre

@@ -1,0 +1,68 @@
+#include "vyre/Support/Source.h"
+
+#include "vyre/Support/Text.h"
+
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/SourceMgr.h"
+
+#include <tuple>
+#include <utility>
+
+namespace vyre {
+
+std::string toString(const Place &Where) {
+  if (Where.Line != 0)
+    return compose("{}:{}:{}", Where.File, Where.Line, Where.Column);
+  return Where.Path.empty() ? Where.File : compose("{}: {}", Where.File, Where.Path);
+}
+
+Sources::Sources() : Files(std::make_unique<llvm::SourceMgr>()) {}
+Sources::~Sources() = default;
+
+StringRef Sources::add(std::unique_ptr<llvm::MemoryBuffer> File) {
+  const StringRef Text = File->getBuffer();
+  Files->AddNewSourceBuffer(std::move(File), {});
+  return Text;
+}
+
+StringRef Sources::add(StringRef Name, StringRef Text) {
+  return add(llvm::MemoryBuffer::getMemBufferCopy(Text, Name));
+}
+
+Location Sources::addStep(uint32_t Parent, std::string Text) {
+  Steps.push_back({Parent, std::move(Text)});
+  return {nullptr, static_cast<uint32_t>(Steps.size())};
+}
+
+Location Sources::root(StringRef FileName) { return addStep(0, FileName.str()); }
+
+Location Sources::member(Location Parent, StringRef Key) {
+  return addStep(Parent.Path, "." + Key.str());
+}
+
+Location Sources::element(Location Parent, size_t Index) {
+  return addStep(Parent.Path, compose("[{}]", Index));
+}
+
+Place Sources::resolve(Location Loc) const {
+  Place Where;
+  for (uint32_t Id = Loc.Path; Id != 0; Id = Steps[Id - 1].Parent) {
+    const PathStep &Step = Steps[Id - 1];
+    (Step.Parent == 0 ? Where.File : Where.Path).insert(0, Step.Text);
+  }
+  if (Where.Path.starts_with('.'))
+    Where.Path.erase(0, 1);
+
+  const llvm::SMLoc InText = llvm::SMLoc::getFromPointer(Loc.Character);
+  if (const unsigned FileId = Loc.Character ? Files->FindBufferContainingLoc(InText) : 0) {
+    const llvm::MemoryBuffer &File = *Files->getMemoryBuffer(FileId);
+    Where.File = File.getBufferIdentifier();
+    std::tie(Where.Line, Where.Column) = Files->getLineAndColumn(InText, FileId);
+    const size_t LineStart = Loc.Character - File.getBufferStart() - (Where.Column - 1);
+    Where.LineText =
+        File.getBuffer().slice(LineStart, File.getBuffer().find_first_of("\r\n", LineStart));
+  }
+  return Where;
+}
+
+} // namespace vyre

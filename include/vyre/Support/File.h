@@ -1,0 +1,55 @@
+// Reads whole files, and replaces files whole or not at all.
+
+#ifndef VYRE_SUPPORT_FILE_H
+#define VYRE_SUPPORT_FILE_H
+
+#include "vyre/Support/Error.h"
+
+#include "llvm/Support/MemoryBuffer.h"
+
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace vyre {
+
+/// Reads a file or a pipe to its end; "-" is standard input, named "<stdin>". A large regular file
+/// is mapped rather than copied, so no null character follows the contents.
+Expected<std::unique_ptr<llvm::MemoryBuffer>> readFile(StringRef Path);
+
+using FileWriter = function_ref<Error(raw_ostream &)>;
+
+/// The files that one run produces. They are staged beside their destinations, which keep their
+/// old contents unless commit() is reached, so an output may also be a mapped input.
+class OutputFiles {
+public:
+  OutputFiles() = default;
+  OutputFiles(const OutputFiles &) = delete;
+  OutputFiles &operator=(const OutputFiles &) = delete;
+  ~OutputFiles();
+
+  /// Calls `Write` at once. "-" (standard output), devices, pipes and /dev/fd/N cannot be replaced
+  /// and are written directly. A symbolic link is written through, and a file keeps its mode.
+  /// A closed pipe is an Error in a process that ignores SIGPIPE.
+  Error add(StringRef Path, FileWriter Write);
+
+  /// Moves every staged file into place.
+  Error commit();
+
+private:
+  struct StagedFile {
+    std::string Temporary;
+    std::string Destination;
+  };
+
+  Error stage(StringRef Path, const std::string &Destination, FileWriter Write);
+
+  std::vector<StagedFile> Staged;
+};
+
+/// OutputFiles for a single file.
+Error writeFile(StringRef Path, FileWriter Write);
+
+} // namespace vyre
+
+#endif // VYRE_SUPPORT_FILE_H

@@ -74,6 +74,10 @@ public:
   virtual Error run(ArrayRef<Command> Commands) = 0;
   /// Likewise, and times them. `Setup` runs first, in the same submission, and is not timed.
   virtual Expected<Timings> time(ArrayRef<Command> Setup, ArrayRef<Command> Commands) = 0;
+
+  /// Tears the device down and reports what that found, which a destructor cannot. All of its
+  /// buffers and kernels must be gone, and only target() may be called afterwards.
+  virtual Error close() = 0;
 };
 
 } // namespace vyre

@@ -1,0 +1,36 @@
+// Turns `--in NAME=SOURCE` into a value for every scalar and size and a shape for every buffer.
+
+#ifndef VYRE_RUNTIME_ARGUMENTS_H
+#define VYRE_RUNTIME_ARGUMENTS_H
+
+#include "vyre/Data/Array.h"
+#include "vyre/Plan/Abi.h"
+#include "vyre/Runtime/HostValues.h"
+
+#include <cstdint>
+#include <map>
+#include <string>
+
+namespace vyre {
+
+struct NamedSource {
+  std::string Name;
+  /// A literal, a generator or a file.
+  std::string Source;
+};
+
+struct Arguments {
+  /// Every scalar, size and buffer length.
+  HostValues Values;
+  /// Of every buffer. The lanes of a vector are no part of it.
+  std::map<const Buffer *, SmallVector<uint64_t, 4>> Shapes;
+  /// Of the buffers that the caller supplies.
+  std::map<const Buffer *, Array> Data;
+};
+
+/// Reads the sources, infers the sizes that they leave out, and checks every shape.
+Expected<Arguments> readArguments(const Abi &Interface, ArrayRef<NamedSource> Inputs);
+
+} // namespace vyre
+
+#endif // VYRE_RUNTIME_ARGUMENTS_H

@@ -1,0 +1,37 @@
+// What the host knows of a run so far: sizes, scalars, derived values and the lengths of buffers.
+
+#ifndef VYRE_RUNTIME_HOSTVALUES_H
+#define VYRE_RUNTIME_HOSTVALUES_H
+
+#include "vyre/IR/Expr.h"
+#include "vyre/Support/Error.h"
+
+#include "llvm/ADT/DenseMap.h"
+
+#include <cstdint>
+
+namespace vyre {
+
+class HostValues {
+public:
+  /// The value of a buffer is its length, as a `u32`.
+  void set(const Decl *Named, Value Known) { Values[Named] = Known; }
+  void forget(const Decl *Named) { Values.erase(Named); }
+  bool knows(const Decl *Named) const { return Values.contains(Named); }
+  Value get(const Decl *Named) const { return Values.at(Named); }
+
+  /// The variables and buffers that an expression mentions and that have no value, each once.
+  SmallVector<const Decl *> unknownsOf(const Expr *E) const;
+
+  /// As evaluateOnHost(), for an expression with no unknowns.
+  Expected<Value> evaluate(const Expr *E) const;
+  /// Likewise for an extent or a count, which must fit `u32` whatever its integer type.
+  Expected<uint32_t> evaluateCount(const Expr *E) const;
+
+private:
+  llvm::DenseMap<const Decl *, Value> Values;
+};
+
+} // namespace vyre
+
+#endif // VYRE_RUNTIME_HOSTVALUES_H

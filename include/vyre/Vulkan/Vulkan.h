@@ -1,0 +1,39 @@
+// Finds and opens Vulkan devices. The loader is opened on first use, so nothing links against it.
+
+#ifndef VYRE_VULKAN_VULKAN_H
+#define VYRE_VULKAN_VULKAN_H
+
+#include "vyre/Runtime/Device.h"
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace vyre {
+
+/// The devices that have Vulkan 1.2 and can compute. A device's index is its place in this list.
+/// Fails where there is none.
+Expected<std::vector<Target>> listVulkanDevices();
+
+/// The index that `auto`, an index, or a part of a name in either case stands for. Among several
+/// matches it prefers a discrete GPU, then an integrated one, then a software device.
+Expected<size_t> selectDevice(ArrayRef<Target> Devices, StringRef Selector);
+
+struct VulkanOptions {
+  /// As for selectDevice().
+  std::string Selector = "auto";
+  /// Runs under the Khronos validation layer. Whatever it reports fails the operation that caused
+  /// it, or Device::close().
+  bool Validate = false;
+  /// Sends transfers through the staging ring even where the host could map the buffers.
+  bool ForceStaging = false;
+  /// The most that each of the ring's two halves holds. Not 0.
+  uint64_t StagingBytes = uint64_t{8} << 20;
+};
+
+Expected<std::unique_ptr<Device>> openVulkanDevice(const VulkanOptions &Options);
+
+} // namespace vyre
+
+#endif // VYRE_VULKAN_VULKAN_H

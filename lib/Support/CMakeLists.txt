@@ -2,7 +2,11 @@ vyre_add_library(Support
   SOURCES
     Diagnostics.cpp
     Error.cpp
+    File.cpp
     Int128.cpp
+    Json.cpp
+    JsonParser.cpp
+    JsonReader.cpp
     Source.cpp
     Text.cpp
   LINKS nlohmann_json::nlohmann_json)

@@ -1,0 +1,113 @@
+// Expressions and parameters as JSON, which programs and the ABI spell alike.
+
+#ifndef VYRE_FORMAT_JSONCODEC_H
+#define VYRE_FORMAT_JSONCODEC_H
+
+#include "vyre/IR/Builder.h"
+#include "vyre/IR/Scope.h"
+#include "vyre/Support/JsonReader.h"
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+namespace vyre {
+
+class JsonEncoder {
+public:
+  using Namer = std::function<StringRef(const Decl *)>;
+
+  explicit JsonEncoder(Namer NameOf) : NameOf(std::move(NameOf)) {}
+
+  Json name(const Decl *D) const { return NameOf(D); }
+  Json expr(const Expr *E) const;
+  Json exprs(ArrayRef<const Expr *> List) const;
+
+  /// These add members to an object.
+  void addAccess(Json &Object, StringRef Key, const Access &Place,
+                 ArrayRef<const Expr *> Indices) const;
+  void addBufferDetails(Json &Object, const Buffer &Declared) const;
+  void addSignature(Json &Object, ArrayRef<const Variable *> Sizes,
+                    ArrayRef<const Decl *> Params) const;
+
+private:
+  Json parameter(const Decl *Param) const;
+
+  Namer NameOf;
+};
+
+/// What cannot be read is reported, and stands in the result with the type Invalid.
+class JsonDecoder {
+public:
+  explicit JsonDecoder(Context &Ctx) : B(Ctx) {}
+
+  struct Signature {
+    std::vector<const Variable *> Sizes;
+    std::vector<const Decl *> Params;
+  };
+
+  struct Element {
+    Access Place;
+    ExprList Indices;
+  };
+
+  /// Reads "sizes" and "parameters" into the open scope. A "scalar" gets the role `ScalarRole`.
+  Signature signature(JsonObject &Owner, VariableKind ScalarRole);
+  /// Reads what JsonEncoder::addBufferDetails() adds.
+  void bufferDetails(JsonObject &Object, Buffer &Draft);
+
+  const Expr *expr(JsonNode Source);
+  ExprList exprs(JsonNode Source, size_t Least = 0, size_t Most = SIZE_MAX);
+  /// Exactly `Count` expressions, even after an error.
+  ExprList operands(JsonNode Source, size_t Count);
+  Element access(JsonNode Name, JsonObject &Object);
+
+  /// These look a name up in the open scopes.
+  const Decl *decl(JsonNode Name);
+  const Variable *variable(JsonNode Name);
+  const Buffer *buffer(JsonNode Name);
+  const Function *function(JsonNode Name);
+
+  /// Calls `Read` one level further down the tree, unless that would pass MaxDepth.
+  void descend(JsonObject &Object, function_ref<void()> Read);
+
+  Builder B;
+  ScopeStack<const Decl *> Names;
+  ScopeStack<const Function *> Functions;
+
+private:
+  const Expr *objectExpr(JsonNode Source);
+
+  unsigned Depth = 0;
+};
+
+Type readType(JsonNode Source);
+/// Three numbers, none of them zero.
+Dim3 readDim3(JsonNode Source);
+
+template <typename Enum>
+std::optional<Enum> readEnum(JsonNode Source, StringRef What) {
+  const std::optional<size_t> Index = Source.asOneOf(spellings<Enum>(), What);
+  return Index ? std::optional(static_cast<Enum>(*Index)) : std::nullopt;
+}
+
+/// A kind of object, such as `{"len": "a"}`: the key that tags it, and the function that reads it.
+template <typename Reader>
+struct JsonForm {
+  StringRef Key;
+  Reader *Read;
+};
+
+/// The form that an object has, or null after reporting that it has none.
+template <typename Reader, size_t Count>
+const JsonForm<Reader> *formOf(JsonObject &Object, const std::array<JsonForm<Reader>, Count> &Forms,
+                               StringRef What) {
+  std::array<StringRef, Count> Keys;
+  llvm::transform(Forms, Keys.begin(), [](const JsonForm<Reader> &Form) { return Form.Key; });
+  const std::optional<size_t> Index = Object.tag(Keys, What);
+  return Index ? &Forms[*Index] : nullptr;
+}
+
+} // namespace vyre
+
+#endif // VYRE_FORMAT_JSONCODEC_H

@@ -1,2 +1,6 @@
 add_subdirectory(Support)
 add_subdirectory(IR)
+add_subdirectory(Data)
+add_subdirectory(Analysis)
+add_subdirectory(Format)
+add_subdirectory(Plan)

@@ -30,7 +30,6 @@ public:
 
   /// Calls `Write` at once. "-" (standard output), devices, pipes and /dev/fd/N cannot be replaced
   /// and are written directly. A symbolic link is written through, and a file keeps its mode.
-  /// A closed pipe is an Error in a process that ignores SIGPIPE.
   Error add(StringRef Path, FileWriter Write);
 
   /// Moves every staged file into place.
@@ -42,7 +41,7 @@ private:
     std::string Destination;
   };
 
-  Error stage(StringRef Path, const std::string &Destination, FileWriter Write);
+  Error stage(StringRef Path, FileWriter Write);
 
   std::vector<StagedFile> Staged;
 };

@@ -1,0 +1,247 @@
+// NumPy's .npy format: a magic string, a version, the length of a header, the header as a Python
+// dictionary, and the elements.
+
+#include "Element.h"
+#include "Formats.h"
+
+#include "llvm/Support/Endian.h"
+#include "llvm/Support/raw_ostream.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace vyre::data {
+namespace {
+
+constexpr StringRef Magic = "\x93NUMPY";
+constexpr size_t VersionBytes = 2;
+
+struct Header {
+  Type Stored;
+  bool IsBigEndian = false;
+  bool IsFortranOrder = false;
+  ArrayShape Shape;
+};
+
+/// Reads `{'descr': '<f4', 'fortran_order': False, 'shape': (2, 3), }`, with the keys in any order.
+class HeaderParser {
+public:
+  explicit HeaderParser(StringRef Text) : Rest(Text) {}
+
+  Expected<Header> parse();
+
+private:
+  bool consume(StringRef Token) {
+    Rest = Rest.ltrim();
+    return Rest.consume_front(Token);
+  }
+
+  StringRef takeString();
+  Error parseEntry(StringRef Key);
+  Error parseDtype();
+  Error parseShape();
+  Error malformed() const {
+    return badInput("the .npy header is malformed at {}; save the array again",
+                    quote(Rest.trim().take_front(20)));
+  }
+
+  StringRef Rest;
+  Header Parsed;
+};
+
+} // namespace
+
+/// The dtype, less its byte order, of a type other than bf16.
+static std::string dtypeOf(Type T) {
+  if (T.isBool())
+    return "b1";
+  if (T.isFloat())
+    return compose("f{}", T.bytes());
+  return compose("{}{}", T.isSigned() ? 'i' : 'u', T.bytes());
+}
+
+/// The type that holds an element in the file.
+static Type storedType(Type T) {
+  if (T.isBool())
+    return Type::U8;
+  return T == Type::BF16 ? Type::F32 : T;
+}
+
+/// The empty string where none follows.
+StringRef HeaderParser::takeString() {
+  for (const StringRef Quote : {"'", "\""}) {
+    if (consume(Quote)) {
+      const auto [Text, After] = Rest.split(Quote);
+      Rest = After;
+      return Text;
+    }
+  }
+  return {};
+}
+
+Error HeaderParser::parseDtype() {
+  if (consume("["))
+    return badInput("the array has a structured dtype; save each field as an array of its own");
+  const StringRef Dtype = takeString();
+  Parsed.IsBigEndian = Dtype.starts_with(">");
+  for (const Type Scalar : Type::scalars()) {
+    if (Scalar != Type::BF16 && Dtype.ltrim("<>|=") == dtypeOf(Scalar)) {
+      Parsed.Stored = storedType(Scalar);
+      return Error::success();
+    }
+  }
+  return badInput("the dtype {} is not a bool, an integer or a real float of up to 64 bits; "
+                  "convert the array with astype()",
+                  quote(Dtype));
+}
+
+Error HeaderParser::parseShape() {
+  if (!consume("("))
+    return malformed();
+  while (!consume(")")) {
+    if (Rest.consumeInteger(10, Parsed.Shape.emplace_back()))
+      return malformed();
+    consume("L"); // Python 2 marked its long integers.
+    if (!consume(",") && !Rest.starts_with(")"))
+      return malformed();
+  }
+  return Error::success();
+}
+
+Error HeaderParser::parseEntry(StringRef Key) {
+  if (Key == "descr")
+    return parseDtype();
+  if (Key == "shape")
+    return parseShape();
+  Parsed.IsFortranOrder = consume("True");
+  return Parsed.IsFortranOrder || consume("False") ? Error::success() : malformed();
+}
+
+Expected<Header> HeaderParser::parse() {
+  if (!consume("{"))
+    return malformed();
+  SmallVector<StringRef, 3> Missing = {"descr", "fortran_order", "shape"};
+  while (!consume("}")) {
+    const StringRef Key = takeString();
+    if (!llvm::is_contained(Missing, Key) || !consume(":"))
+      return malformed();
+    llvm::erase(Missing, Key);
+    VYRE_CHECK(parseEntry(Key));
+    if (!consume(",") && !Rest.starts_with("}"))
+      return malformed();
+  }
+  if (!Missing.empty())
+    return badInput("the .npy header lacks {}; save the array again", quotedList(Missing, "and"));
+  if (!Rest.trim().empty())
+    return malformed();
+  return Parsed;
+}
+
+bool hasNpyMagic(StringRef Contents) { return Contents.starts_with(Magic); }
+
+/// Leaves only the elements in `Contents`.
+static Expected<Header> takeHeader(StringRef &Contents) {
+  if (!Contents.consume_front(Magic))
+    return badInput("this is not a .npy file; name its format with 'json:', 'text:' or 'raw:'");
+  const auto Truncated = [] { return badInput("the file ends inside its header; save it again"); };
+  if (Contents.size() < VersionBytes + sizeof(uint32_t))
+    return Truncated();
+  const uint8_t Major = Contents[0];
+  const uint8_t Minor = Contents[1];
+  if (Major < 1 || Major > 3 || Minor != 0)
+    return badInput(".npy version {}.{} is unknown; save it as version 1, 2 or 3", Major, Minor);
+
+  const char *Field = Contents.data() + VersionBytes;
+  const size_t Length =
+      Major == 1 ? llvm::support::endian::read16le(Field) : llvm::support::endian::read32le(Field);
+  Contents = Contents.drop_front(VersionBytes + (Major == 1 ? sizeof(uint16_t) : sizeof(uint32_t)));
+  if (Contents.size() < Length)
+    return Truncated();
+  const StringRef Text = Contents.take_front(Length);
+  Contents = Contents.drop_front(Length);
+  return HeaderParser(Text).parse();
+}
+
+/// How many elements lie between neighbours along each axis.
+static ArrayShape stridesOf(const Header &Layout) {
+  const size_t Rank = Layout.Shape.size();
+  ArrayShape Strides(Rank);
+  uint64_t Stride = 1;
+  for (size_t Step = 0; Step < Rank; ++Step) {
+    const size_t Axis = Layout.IsFortranOrder ? Step : Rank - 1 - Step;
+    Strides[Axis] = Stride;
+    Stride *= Layout.Shape[Axis];
+  }
+  return Strides;
+}
+
+/// Copies the elements into little-endian, row-major order.
+static Expected<Array> reorder(const Array &Stored, const Header &Layout) {
+  VYRE_TRY(Array Result, Array::allocate(Layout.Stored, Layout.Shape));
+  const size_t Width = Layout.Stored.bytes();
+  const ArrayShape Strides = stridesOf(Layout);
+  const MutableArrayRef<std::byte> Bytes = Result.mutableBytes();
+  ArrayShape Index(Layout.Shape.size());
+  uint64_t Position = 0;
+  for (std::byte *To = Bytes.begin(); To != Bytes.end(); To += Width) {
+    std::copy_n(&Stored.bytes()[Position * Width], Width, To);
+    if (Layout.IsBigEndian)
+      std::reverse(To, To + Width);
+    for (size_t Axis = Index.size(); Axis-- > 0;) {
+      Position += Strides[Axis];
+      if (++Index[Axis] < Layout.Shape[Axis])
+        break;
+      Position -= Strides[Axis] * std::exchange(Index[Axis], 0);
+    }
+  }
+  return Result;
+}
+
+Expected<Array> readNpy(std::unique_ptr<llvm::MemoryBuffer> File, Type Element) {
+  StringRef Contents = File->getBuffer();
+  VYRE_TRY(const Header Layout, takeHeader(Contents));
+  VYRE_TRY(const uint64_t Count, countElements(Layout.Shape));
+  if (const uint64_t Needed = Count * Layout.Stored.bytes(); Contents.size() != Needed)
+    return badInput("the shape {} needs {}, but the file has {} after its header; save the array "
+                    "again, to a file of its own",
+                    describeShape(Layout.Shape), countOf(Needed, "byte"), Contents.size());
+
+  const size_t Offset = File->getBufferSize() - Contents.size();
+  Array Data = Array::view(Layout.Stored, Layout.Shape, std::move(File), Offset);
+  if (Layout.IsBigEndian || Layout.IsFortranOrder) {
+    VYRE_TRY(Data, reorder(Data, Layout));
+  }
+  if (Layout.Stored == Element)
+    return Data;
+  return convertArray(Data, Element);
+}
+
+/// Version 1 has room for any shape that an Array can have.
+static void writeHeader(raw_ostream &OS, Type Element, ArrayRef<uint64_t> Shape) {
+  const Type Stored = storedType(Element);
+  const std::string List = describeShape(Shape);
+  std::string Text =
+      compose("{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }",
+              Stored.bytes() == 1 ? '|' : '<', dtypeOf(Element.isBool() ? Element : Stored),
+              StringRef(List).trim("[]"), Shape.size() == 1 ? "," : "");
+  constexpr size_t Alignment = 64;
+  constexpr size_t Prefix = Magic.size() + VersionBytes + sizeof(uint16_t);
+  Text.resize(llvm::alignTo(Prefix + Text.size() + 1, Alignment) - Prefix, ' ');
+  Text.back() = '\n';
+  OS << Magic << '\1' << '\0' << static_cast<char>(Text.size() & 0xFF)
+     << static_cast<char>(Text.size() >> 8) << Text;
+}
+
+Error writeNpy(raw_ostream &OS, const Array &Data) {
+  writeHeader(OS, Data.elementType(), Data.shape());
+  const Type Stored = storedType(Data.elementType());
+  if (Stored == Data.elementType()) {
+    writeRaw(OS, Data);
+    return Error::success();
+  }
+  VYRE_TRY(const Array Converted, convertArray(Data, Stored));
+  writeRaw(OS, Converted);
+  return Error::success();
+}
+
+} // namespace vyre::data

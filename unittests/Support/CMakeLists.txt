@@ -1,0 +1,4 @@
+vyre_add_unittest(Support
+  SOURCES
+    FileTest.cpp
+  USES Support)

@@ -1,6 +1,7 @@
 vyre_add_library(IR
   SOURCES
     Builder.cpp
+    Equality.cpp
     Evaluate.cpp
     Module.cpp
     Names.cpp

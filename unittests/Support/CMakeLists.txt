@@ -1,4 +1,5 @@
 vyre_add_unittest(Support
   SOURCES
     FileTest.cpp
+    JsonTest.cpp
   USES Support)

@@ -7,11 +7,14 @@
 #include "vyre/IR/Scope.h"
 #include "vyre/Support/JsonReader.h"
 
+#include <array>
 #include <functional>
 #include <optional>
 #include <vector>
 
 namespace vyre {
+
+inline constexpr JsonFormat ProgramFormat = {"vyre-program", 1};
 
 class JsonEncoder {
 public:
@@ -23,12 +26,12 @@ public:
   Json expr(const Expr *E) const;
   Json exprs(ArrayRef<const Expr *> List) const;
 
-  /// These add members to an object.
-  void addAccess(Json &Object, StringRef Key, const Access &Place,
-                 ArrayRef<const Expr *> Indices) const;
-  void addBufferDetails(Json &Object, const Buffer &Declared) const;
-  void addSignature(Json &Object, ArrayRef<const Variable *> Sizes,
-                    ArrayRef<const Decl *> Params) const;
+  /// These add members to an object and hand it back.
+  Json access(Json Object, StringRef Key, const Access &Place,
+              ArrayRef<const Expr *> Indices) const;
+  Json bufferDetails(Json Object, const Buffer &Declared) const;
+  Json signature(Json Object, ArrayRef<const Variable *> Sizes,
+                 ArrayRef<const Decl *> Params) const;
 
 private:
   Json parameter(const Decl *Param) const;
@@ -53,7 +56,7 @@ public:
 
   /// Reads "sizes" and "parameters" into the open scope. A "scalar" gets the role `ScalarRole`.
   Signature signature(JsonObject &Owner, VariableKind ScalarRole);
-  /// Reads what JsonEncoder::addBufferDetails() adds.
+  /// Reads what JsonEncoder::bufferDetails() adds.
   void bufferDetails(JsonObject &Object, Buffer &Draft);
 
   const Expr *expr(JsonNode Source);
@@ -95,7 +98,7 @@ std::optional<Enum> readEnum(JsonNode Source, StringRef What) {
 template <typename Reader>
 struct JsonForm {
   StringRef Key;
-  Reader *Read;
+  Reader Read;
 };
 
 /// The form that an object has, or null after reporting that it has none.

@@ -18,6 +18,9 @@ namespace vyre {
 
 enum class DescriptorKind : uint8_t { Storage, Uniform };
 
+template <>
+ArrayRef<StringRef> spellings<DescriptorKind>();
+
 enum class BindingRole : uint8_t {
   /// A buffer parameter of the kernel.
   Buffer,
@@ -26,6 +29,9 @@ enum class BindingRole : uint8_t {
   /// One zeroed word. After the launch it holds 0, or 1 + an index into EntryPoint::Failures.
   Status,
 };
+
+template <>
+ArrayRef<StringRef> spellings<BindingRole>();
 
 /// Buffer parameters are in set 0 at their slots; the hidden bindings are in set 1.
 struct Binding {
@@ -52,6 +58,9 @@ struct ParameterField {
 };
 
 enum class Delivery : uint8_t { Push, Uniform };
+
+template <>
+ArrayRef<StringRef> spellings<Delivery>();
 
 /// The parameter words (see parameterWords()), then the fields.
 struct ParameterBlock {

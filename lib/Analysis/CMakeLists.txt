@@ -1,0 +1,4 @@
+vyre_add_library(Analysis
+  SOURCES
+    Statistics.cpp
+  USES IR)

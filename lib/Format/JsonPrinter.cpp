@@ -1,0 +1,116 @@
+#include "vyre/Format/Json.h"
+#include "vyre/Format/JsonCodec.h"
+#include "vyre/IR/Names.h"
+
+#include "llvm/Support/ErrorHandling.h"
+#include "llvm/Support/raw_ostream.h"
+
+namespace vyre {
+
+static Json encodeBlock(const JsonEncoder &Out, Block Body);
+
+static Json tagged(StringRef Key, Json Tag = {}) { return Json::object().add(Key, std::move(Tag)); }
+
+static Json encodeIf(const JsonEncoder &Out, const IfStmt &S) {
+  Json Object = tagged("if", Out.expr(S.condition())).add("then", encodeBlock(Out, S.thenBody()));
+  if (!S.elseBody().empty())
+    Object.add("else", encodeBlock(Out, S.elseBody()));
+  return Object;
+}
+
+static Json encodeFor(const JsonEncoder &Out, const ForStmt &S) {
+  Json Object = tagged("for", Out.name(S.counter()));
+  Object.add("begin", Out.expr(S.begin())).add("end", Out.expr(S.end()));
+  if (asInteger(S.step()) != 1)
+    Object.add("step", Out.expr(S.step()));
+  if (S.wantsUnrolling())
+    Object.add("unroll", true);
+  return std::move(Object).add("body", encodeBlock(Out, S.body()));
+}
+
+static Json encodeNested(const JsonEncoder &Out, const BlockStmt &S) {
+  if (const std::optional<StringRef> Origin = S.origin())
+    return tagged("region", *Origin).add("body", encodeBlock(Out, S.body()));
+  return tagged("block", encodeBlock(Out, S.body()));
+}
+
+static Json encodeStmt(const JsonEncoder &Out, const Stmt *S) {
+  const auto Setting = [&](StringRef Key, const Variable *Target) {
+    return tagged(Key, Out.name(Target)).add("value", Out.expr(S->operand(0)));
+  };
+  switch (S->kind()) {
+  case StmtKind::Let: {
+    const Variable *Declared = cast<LetStmt>(S)->variable();
+    return Setting(Declared->Role == VariableKind::Var ? "var" : "let", Declared);
+  }
+  case StmtKind::Declare: {
+    const Buffer *Declared = cast<DeclareStmt>(S)->buffer();
+    return Out.bufferDetails(tagged(spelling(Declared->Role), Out.name(Declared)), *Declared);
+  }
+  case StmtKind::Assign:
+    return Setting("assign", cast<AssignStmt>(S)->variable());
+  case StmtKind::Store: {
+    const auto *Store = cast<StoreStmt>(S);
+    return Out.access(Json::object(), "store", Store->access(), Store->indices())
+        .add("value", Out.expr(Store->value()));
+  }
+  case StmtKind::Eval:
+    return tagged("eval", Out.expr(S->operand(0)));
+  case StmtKind::If:
+    return encodeIf(Out, *cast<IfStmt>(S));
+  case StmtKind::For:
+    return encodeFor(Out, *cast<ForStmt>(S));
+  case StmtKind::While:
+    return tagged("while", Out.expr(S->operand(0))).add("body", encodeBlock(Out, S->blocks()[0]));
+  case StmtKind::Block:
+    return encodeNested(Out, *cast<BlockStmt>(S));
+  case StmtKind::Break:
+    return tagged("break");
+  case StmtKind::Continue:
+    return tagged("continue");
+  case StmtKind::Return:
+    return tagged("return", S->operands().empty() ? Json() : Out.expr(S->operand(0)));
+  case StmtKind::Barrier:
+    return tagged("barrier", "workgroup");
+  case StmtKind::Fail:
+    return tagged("fail", cast<FailStmt>(S)->message());
+  }
+  llvm_unreachable("unknown statement");
+}
+
+static Json encodeBlock(const JsonEncoder &Out, Block Body) {
+  return Json::array(Body, [&](const Stmt *S) { return encodeStmt(Out, S); });
+}
+
+static void addAttributes(Json &Object, const JsonEncoder &, const Function &F) {
+  if (F.Result != Type::Void)
+    Object.add("result", toString(F.Result));
+}
+
+static void addAttributes(Json &Object, const JsonEncoder &Out, const Kernel &K) {
+  if (!K.Grid.empty())
+    Object.add("grid", Out.exprs(K.Grid));
+  if (K.Workgroup)
+    Object.add("workgroup", Json::array(*K.Workgroup));
+  if (K.FastMath)
+    Object.add("fast_math", true);
+}
+
+template <typename FunctionOrKernel>
+static Json encodeRoutine(const FunctionOrKernel *R) {
+  const NameTable Names(*R);
+  const JsonEncoder Out([&](const Decl *D) { return Names[D]; });
+  Json Object = Out.signature(tagged("name", R->Name), R->Sizes, R->Params);
+  addAttributes(Object, Out, *R);
+  return std::move(Object).add("body", encodeBlock(Out, R->Body));
+}
+
+void printJson(raw_ostream &OS, const Module &M) {
+  ProgramFormat.header()
+      .add("functions", Json::array(M.Functions, encodeRoutine<Function>))
+      .add("kernels", Json::array(M.Kernels, encodeRoutine<Kernel>))
+      .print(OS, JsonStyle::Readable);
+  OS << '\n';
+}
+
+} // namespace vyre

@@ -1,0 +1,270 @@
+// The canonical form is a sequence of words, each followed by a space. A node is its kind, what it
+// holds, and its children in brackets. Declarations are numbers, given out in the order of writing.
+// Digests rest on these bytes, so whatever is added must leave the form of older programs alone.
+
+#include "vyre/IR/Equality.h"
+
+#include "vyre/Support/Text.h"
+
+#include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/STLExtras.h"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+namespace vyre {
+namespace {
+
+class CanonicalWriter {
+public:
+  template <typename FunctionOrKernel>
+  std::string run(const FunctionOrKernel &Root) && {
+    routine(Root);
+    // Writing a function may meet more of them.
+    for (size_t Next = 0; Next < Callees.size(); ++Next)
+      routine(*Callees.begin()[Next].first);
+    return std::move(Text);
+  }
+
+private:
+  template <typename... Ts>
+  void write(const Ts &...Words) {
+    ((Text += compose("{} ", Words)), ...);
+  }
+
+  /// Users' text goes behind its length, so that it cannot pass for other words.
+  static std::string counted(StringRef Name) { return compose("{}:{}", Name.size(), Name); }
+
+  size_t define(const Decl *D) { return Numbers[D] = NextNumber++; }
+
+  /// Sizes, `shared` and `local` get their number when they are first used.
+  size_t number(const Decl *D) {
+    const auto Found = Numbers.find(D);
+    return Found == Numbers.end() ? define(D) : Found->second;
+  }
+
+  size_t number(const Function *Callee) {
+    return Callees.insert({Callee, Callees.size()}).first->second;
+  }
+
+  void routine(const Kernel &K) {
+    SmallVector<const Decl *> Params(K.Params);
+    llvm::stable_sort(Params, [](const Decl *L, const Decl *R) { return L->Name < R->Name; });
+    write("kernel");
+    signature(Params, K.Sizes.size());
+    for (const Decl *Param : Params)
+      write(counted(Param->Name));
+    slots(K);
+    write("grid");
+    exprs(K.Grid);
+    if (K.Workgroup)
+      write("workgroup", (*K.Workgroup)[0], (*K.Workgroup)[1], (*K.Workgroup)[2]);
+    if (K.FastMath)
+      write("fast_math");
+    block(K.Body);
+  }
+
+  void routine(const Function &F) {
+    write("fn");
+    signature(F.Params, F.Sizes.size());
+    if (F.Result != Type::Void)
+      write("result", F.Result);
+    block(F.Body);
+  }
+
+  void signature(ArrayRef<const Decl *> Params, size_t SizeCount) {
+    Numbers.clear();
+    NextNumber = 0;
+    write(Params.size(), SizeCount);
+    for (const Decl *Param : Params)
+      define(Param);
+    for (const Decl *Param : Params) {
+      if (const auto *Memory = dyn_cast<Buffer>(Param))
+        buffer(*Memory);
+      else
+        scalar(*cast<Variable>(Param));
+    }
+  }
+
+  void scalar(const Variable &Param) {
+    write(Param.Role == VariableKind::Derived ? "derived" : "scalar", Param.Ty);
+    exprs(Param.Init ? ArrayRef(Param.Init) : ArrayRef<const Expr *>());
+  }
+
+  void buffer(const Buffer &Declared) {
+    write(spelling(Declared.Role), Declared.Ty);
+    if (Declared.IsOverwritten)
+      write("overwritten");
+    exprs(Declared.Shape);
+  }
+
+  void slots(const Kernel &K) {
+    const SmallVector<BoundBuffer> Bindings = bindingsOf(K);
+    if (llvm::none_of(Bindings, [](const BoundBuffer &B) { return B.Target->Binding.has_value(); }))
+      return;
+    SmallVector<std::pair<size_t, uint64_t>> Slots;
+    for (const auto [Target, Slot] : Bindings)
+      Slots.emplace_back(number(Target), Slot);
+    llvm::sort(Slots);
+    for (const auto &[Number, Slot] : Slots)
+      write("slot", Number, Slot);
+  }
+
+  void block(Block Body) {
+    write("{");
+    for (const Stmt *S : Body)
+      if (!isa<DeclareStmt>(S))
+        stmt(S);
+    declarations(Body);
+    write("}");
+  }
+
+  /// They come last and sorted, when the uses have given them their numbers.
+  void declarations(Block Body) {
+    std::vector<std::string> Forms;
+    std::string Before = std::exchange(Text, {});
+    for (const Stmt *S : Body) {
+      const auto *Declare = dyn_cast<DeclareStmt>(S);
+      if (!Declare)
+        continue;
+      buffer(*Declare->buffer());
+      if (Numbers.contains(Declare->buffer()))
+        write("as", number(Declare->buffer()));
+      // A pass that copies a block may declare the same buffer again.
+      Numbers.erase(Declare->buffer());
+      Forms.push_back(std::exchange(Text, {}));
+    }
+    Text = std::move(Before);
+    llvm::sort(Forms);
+    for (const std::string &Form : Forms)
+      Text += Form;
+  }
+
+  void stmt(const Stmt *S) {
+    head(S);
+    exprs(S->operands());
+    // Only now: after a pass the operands may read an earlier copy of the same variable.
+    if (const auto *Let = dyn_cast<LetStmt>(S))
+      write(Let->variable()->Ty, define(Let->variable()));
+    else if (const auto *Loop = dyn_cast<ForStmt>(S))
+      write(Loop->counter()->Ty, define(Loop->counter()));
+    for (const Block Body : S->blocks())
+      block(Body);
+  }
+
+  void head(const Stmt *S) {
+    switch (S->kind()) {
+    case StmtKind::Let:
+      return write(cast<LetStmt>(S)->variable()->Role == VariableKind::Var ? "var" : "let");
+    case StmtKind::Declare:
+      llvm_unreachable("declarations() writes these");
+    case StmtKind::Assign:
+      return write("assign", number(cast<AssignStmt>(S)->variable()));
+    case StmtKind::Store:
+      return access("store", *cast<StoreStmt>(S));
+    case StmtKind::Eval:
+      return write("eval");
+    case StmtKind::If:
+      return write("if");
+    case StmtKind::For:
+      return write(cast<ForStmt>(S)->wantsUnrolling() ? "unroll" : "for");
+    case StmtKind::While:
+      return write("while");
+    case StmtKind::Block:
+      if (const std::optional<StringRef> Origin = cast<BlockStmt>(S)->origin())
+        return write("region", counted(*Origin));
+      return write("block");
+    case StmtKind::Break:
+      return write("break");
+    case StmtKind::Continue:
+      return write("continue");
+    case StmtKind::Return:
+      return write("return");
+    case StmtKind::Barrier:
+      return write("barrier");
+    case StmtKind::Fail:
+      return write("fail", counted(cast<FailStmt>(S)->message()));
+    }
+  }
+
+  void exprs(ArrayRef<const Expr *> List) {
+    write("(");
+    for (const Expr *E : List) {
+      head(E);
+      if (!E->operands().empty())
+        exprs(E->operands());
+    }
+    write(")");
+  }
+
+  void head(const Expr *E) {
+    switch (E->kind()) {
+    case ExprKind::Literal:
+      return write("const", E->type(), cast<LiteralExpr>(E)->value().bits());
+    case ExprKind::Ref:
+      return write("ref", number(cast<RefExpr>(E)->decl()));
+    case ExprKind::Builtin:
+      return write("id", spelling(cast<BuiltinExpr>(E)->id()), cast<BuiltinExpr>(E)->axis());
+    case ExprKind::Length:
+      return write("len", number(cast<LengthExpr>(E)->buffer()));
+    case ExprKind::Op:
+      return write("op", spelling(cast<OpExpr>(E)->op()));
+    case ExprKind::Cast:
+      return write("cast", E->type());
+    case ExprKind::Bitcast:
+      return write("bitcast", E->type());
+    case ExprKind::Vector:
+      return write("vector", E->type());
+    case ExprKind::Lane:
+      return write("lane", cast<LaneExpr>(E)->lane());
+    case ExprKind::Load:
+      return access("load", *cast<LoadExpr>(E));
+    case ExprKind::Atomic:
+      return access(spelling(cast<AtomicExpr>(E)->op()), *cast<AtomicExpr>(E));
+    case ExprKind::Call:
+      return write("call", number(cast<CallExpr>(E)->callee()));
+    }
+  }
+
+  template <typename Site>
+  void access(StringRef Kind, const Site &At) {
+    write(Kind, number(At.access().Target));
+    for (size_t Position = 0; Position < At.indices().size(); ++Position)
+      if (At.access().isUnchecked(Position))
+        write("unchecked", Position);
+    if (At.access().Lanes > 1)
+      write("lanes", unsigned{At.access().Lanes});
+  }
+
+  std::string Text;
+  llvm::DenseMap<const Decl *, size_t> Numbers;
+  size_t NextNumber = 0;
+  llvm::MapVector<const Function *, size_t> Callees;
+};
+
+} // namespace
+
+std::string canonicalForm(const Kernel &K) { return CanonicalWriter().run(K); }
+
+bool structurallyEqual(const Kernel &Left, const Kernel &Right) {
+  return canonicalForm(Left) == canonicalForm(Right);
+}
+
+/// The name, where it counts, and the form of each routine.
+static std::vector<std::pair<StringRef, std::string>> sortedRoutines(const Module &M) {
+  std::vector<std::pair<StringRef, std::string>> Routines;
+  for (const Function *F : M.Functions)
+    Routines.emplace_back("", CanonicalWriter().run(*F));
+  for (const Kernel *K : M.Kernels)
+    Routines.emplace_back(K->Name, canonicalForm(*K));
+  llvm::sort(Routines);
+  return Routines;
+}
+
+bool structurallyEqual(const Module &Left, const Module &Right) {
+  return sortedRoutines(Left) == sortedRoutines(Right);
+}
+
+} // namespace vyre

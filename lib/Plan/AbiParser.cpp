@@ -1,0 +1,194 @@
+// Reads the parameters and the steps of an ABI, and checks them against its entry points.
+
+#include "AbiFormat.h"
+
+#include "vyre/Analysis/Verifier.h"
+#include "vyre/Format/JsonCodec.h"
+
+#include "llvm/ADT/StringSet.h"
+
+namespace vyre {
+
+static FeatureSet readRequirements(JsonObject Object) {
+  Object["vulkan"].asOneOf(VulkanVersion, "version of Vulkan");
+  // The limits follow from the entry points, which are what the runtime goes by.
+  Object["limits"].expect(Json::Kind::Object);
+  FeatureSet Features;
+  for (const JsonNode &Name : Object["features"].elements())
+    if (const std::optional<Feature> Known = readEnum<Feature>(Name, "feature"))
+      Features.insert(*Known);
+  return Features;
+}
+
+/// "f32" or "f32[8]", for what a field holds.
+static std::string describe(Type Ty, std::optional<uint64_t> Count) {
+  return Count ? compose("{}[{}]", Ty, *Count) : toString(Ty);
+}
+
+namespace {
+
+class AbiReader {
+public:
+  AbiReader(JsonObject &Root, Context &Ctx)
+      : Root(Root), Diags(Root.node().diagnostics()), In(Ctx) {}
+
+  Abi run() && {
+    Interface.Name = Root["name"].asString();
+    Interface.Features = readRequirements(JsonObject(Root["requires"]));
+    readSignature();
+    for (const JsonNode &Source : Root["entry_points"].elements()) {
+      const EntryPoint &Entry =
+          Interface.EntryPoints.emplace_back(readEntryPoint(JsonObject(Source)));
+      if (!EntryIndices.try_emplace(Entry.Name, EntryIndices.size()).second)
+        Source.error("there is already an entry point named '{}'", Entry.Name);
+    }
+    for (const JsonNode &Source : Root["steps"].elements())
+      readStep(JsonObject(Source));
+    return std::move(Interface);
+  }
+
+private:
+  /// Only the first error is shown, and the verifier takes no half-read nodes.
+  bool isSound() const { return Diags.errorCount() == 0; }
+
+  const Expr *checked(const Expr *E, Type Wanted, StringRef What) {
+    if (isSound())
+      verifyHostExpr(E, Wanted, What, Diags);
+    return E;
+  }
+
+  void claimName(const Decl &Declared) {
+    if (!Taken.insert(Declared.Name).second)
+      Diags.error(Declared.Loc, "the name '{}' is already taken", Declared.Name);
+  }
+
+  void readSignature() {
+    JsonDecoder::Signature Read = In.signature(Root, VariableKind::Scalar);
+    Interface.Sizes = std::move(Read.Sizes);
+    Interface.Params = std::move(Read.Params);
+    for (const Variable *Size : Interface.Sizes)
+      claimName(*Size);
+    for (const Decl *Param : Interface.Params) {
+      claimName(*Param);
+      if (const auto *Memory = dyn_cast<Buffer>(Param))
+        check(*Memory);
+      else
+        check(*cast<Variable>(Param));
+    }
+  }
+
+  void check(const Buffer &Param) {
+    for (const Expr *Extent : Param.Shape)
+      checked(Extent, Type::U32, "a shape");
+    if (Param.Role == BufferKind::Out && Param.Shape.empty())
+      Diags.error(Param.Loc, "the 'out' buffer '{}' has no shape", Param.Name);
+    if (Param.Role == BufferKind::Push && !Param.constantLength())
+      Diags.error(Param.Loc, "the 'push' buffer '{}' has no constant shape", Param.Name);
+  }
+
+  void check(const Variable &Param) {
+    if (Param.Role == VariableKind::Derived)
+      Diags.error(Param.Loc, "'{}' is derived, so it belongs in a 'let' step", Param.Name);
+    else if (Param.Init && (!asLiteral(Param.Init) || Param.Init->type() != Param.Ty))
+      Diags.error(Param.Init->loc(), "the default of '{}' is not a literal of type {}", Param.Name,
+                  Param.Ty);
+  }
+
+  void readStep(JsonObject Object) {
+    static constexpr auto Forms =
+        std::to_array<JsonForm<void (AbiReader::*)(JsonObject &, JsonNode)>>({
+            {"let", &AbiReader::readLet},
+            {"zero", &AbiReader::readZero},
+            {"launch", &AbiReader::readLaunch},
+        });
+    if (const auto *Form = formOf(Object, Forms, "step"))
+      (this->*Form->Read)(Object, Object[Form->Key]);
+  }
+
+  void readLet(JsonObject &Object, JsonNode Name) {
+    Variable Draft(Name.asString(), readType(Object["type"]), VariableKind::Derived, Name.loc());
+    Draft.Init = checked(In.expr(Object["value"]), Draft.Ty, "a 'let'");
+    const Variable *Derived = In.B.declare(Draft);
+    claimName(*Derived);
+    In.Names.bind(Derived->Name, Derived);
+    Interface.Steps.emplace_back(LetStep{Derived});
+  }
+
+  void readZero(JsonObject &, JsonNode Name) {
+    const Buffer *Target = In.buffer(Name);
+    if (!Target->isResult())
+      Name.error("'{}' is read-only, so it cannot be zeroed", Target->Name);
+    Interface.Steps.emplace_back(ZeroStep{Target});
+  }
+
+  void readLaunch(JsonObject &Object, JsonNode Name) {
+    const auto Found = EntryIndices.find(Name.asString());
+    if (Found == EntryIndices.end()) {
+      Name.error("there is no entry point named '{}'", Name.asString());
+      Object.abandon();
+      return;
+    }
+    LaunchStep Launch = {};
+    Launch.Entry = Found->second;
+    Launch.ElementCount = checked(In.expr(Object["element_count"]), Type::U32, "an element count");
+    llvm::transform(In.operands(Object["workgroups"], 3), Launch.Workgroups.begin(),
+                    [&](const Expr *E) { return checked(E, Type::U32, "a workgroup count"); });
+
+    const EntryPoint &Entry = Interface.EntryPoints[Launch.Entry];
+    const SmallVector<const Binding *> Slots = bufferBindings(Entry);
+    for (const auto [Slot, Source] :
+         llvm::zip(Slots, Object["buffers"].elements(Slots.size(), Slots.size())))
+      Launch.Buffers.push_back(readBufferFor(*Slot, Source));
+    const std::vector<ParameterField> &Fields = Entry.Parameters.Fields;
+    for (const auto [Field, Source] :
+         llvm::zip(Fields, Object["fields"].elements(Fields.size(), Fields.size())))
+      Launch.Fields.push_back(readValueFor(Field, Source));
+    Interface.Steps.emplace_back(std::move(Launch));
+  }
+
+  const Buffer *readBufferFor(const Binding &Slot, JsonNode Name) {
+    const Buffer *Bound = In.buffer(Name);
+    if (!Bound->isBound())
+      Name.error("'{}' travels in the parameter block, so it cannot be bound", Bound->Name);
+    else if (Slot.IsWritten && !Bound->isResult())
+      Name.error("'{}' is read-only, but binding {} is written", Bound->Name, Slot.Slot);
+    else if (Slot.Descriptor == DescriptorKind::Uniform && !Bound->constantLength())
+      Name.error("'{}' has no constant shape, but binding {} is uniform", Bound->Name, Slot.Slot);
+    return Bound;
+  }
+
+  const Decl *readValueFor(const ParameterField &Field, JsonNode Name) {
+    const Decl *Source = In.decl(Name);
+    const auto *Memory = dyn_cast<Buffer>(Source);
+    const std::optional<uint64_t> Count = Memory ? Memory->constantLength() : std::nullopt;
+    if (Memory && Memory->Role != BufferKind::Push)
+      Name.error("'{}' is not a 'push' buffer, so it cannot fill a field", Source->Name);
+    else if (Source->Ty != Field.Ty || Count != Field.Count)
+      Name.error("'{}' is {}, but the field '{}' is {}", Source->Name, describe(Source->Ty, Count),
+                 Field.Name, describe(Field.Ty, Field.Count));
+    return Source;
+  }
+
+  JsonObject &Root;
+  Diagnostics &Diags;
+  JsonDecoder In;
+  Abi Interface;
+  llvm::StringSet<> Taken;
+  llvm::StringMap<size_t> EntryIndices;
+};
+
+} // namespace
+
+Expected<Abi> parseAbi(StringRef Json, Context &Ctx) {
+  Abi Interface;
+  if (Error Refusal =
+          AbiFormat.read(Json, [&](JsonObject &Root) { Interface = AbiReader(Root, Ctx).run(); })) {
+    // The compiler writes ABIs, so one fix serves every fault that has none of its own.
+    const std::string Message = toString(std::move(Refusal));
+    return badInput("{}{}", Message,
+                    StringRef(Message).contains("; ") ? "" : "; compile the program again");
+  }
+  return Interface;
+}
+
+} // namespace vyre

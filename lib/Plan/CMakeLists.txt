@@ -1,0 +1,7 @@
+vyre_add_library(Plan
+  SOURCES
+    AbiEntryPoint.cpp
+    AbiParser.cpp
+    AbiPrinter.cpp
+    Target.cpp
+  USES Format)

@@ -1,0 +1,4 @@
+vyre_add_unittest(IR
+  SOURCES
+    EqualityTest.cpp
+  USES IR)

@@ -12,7 +12,7 @@ using Table = DataFileTest;
 
 TEST_F(Json, ReadsNestedListsAndScalars) {
   EXPECT_EQ(loaded("a.json", R"([[1, "nan"], ["-inf", -0]])"), "[[1, nan], [-inf, -0]]");
-  EXPECT_EQ(loaded("a.JSON", "\xEF\xBB\xBF 2.5\n"), "2.5");
+  EXPECT_EQ(loaded("a.JSON", "\uFEFF 2.5\n"), "2.5");
   EXPECT_EQ(loaded("a.json", "[true, 0]", Type::Bool), "[true, false]");
   EXPECT_EQ(loaded("a.json", "[]"), "[]");
 }
@@ -43,11 +43,10 @@ TEST_F(Json, WritesNonFiniteFloatsAsStrings) {
 }
 
 TEST_F(Table, ReadsEveryDialect) {
-  for (const StringRef Text : {"1,2\n3,4", "1\t2\r\n3\t4\r\n", "  1   2 \n3\t4\n", "1, 2\r3,\t4\r",
-                               "\xEF\xBB\xBF"
-                               "1,2\n3,4",
-                               "# about\n\n1 2\t# one\n  \n3 4\n", "\"1\",\"2\"\n3,\"4\"",
-                               "x pos,\"y, #\"\"\"\n1,2\n3,4", "x y\n1 2\n3 4"})
+  for (const StringRef Text :
+       {"1,2\n3,4", "1\t2\r\n3\t4\r\n", "  1   2 \n3\t4\n", "1, 2\r3,\t4\r", "\uFEFF1,2\n3,4",
+        "# about\n\n1 2\t# one\n  \n3 4\n", "\"1\",\"2\"\n3,\"4\"", "x pos,\"y, #\"\"\"\n1,2\n3,4",
+        "x y\n1 2\n3 4"})
     EXPECT_EQ(loaded("a.txt", Text), "[[1, 2], [3, 4]]") << Text.str();
   EXPECT_EQ(loaded("a.csv", "nan,inf\n1,2"), "[[nan, inf], [1, 2]]");
   EXPECT_EQ(loaded("a.csv", "# nothing\n"), "[]");
@@ -72,9 +71,7 @@ TEST_F(Table, NamesTheCellAtFault) {
 }
 
 TEST_F(Table, SkipsNoDataAsAHeaderOrAComment) {
-  for (const StringRef First : {"1x", "NA", "#N/A", "$5", "1e",
-                                "\xE2\x88\x92"
-                                "5"})
+  for (const StringRef First : {"1x", "NA", "#N/A", "$5", "1e", "\u22125"})
     EXPECT_THAT(loaded("a.csv", compose("{}\n2\n", First)), HasSubstr("line 1, column 1"));
   EXPECT_THAT(loaded("a.csv", "x,2\n3,4"), HasSubstr("line 1, column 1"));
   EXPECT_THAT(loaded("a.txt", "hello"), HasSubstr("no numbers follow 'hello'"));

@@ -12,3 +12,7 @@ if(TARGET SPIRV-Tools-static)
 else()
   set(VYRE_SPIRV_TOOLS SPIRV-Tools)
 endif()
+
+# The libraries take only Vulkan's headers: volk opens the loader at run time.
+find_package(Vulkan 1.2 REQUIRED)
+find_path(VYRE_VOLK_INCLUDE_DIR volk.h HINTS ${Vulkan_INCLUDE_DIRS} PATH_SUFFIXES volk REQUIRED)

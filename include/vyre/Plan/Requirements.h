@@ -12,6 +12,15 @@ namespace vyre {
 /// not depend on the data. The portable target grants everything.
 Error checkRequirements(const Abi &Interface, const Target &Device);
 
+/// Fails with cannotRun() on a count past the device's limit, unless another is 0 and nothing runs.
+Error checkWorkgroupCounts(const EntryPoint &Entry, Dim3 Counts, const Target &Device);
+
+/// The most bytes of a buffer that a binding can reach.
+uint32_t bindingRange(const Binding &Bound, const Target &Device);
+
+/// Fails with cannotRun() where a buffer is too large to allocate, or for a binding to reach.
+Error checkBufferSize(const Binding &Bound, uint64_t Bytes, const Target &Device);
+
 } // namespace vyre
 
 #endif // VYRE_PLAN_REQUIREMENTS_H

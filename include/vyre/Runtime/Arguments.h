@@ -7,7 +7,6 @@
 #include "vyre/Plan/Abi.h"
 #include "vyre/Runtime/HostValues.h"
 
-#include <cstdint>
 #include <map>
 #include <string>
 
@@ -23,9 +22,9 @@ struct Arguments {
   /// Every scalar, size and buffer length.
   HostValues Values;
   /// Of every buffer. The lanes of a vector are no part of it.
-  std::map<const Buffer *, SmallVector<uint64_t, 4>> Shapes;
-  /// Of the buffers that the caller supplies.
-  std::map<const Buffer *, Array> Data;
+  std::map<const Buffer *, ArrayShape> Shapes;
+  /// Of the buffers and the vectors that the caller supplies.
+  std::map<const Decl *, Array> Data;
 };
 
 /// Reads the sources, infers the sizes that they leave out, and checks every shape.

@@ -43,6 +43,7 @@ private:
 
   Execution(Device &On, const RunPlan &Plan) : On(&On), Plan(&Plan) {}
 
+  Expected<std::unique_ptr<DeviceBuffer>> allocate(const PlannedBuffer &Planned);
   Error upload(const Arguments &Given);
   Error addLaunch(const PlannedLaunch &Launch, ArrayRef<uint32_t> Spirv);
   Expected<DeviceBuffer *> addStatusWord(const EntryPoint &Entry);

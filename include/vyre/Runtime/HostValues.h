@@ -12,16 +12,18 @@
 
 namespace vyre {
 
+/// The variables, and the buffers under `len`, that host expressions mention, each once.
+SmallVector<const Decl *> mentionedIn(ArrayRef<const Expr *> Expressions);
+
 class HostValues {
 public:
   /// The value of a buffer is its length, as a `u32`.
   void set(const Decl *Named, Value Known) { Values[Named] = Known; }
-  void forget(const Decl *Named) { Values.erase(Named); }
   bool knows(const Decl *Named) const { return Values.contains(Named); }
   Value get(const Decl *Named) const { return Values.at(Named); }
 
-  /// The variables and buffers that an expression mentions and that have no value, each once.
-  SmallVector<const Decl *> unknownsOf(const Expr *E) const;
+  /// Those of mentionedIn() that have no value.
+  SmallVector<const Decl *> unknownsOf(ArrayRef<const Expr *> Expressions) const;
 
   /// As evaluateOnHost(), for an expression with no unknowns.
   Expected<Value> evaluate(const Expr *E) const;

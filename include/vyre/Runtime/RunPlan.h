@@ -21,7 +21,7 @@ struct PlannedSize {
 
 struct PlannedBuffer {
   const Buffer *Param;
-  SmallVector<uint64_t, 4> Shape;
+  ArrayShape Shape;
   uint64_t Bytes;
 };
 

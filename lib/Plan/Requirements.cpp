@@ -1,0 +1,120 @@
+#include "vyre/Plan/Requirements.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/MathExtras.h"
+
+namespace vyre {
+
+namespace {
+/// Reads "needs {Needed} {What}, but the device allows {Allowed} ({Limit}); {Fix}".
+struct Demand {
+  uint64_t Needed;
+  std::string What;
+  uint64_t Allowed;
+  StringRef Limit;
+  StringRef Fix;
+};
+} // namespace
+
+static Error checkDemands(StringRef Subject, ArrayRef<Demand> Demands, const Target &Device) {
+  for (const Demand &D : Demands)
+    if (D.Needed > D.Allowed)
+      return cannotRun("{} needs {} {}, but '{}' allows {} ({}); {}", Subject, D.Needed, D.What,
+                       Device.Name, D.Allowed, D.Limit, D.Fix);
+  return Error::success();
+}
+
+static std::string subject(const EntryPoint &Entry) { return compose("kernel '{}'", Entry.Name); }
+
+static void addWorkgroupDemands(const EntryPoint &Entry, const Target &Device,
+                                SmallVectorImpl<Demand> &Demands) {
+  constexpr StringRef Shrink = "declare a smaller workgroup(...)";
+  uint64_t Invocations = 1;
+  for (const auto [Axis, Size] : llvm::enumerate(Entry.WorkgroupSize)) {
+    Demands.push_back({Size, compose("invocations along {} in a workgroup", AxisNames[Axis]),
+                       Device.MaxWorkgroupSize[Axis], "maxComputeWorkGroupSize", Shrink});
+    Invocations = llvm::SaturatingMultiply<uint64_t>(Invocations, Size);
+  }
+  Demands.push_back({Invocations, "invocations in a workgroup", Device.MaxWorkgroupInvocations,
+                     "maxComputeWorkGroupInvocations", Shrink});
+  Demands.push_back({Entry.SharedBytes, "bytes of shared memory", Device.MaxSharedBytes,
+                     "maxComputeSharedMemorySize", "declare smaller shared buffers"});
+}
+
+static Demand parameterDemand(const ParameterBlock &Parameters, const Target &Device) {
+  if (Parameters.Via == Delivery::Push)
+    return {Parameters.Bytes, "bytes of push constants", Device.MaxPushConstantBytes,
+            "maxPushConstantsSize", "compile it with --inline-params=off"};
+  return {Parameters.Bytes, "bytes for its parameter block", Device.MaxUniformBufferBytes,
+          "maxUniformBufferRange", "use lower @binding numbers, or declare 'push' arrays as 'in'"};
+}
+
+static void addDescriptorDemands(const EntryPoint &Entry, const Target &Device,
+                                 SmallVectorImpl<Demand> &Demands) {
+  const auto Count = [&](DescriptorKind Kind) -> uint64_t {
+    return llvm::count_if(Entry.Bindings, [&](const Binding &B) { return B.Descriptor == Kind; });
+  };
+  Demands.push_back({Count(DescriptorKind::Storage), "storage buffers", Device.MaxStorageBuffers,
+                     "maxPerStageDescriptorStorageBuffers", "merge some of its buffers"});
+  Demands.push_back({Count(DescriptorKind::Uniform), "uniform buffers", Device.MaxUniformBuffers,
+                     "maxPerStageDescriptorUniformBuffers",
+                     "declare some 'uniform' buffers as 'in'"});
+}
+
+static Error checkLimits(const EntryPoint &Entry, const Target &Device) {
+  SmallVector<Demand, 8> Demands = {parameterDemand(Entry.Parameters, Device)};
+  addWorkgroupDemands(Entry, Device, Demands);
+  addDescriptorDemands(Entry, Device, Demands);
+  return checkDemands(subject(Entry), Demands, Device);
+}
+
+static Error checkFeatures(const Abi &Interface, const Target &Device) {
+  SmallVector<StringRef> Missing;
+  for (const Feature Needed : Interface.Features)
+    if (!Device.has(Needed))
+      Missing.push_back(spelling(Needed));
+  if (Missing.empty())
+    return Error::success();
+  return cannotRun("'{}' needs the Vulkan {} {}, which '{}' lacks; choose another device with "
+                   "--device",
+                   Interface.Name, Missing.size() == 1 ? "feature" : "features",
+                   quotedList(Missing, "and"), Device.Name);
+}
+
+Error checkRequirements(const Abi &Interface, const Target &Device) {
+  if (Device.isPortable())
+    return Error::success();
+  VYRE_CHECK(checkFeatures(Interface, Device));
+  for (const EntryPoint &Entry : Interface.EntryPoints)
+    VYRE_CHECK(checkLimits(Entry, Device));
+  return Error::success();
+}
+
+Error checkWorkgroupCounts(const EntryPoint &Entry, Dim3 Counts, const Target &Device) {
+  if (llvm::is_contained(Counts, 0U))
+    return Error::success();
+  SmallVector<Demand, 3> Demands;
+  for (const auto [Axis, Count] : llvm::enumerate(Counts))
+    Demands.push_back({Count, compose("workgroups along {}", AxisNames[Axis]),
+                       Device.MaxWorkgroupCount[Axis], "maxComputeWorkGroupCount",
+                       "use a smaller grid, or compile the kernel for this device"});
+  return checkDemands(subject(Entry), Demands, Device);
+}
+
+uint32_t bindingRange(const Binding &Bound, const Target &Device) {
+  return Bound.Descriptor == DescriptorKind::Uniform ? Device.MaxUniformBufferBytes
+                                                     : Device.MaxStorageBufferBytes;
+}
+
+Error checkBufferSize(const Binding &Bound, uint64_t Bytes, const Target &Device) {
+  constexpr StringRef Split = "split the data, or choose another --device";
+  const bool IsUniform = Bound.Descriptor == DescriptorKind::Uniform;
+  const std::array<Demand, 2> Demands = {
+      {{Bytes, "bytes", Device.MaxAllocationBytes, "maxMemoryAllocationSize", Split},
+       {Bytes, "bytes", bindingRange(Bound, Device),
+        IsUniform ? "maxUniformBufferRange" : "maxStorageBufferRange",
+        IsUniform ? "declare it as 'in'" : Split}}};
+  return checkDemands(compose("buffer '{}'", Bound.Name), Demands, Device);
+}
+
+} // namespace vyre

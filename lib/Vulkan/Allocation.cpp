@@ -1,0 +1,104 @@
+#include "Allocation.h"
+
+#include "llvm/Support/MathExtras.h"
+
+#include <algorithm>
+#include <cassert>
+
+namespace vyre::vulkan {
+
+constexpr VkMemoryPropertyFlags Local = VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT;
+constexpr VkMemoryPropertyFlags Visible = VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT;
+/// The host reads uncached memory many times slower than the device copies it.
+constexpr VkMemoryPropertyFlags Cached = Visible | VK_MEMORY_PROPERTY_HOST_CACHED_BIT;
+
+/// The properties to look for, best first.
+static SmallVector<VkMemoryPropertyFlags, 2> wishesFor(Placement Where) {
+  switch (Where) {
+  case Placement::Resident:
+    return {Local | Cached, Local};
+  case Placement::Unmapped:
+    return {Local};
+  case Placement::Staging:
+    return {Cached, Visible};
+  }
+  llvm_unreachable("unknown placement");
+}
+
+namespace {
+struct MemoryChoice {
+  uint32_t TypeIndex;
+  bool ShouldMap;
+};
+} // namespace
+
+/// Vulkan lists plainer and faster types first, so the first that fits is the best.
+static Expected<MemoryChoice> chooseMemory(const VkPhysicalDeviceMemoryProperties &Offered,
+                                           uint32_t AllowedTypes, Placement Where) {
+  for (const VkMemoryPropertyFlags Wish : wishesFor(Where))
+    for (uint32_t Index = 0; Index < Offered.memoryTypeCount; ++Index)
+      if ((AllowedTypes >> Index & 1) != 0 &&
+          (Offered.memoryTypes[Index].propertyFlags & Wish) == Wish)
+        return MemoryChoice{Index, (Wish & Visible) != 0};
+  return cannotRun("the device offers no memory for buffers; choose another with --device");
+}
+
+uint64_t Allocation::paddedSize() const { return llvm::alignTo(std::max<uint64_t>(Bytes, 1), 16); }
+
+Expected<std::unique_ptr<Allocation>> Allocation::create(const LogicalDevice &Gpu, uint64_t Bytes,
+                                                         Placement Where) {
+  auto Self = std::make_unique<Allocation>(Gpu, Bytes);
+  if (const uint64_t Largest = Gpu.limits().MaxAllocationBytes;
+      std::max(Bytes, Self->paddedSize()) > Largest)
+    return cannotRun("cannot allocate {} bytes, since '{}' allows {} (maxMemoryAllocationSize); "
+                     "use less data",
+                     Bytes, Gpu.limits().Name, Largest);
+  const VkBufferCreateInfo Info = {
+      .sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
+      .size = Self->paddedSize(),
+      .usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT |
+               VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT};
+  VYRE_TRY(Self->Handle, Gpu.make<OwnedBuffer>(VYRE_VK(vkCreateBuffer), &Info));
+  VYRE_CHECK(Self->bindMemory(Where));
+  return Self;
+}
+
+Error Allocation::bindMemory(Placement Where) {
+  VkMemoryRequirements Needs;
+  Gpu.api().vkGetBufferMemoryRequirements(Gpu.handle(), handle(), &Needs);
+  VYRE_TRY(const MemoryChoice Choice,
+           chooseMemory(Gpu.physical().Memory, Needs.memoryTypeBits, Where));
+  const VkMemoryAllocateInfo Info = {.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
+                                     .allocationSize = Needs.size,
+                                     .memoryTypeIndex = Choice.TypeIndex};
+  VYRE_TRY(Memory, Gpu.make<OwnedMemory>(VYRE_VK(vkAllocateMemory), &Info));
+  VYRE_CHECK(Gpu.call(VYRE_VK(vkBindBufferMemory), handle(), Memory.get(), 0));
+  if (!Choice.ShouldMap)
+    return Error::success();
+  return Gpu.call(VYRE_VK(vkMapMemory), Memory.get(), 0, VK_WHOLE_SIZE, 0, &Mapping);
+}
+
+/// A range that ends with its memory suits any flush granule. Coherent memory needs no flush, but
+/// takes one at no cost, so both kinds go the same way.
+VkMappedMemoryRange Allocation::wholeMapping() const {
+  return {.sType = VK_STRUCTURE_TYPE_MAPPED_MEMORY_RANGE,
+          .memory = Memory.get(),
+          .size = VK_WHOLE_SIZE};
+}
+
+Error Allocation::store(ArrayRef<std::byte> From) const {
+  assert(isMapped() && From.size() <= Bytes);
+  std::ranges::copy(From, static_cast<std::byte *>(Mapping));
+  const VkMappedMemoryRange Range = wholeMapping();
+  return Gpu.call(VYRE_VK(vkFlushMappedMemoryRanges), 1, &Range);
+}
+
+Error Allocation::load(MutableArrayRef<std::byte> To) const {
+  assert(isMapped() && To.size() <= Bytes);
+  const VkMappedMemoryRange Range = wholeMapping();
+  VYRE_CHECK(Gpu.call(VYRE_VK(vkInvalidateMappedMemoryRanges), 1, &Range));
+  std::copy_n(static_cast<const std::byte *>(Mapping), To.size(), To.data());
+  return Error::success();
+}
+
+} // namespace vyre::vulkan

@@ -1,0 +1,47 @@
+#include "CommandList.h"
+#include "Submission.h"
+
+#include <cassert>
+#include <utility>
+
+namespace vyre::vulkan {
+
+Expected<CommandList> CommandList::prepare(const LogicalDevice &Gpu, Device &Owner,
+                                           ArrayRef<Command> Commands) {
+  CommandList Self(Gpu);
+  for (const Command &Next : Commands) {
+    if (const auto *Zero = std::get_if<ZeroCommand>(&Next)) {
+      Self.Prepared.emplace_back(*Zero);
+    } else if (const auto *Copy = std::get_if<CopyCommand>(&Next)) {
+      Self.Prepared.emplace_back(*Copy);
+    } else {
+      VYRE_TRY(Launch Ready, Launch::prepare(Gpu, Owner, std::get<DispatchCommand>(Next)));
+      Self.Prepared.emplace_back(std::move(Ready));
+    }
+  }
+  return Self;
+}
+
+void CommandList::record(VkCommandBuffer Into, function_ref<void()> AfterEach) const {
+  for (const auto &Next : Prepared) {
+    if (&Next != &Prepared.front())
+      recordBarrier(*Gpu, Into);
+    std::visit([&](const auto &One) { recordOne(Into, One); }, Next);
+    if (AfterEach)
+      AfterEach();
+  }
+}
+
+void CommandList::recordOne(VkCommandBuffer Into, const ZeroCommand &Zero) const {
+  Gpu->api().vkCmdFillBuffer(Into, Allocation::from(*Zero.Target).handle(), 0, VK_WHOLE_SIZE, 0);
+}
+
+void CommandList::recordOne(VkCommandBuffer Into, const CopyCommand &Copy) const {
+  const Allocation &From = Allocation::from(*Copy.Source);
+  const Allocation &To = Allocation::from(*Copy.Target);
+  assert(From.size() == To.size() && "a copy covers both buffers");
+  const VkBufferCopy Whole = {.size = From.paddedSize()};
+  Gpu->api().vkCmdCopyBuffer(Into, From.handle(), To.handle(), 1, &Whole);
+}
+
+} // namespace vyre::vulkan

@@ -1,0 +1,72 @@
+#include "FeatureChain.h"
+
+#include <array>
+
+namespace vyre::vulkan {
+
+constexpr std::array AllFeatures = {
+#define VYRE_FEATURE(Id, Name) Feature::Id,
+#include "vyre/Plan/Features.def"
+};
+
+VkBool32 &FeatureChain::flag(Feature Id) {
+  // clang-format off
+  switch (Id) {
+  case Feature::Int8:                   return Vulkan12.shaderInt8;
+  case Feature::Int16:                  return Core.features.shaderInt16;
+  case Feature::Int64:                  return Core.features.shaderInt64;
+  case Feature::Float16:                return Vulkan12.shaderFloat16;
+  case Feature::Float64:                return Core.features.shaderFloat64;
+  case Feature::Storage8:               return Vulkan12.storageBuffer8BitAccess;
+  case Feature::Storage16:              return Vulkan11.storageBuffer16BitAccess;
+  case Feature::UniformStandardLayout:  return Vulkan12.uniformBufferStandardLayout;
+  case Feature::BufferInt64Atomics:     return Vulkan12.shaderBufferInt64Atomics;
+  case Feature::SharedInt64Atomics:     return Vulkan12.shaderSharedInt64Atomics;
+  case Feature::BufferFloat32AtomicAdd: return AtomicFloat.shaderBufferFloat32AtomicAdd;
+  case Feature::SharedFloat32AtomicAdd: return AtomicFloat.shaderSharedFloat32AtomicAdd;
+  case Feature::PreserveSpecials16:     return FloatControls.shaderSignedZeroInfNanPreserveFloat16;
+  case Feature::PreserveSpecials32:     return FloatControls.shaderSignedZeroInfNanPreserveFloat32;
+  case Feature::PreserveSpecials64:     return FloatControls.shaderSignedZeroInfNanPreserveFloat64;
+  case Feature::RoundToEven16:          return FloatControls.shaderRoundingModeRTEFloat16;
+  case Feature::RoundToEven32:          return FloatControls.shaderRoundingModeRTEFloat32;
+  case Feature::RoundToEven64:          return FloatControls.shaderRoundingModeRTEFloat64;
+  }
+  // clang-format on
+  llvm_unreachable("unknown feature");
+}
+
+void FeatureChain::linkAtomicFloat() {
+  Vulkan12.pNext = &AtomicFloat;
+  Extensions.push_back(VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME);
+}
+
+FeatureChain::FeatureChain(const FeatureSet &Enabled) {
+  for (const Feature Id : Enabled)
+    flag(Id) = VK_TRUE;
+  if (AtomicFloat.shaderBufferFloat32AtomicAdd || AtomicFloat.shaderSharedFloat32AtomicAdd)
+    linkAtomicFloat();
+}
+
+Expected<FeatureSet> FeatureChain::query(VkPhysicalDevice Physical) {
+  VYRE_TRY(const std::vector<VkExtensionProperties> Offered,
+           enumerate<VkExtensionProperties>("vkEnumerateDeviceExtensionProperties",
+                                            vkEnumerateDeviceExtensionProperties, Physical,
+                                            nullptr));
+  FeatureChain Chain(FeatureSet{});
+  for (const VkExtensionProperties &Extension : Offered)
+    if (StringRef(Extension.extensionName) == VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME)
+      Chain.linkAtomicFloat();
+  vkGetPhysicalDeviceFeatures2(Physical, &Chain.Core);
+
+  VkPhysicalDeviceProperties2 Properties = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
+                                            .pNext = &Chain.FloatControls};
+  vkGetPhysicalDeviceProperties2(Physical, &Properties);
+
+  FeatureSet Present;
+  for (const Feature Id : AllFeatures)
+    if (Chain.flag(Id))
+      Present.insert(Id);
+  return Present;
+}
+
+} // namespace vyre::vulkan

@@ -1,0 +1,46 @@
+// Where Vulkan keeps each Feature, for asking a device and for enabling it.
+
+#ifndef VYRE_LIB_VULKAN_FEATURECHAIN_H
+#define VYRE_LIB_VULKAN_FEATURECHAIN_H
+
+#include "Api.h"
+#include "vyre/Plan/Target.h"
+
+namespace vyre::vulkan {
+
+/// Vulkan's feature structures, linked through their `pNext`.
+class FeatureChain {
+public:
+  static Expected<FeatureSet> query(VkPhysicalDevice Physical);
+
+  /// A chain that enables exactly these.
+  explicit FeatureChain(const FeatureSet &Enabled);
+  FeatureChain(const FeatureChain &) = delete;
+  FeatureChain &operator=(const FeatureChain &) = delete;
+
+  /// For the `pNext` of a VkDeviceCreateInfo.
+  const void *head() const { return &Core; }
+  /// The extensions whose structures are in the chain.
+  ArrayRef<const char *> extensions() const { return Extensions; }
+
+private:
+  VkBool32 &flag(Feature Id);
+  void linkAtomicFloat();
+
+  VkPhysicalDeviceShaderAtomicFloatFeaturesEXT AtomicFloat = {
+      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT};
+  VkPhysicalDeviceVulkan12Features Vulkan12 = {
+      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES};
+  VkPhysicalDeviceVulkan11Features Vulkan11 = {
+      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES, .pNext = &Vulkan12};
+  VkPhysicalDeviceFeatures2 Core = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2,
+                                    .pNext = &Vulkan11};
+  /// These are properties, which need no enabling, so they are not in the chain.
+  VkPhysicalDeviceFloatControlsProperties FloatControls = {
+      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FLOAT_CONTROLS_PROPERTIES};
+  SmallVector<const char *, 1> Extensions;
+};
+
+} // namespace vyre::vulkan
+
+#endif // VYRE_LIB_VULKAN_FEATURECHAIN_H

@@ -1,0 +1,94 @@
+#include "Instance.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+#include <array>
+#include <utility>
+
+namespace vyre::vulkan {
+
+void ValidationLog::add(StringRef Message) {
+  const std::scoped_lock Lock(Guard);
+  Messages.push_back(Message.str());
+}
+
+Error ValidationLog::take() {
+  const std::scoped_lock Lock(Guard);
+  if (Messages.empty())
+    return Error::success();
+  return cannotRun("the Vulkan validation layer reported:\n  {}",
+                   llvm::join(std::exchange(Messages, {}), "\n  "));
+}
+
+static VKAPI_ATTR VkBool32 VKAPI_CALL onMessage(VkDebugUtilsMessageSeverityFlagBitsEXT /*Severity*/,
+                                                VkDebugUtilsMessageTypeFlagsEXT /*Types*/,
+                                                const VkDebugUtilsMessengerCallbackDataEXT *Data,
+                                                void *Log) {
+  static_cast<ValidationLog *>(Log)->add(Data->pMessage);
+  return VK_FALSE;
+}
+
+/// Leaves out general messages, which are the loader's remarks on drivers that it passed over.
+static VkDebugUtilsMessengerCreateInfoEXT messengerFor(ValidationLog *Log) {
+  return {.sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_MESSENGER_CREATE_INFO_EXT,
+          .messageSeverity = VK_DEBUG_UTILS_MESSAGE_SEVERITY_WARNING_BIT_EXT |
+                             VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT,
+          .messageType = VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT |
+                         VK_DEBUG_UTILS_MESSAGE_TYPE_PERFORMANCE_BIT_EXT,
+          .pfnUserCallback = onMessage,
+          .pUserData = Log};
+}
+
+static Error createHandle(ValidationLog *Log, VkInstance &Handle) {
+  static constexpr std::array Layers = {"VK_LAYER_KHRONOS_validation"};
+  static constexpr std::array Extensions = {VK_EXT_DEBUG_UTILS_EXTENSION_NAME,
+                                            VK_EXT_VALIDATION_FEATURES_EXTENSION_NAME};
+  static constexpr std::array Checks = {
+      VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT};
+
+  // This messenger hears what is said while the instance itself is created and destroyed.
+  const VkDebugUtilsMessengerCreateInfoEXT Listener = messengerFor(Log);
+  const VkValidationFeaturesEXT Validation = {.sType = VK_STRUCTURE_TYPE_VALIDATION_FEATURES_EXT,
+                                              .pNext = &Listener,
+                                              .enabledValidationFeatureCount = count32(Checks),
+                                              .pEnabledValidationFeatures = Checks.data()};
+  const VkApplicationInfo Application = {.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
+                                         .pApplicationName = "vyre",
+                                         .apiVersion = RequiredVersion};
+  VkInstanceCreateInfo Info = {.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
+                               .pApplicationInfo = &Application};
+  if (Log) {
+    Info.pNext = &Validation;
+    Info.enabledLayerCount = count32(Layers);
+    Info.ppEnabledLayerNames = Layers.data();
+    Info.enabledExtensionCount = count32(Extensions);
+    Info.ppEnabledExtensionNames = Extensions.data();
+  }
+  VkInstance Created = VK_NULL_HANDLE;
+  VYRE_CHECK(check(vkCreateInstance(&Info, nullptr, &Created), "vkCreateInstance"));
+  Handle = Created;
+  return Error::success();
+}
+
+Expected<std::unique_ptr<Instance>> Instance::create(ValidationLog *Log) {
+  VYRE_CHECK(openLoader());
+  auto Self = std::make_unique<Instance>();
+  VYRE_CHECK(createHandle(Log, Self->Handle));
+  volkLoadInstanceOnly(Self->Handle);
+  if (Log) {
+    const VkDebugUtilsMessengerCreateInfoEXT Info = messengerFor(Log);
+    VYRE_CHECK(check(vkCreateDebugUtilsMessengerEXT(Self->Handle, &Info, nullptr, &Self->Messenger),
+                     "vkCreateDebugUtilsMessengerEXT"));
+    Self->DestroyMessenger = vkDestroyDebugUtilsMessengerEXT;
+  }
+  return Self;
+}
+
+Instance::~Instance() {
+  if (DestroyMessenger)
+    DestroyMessenger(Handle, Messenger, nullptr);
+  if (Handle)
+    vkDestroyInstance(Handle, nullptr);
+}
+
+} // namespace vyre::vulkan

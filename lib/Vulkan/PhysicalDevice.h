@@ -1,0 +1,31 @@
+// What a device says about itself before it is opened.
+
+#ifndef VYRE_LIB_VULKAN_PHYSICALDEVICE_H
+#define VYRE_LIB_VULKAN_PHYSICALDEVICE_H
+
+#include "Instance.h"
+#include "vyre/Plan/Target.h"
+
+#include <vector>
+
+namespace vyre::vulkan {
+
+struct PhysicalDevice {
+  VkPhysicalDevice Handle;
+  Target Description;
+  VkPhysicalDeviceMemoryProperties Memory;
+  /// The first family of queues that can compute.
+  uint32_t QueueFamily;
+  /// 0 where that family cannot write timestamps.
+  uint32_t TimestampBits;
+  double NanosecondsPerTick;
+};
+
+/// The devices that have Vulkan 1.2 and can compute. Fails where there is none.
+Expected<std::vector<PhysicalDevice>> findPhysicalDevices(const Instance &Root);
+
+std::vector<Target> descriptionsOf(ArrayRef<PhysicalDevice> Devices);
+
+} // namespace vyre::vulkan
+
+#endif // VYRE_LIB_VULKAN_PHYSICALDEVICE_H

@@ -1,0 +1,68 @@
+#include "Pipeline.h"
+
+namespace vyre::vulkan {
+
+VkDescriptorType descriptorType(DescriptorKind Kind) {
+  return Kind == DescriptorKind::Uniform ? VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER
+                                         : VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
+}
+
+static Expected<OwnedSetLayout> createSetLayout(const LogicalDevice &Gpu, const EntryPoint &Entry,
+                                                uint32_t Set) {
+  SmallVector<VkDescriptorSetLayoutBinding> Slots;
+  for (const Binding &Bound : Entry.Bindings)
+    if (Bound.Set == Set)
+      Slots.push_back({.binding = Bound.Slot,
+                       .descriptorType = descriptorType(Bound.Descriptor),
+                       .descriptorCount = 1,
+                       .stageFlags = VK_SHADER_STAGE_COMPUTE_BIT});
+  const VkDescriptorSetLayoutCreateInfo Info = {
+      .sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
+      .bindingCount = count32(Slots),
+      .pBindings = Slots.data()};
+  return Gpu.make<OwnedSetLayout>(VYRE_VK(vkCreateDescriptorSetLayout), &Info);
+}
+
+Error Pipeline::createLayout(const LogicalDevice &Gpu) {
+  std::array<VkDescriptorSetLayout, SetCount> Sets = {};
+  for (uint32_t Set = 0; Set < SetCount; ++Set) {
+    VYRE_TRY(SetLayouts[Set], createSetLayout(Gpu, Entry, Set));
+    Sets[Set] = setLayout(Set);
+  }
+  const VkPushConstantRange Pushed = {.stageFlags = VK_SHADER_STAGE_COMPUTE_BIT,
+                                      .size = pushConstantBytes()};
+  const VkPipelineLayoutCreateInfo Info = {.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
+                                           .setLayoutCount = SetCount,
+                                           .pSetLayouts = Sets.data(),
+                                           .pushConstantRangeCount = Pushed.size > 0 ? 1U : 0U,
+                                           .pPushConstantRanges = &Pushed};
+  VYRE_TRY(Layout, Gpu.make<OwnedPipelineLayout>(VYRE_VK(vkCreatePipelineLayout), &Info));
+  return Error::success();
+}
+
+Error Pipeline::compile(const LogicalDevice &Gpu, ArrayRef<uint32_t> Spirv) {
+  const VkShaderModuleCreateInfo Code = {.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
+                                         .codeSize = Spirv.size() * sizeof(uint32_t),
+                                         .pCode = Spirv.data()};
+  VYRE_TRY(const OwnedShader Shader, Gpu.make<OwnedShader>(VYRE_VK(vkCreateShaderModule), &Code));
+  const VkComputePipelineCreateInfo Info = {
+      .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
+      .stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
+                .stage = VK_SHADER_STAGE_COMPUTE_BIT,
+                .module = Shader.get(),
+                .pName = Entry.Name.c_str()},
+      .layout = layout()};
+  VYRE_TRY(Handle,
+           Gpu.make<OwnedPipeline>(VYRE_VK(vkCreateComputePipelines), VK_NULL_HANDLE, 1, &Info));
+  return Error::success();
+}
+
+Expected<std::unique_ptr<Pipeline>>
+Pipeline::create(const LogicalDevice &Gpu, ArrayRef<uint32_t> Spirv, const EntryPoint &Entry) {
+  auto Self = std::make_unique<Pipeline>(Entry);
+  VYRE_CHECK(Self->createLayout(Gpu));
+  VYRE_CHECK(Self->compile(Gpu, Spirv));
+  return Self;
+}
+
+} // namespace vyre::vulkan

@@ -66,7 +66,7 @@ JsonDecoder::Element JsonDecoder::access(JsonNode Name, JsonObject &Object) {
   if (const JsonNode Lanes = Object.optional("lanes")) {
     const StringRef Count = Lanes.asNumber();
     if (Count == "2" || Count == "4")
-      Read.Place.Lanes = Lanes.asUnsigned<uint8_t>();
+      Read.Place = Access::unchecked(Read.Place.Target, Lanes.asUnsigned<unsigned>());
     else if (Lanes.is(Json::Kind::Number))
       Lanes.mismatch("2 or 4");
   }

@@ -67,14 +67,14 @@ Json JsonEncoder::exprs(ArrayRef<const Expr *> List) const {
 Json JsonEncoder::access(Json Object, StringRef Key, const Access &Place,
                          ArrayRef<const Expr *> Indices) const {
   Object.add(Key, name(Place.Target)).add("index", exprs(Indices));
+  if (Place.Lanes > 1)
+    return std::move(Object).add("lanes", Place.Lanes);
   Json Unchecked = Json::array();
   for (size_t Position = 0; Position < Indices.size(); ++Position)
     if (Place.isUnchecked(Position))
       Unchecked.push(Position);
   if (!Unchecked.items().empty())
     Object.add("unchecked", std::move(Unchecked));
-  if (Place.Lanes > 1)
-    Object.add("lanes", Place.Lanes);
   return Object;
 }
 

@@ -5,7 +5,6 @@
 #include "vyre/IR/Walk.h"
 
 #include "llvm/ADT/DenseMap.h"
-#include "llvm/ADT/DenseSet.h"
 
 #include <deque>
 
@@ -55,32 +54,14 @@ static void completeParameter(JsonDecoder &In, JsonObject &Object, Decl &Param) 
   }
 }
 
-/// Visits every node of a buffer's shape, or of a variable's default or definition.
-static void forEachExprOf(const Decl *Param, function_ref<void(const Expr *)> Visit) {
+/// Visits the buffer of each `len` in the shape of a parameter.
+static void forEachLength(const Decl *Param, function_ref<void(const Buffer *)> Visit) {
   if (const auto *Memory = dyn_cast<Buffer>(Param))
     for (const Expr *Extent : Memory->Shape)
-      forEachExpr(Extent, Visit);
-  else if (const Expr *Init = cast<Variable>(Param)->Init)
-    forEachExpr(Init, Visit);
-}
-
-static bool isDerived(const Decl *D) {
-  const auto *Scalar = dyn_cast_if_present<Variable>(D);
-  return Scalar && Scalar->Role == VariableKind::Derived;
-}
-
-/// The host computes derived values last, in order.
-static void checkDerivedUses(ArrayRef<const Decl *> Params, Diagnostics &Diags) {
-  llvm::DenseSet<const Decl *> Earlier;
-  for (const Decl *Param : Params) {
-    forEachExprOf(Param, [&](const Expr *E) {
-      const Variable *Used = asVariable(E);
-      if (isDerived(Used) && !(isDerived(Param) && Earlier.contains(Used)))
-        Diags.error(E->loc(), "the derived value '{}' is not known here", Used->Name)
-            .fix("only a later derived value, the grid and the body may use it");
-    });
-    Earlier.insert(Param);
-  }
+      forEachExpr(Extent, [&](const Expr *E) {
+        if (const auto *Length = dyn_cast<LengthExpr>(E))
+          Visit(Length->buffer());
+      });
 }
 
 /// Peels off the shapes that wait for no length. Whatever remains waits for a cycle.
@@ -89,11 +70,9 @@ static void checkShapeCycles(ArrayRef<const Decl *> Params, Diagnostics &Diags) 
   llvm::DenseMap<const Decl *, SmallVector<const Decl *, 1>> Waiters;
   SmallVector<const Decl *> Ready;
   for (const Decl *Param : Params) {
-    forEachExprOf(Param, [&](const Expr *E) {
-      if (const auto *Length = dyn_cast<LengthExpr>(E)) {
-        Waiters[Length->buffer()].push_back(Param);
-        ++Awaited[Param];
-      }
+    forEachLength(Param, [&](const Buffer *Measured) {
+      Waiters[Measured].push_back(Param);
+      ++Awaited[Param];
     });
     if (!Awaited.contains(Param))
       Ready.push_back(Param);
@@ -103,8 +82,8 @@ static void checkShapeCycles(ArrayRef<const Decl *> Params, Diagnostics &Diags) 
       if (--Awaited[Waiter] == 0)
         Ready.push_back(Waiter);
 
-  const auto *Stuck = llvm::find_if(
-      Params, [&](const Decl *Param) { return isa<Buffer>(Param) && Awaited.lookup(Param) > 0; });
+  const auto *Stuck =
+      llvm::find_if(Params, [&](const Decl *Param) { return Awaited.lookup(Param) > 0; });
   if (Stuck != Params.end())
     Diags.error((*Stuck)->Loc, "the shape of '{}' rests on a cycle of lengths", (*Stuck)->Name)
         .fix("use a size in place of one 'len'");
@@ -131,10 +110,8 @@ JsonDecoder::Signature JsonDecoder::signature(JsonObject &Owner, VariableKind Sc
     Read.Params.push_back(Draft);
   }
 
-  if (Diags.errorCount() == ErrorsBefore) {
-    checkDerivedUses(Read.Params, Diags);
+  if (Diags.errorCount() == ErrorsBefore)
     checkShapeCycles(Read.Params, Diags);
-  }
   return Read;
 }
 

@@ -37,13 +37,8 @@ private:
   /// Users' text goes behind its length, so that it cannot pass for other words.
   static std::string counted(StringRef Name) { return compose("{}:{}", Name.size(), Name); }
 
-  size_t define(const Decl *D) { return Numbers[D] = NextNumber++; }
-
   /// Sizes, `shared` and `local` get their number when they are first used.
-  size_t number(const Decl *D) {
-    const auto Found = Numbers.find(D);
-    return Found == Numbers.end() ? define(D) : Found->second;
-  }
+  size_t number(const Decl *D) { return Numbers.insert({D, Numbers.size()}).first->second; }
 
   size_t number(const Function *Callee) {
     return Callees.insert({Callee, Callees.size()}).first->second;
@@ -76,10 +71,9 @@ private:
 
   void signature(ArrayRef<const Decl *> Params, size_t SizeCount) {
     Numbers.clear();
-    NextNumber = 0;
     write(Params.size(), SizeCount);
     for (const Decl *Param : Params)
-      define(Param);
+      number(Param);
     for (const Decl *Param : Params) {
       if (const auto *Memory = dyn_cast<Buffer>(Param))
         buffer(*Memory);
@@ -132,8 +126,6 @@ private:
       buffer(*Declare->buffer());
       if (Numbers.contains(Declare->buffer()))
         write("as", number(Declare->buffer()));
-      // A pass that copies a block may declare the same buffer again.
-      Numbers.erase(Declare->buffer());
       Forms.push_back(std::exchange(Text, {}));
     }
     Text = std::move(Before);
@@ -145,11 +137,10 @@ private:
   void stmt(const Stmt *S) {
     head(S);
     exprs(S->operands());
-    // Only now: after a pass the operands may read an earlier copy of the same variable.
     if (const auto *Let = dyn_cast<LetStmt>(S))
-      write(Let->variable()->Ty, define(Let->variable()));
+      write(Let->variable()->Ty, number(Let->variable()));
     else if (const auto *Loop = dyn_cast<ForStmt>(S))
-      write(Loop->counter()->Ty, define(Loop->counter()));
+      write(Loop->counter()->Ty, number(Loop->counter()));
     for (const Block Body : S->blocks())
       block(Body);
   }
@@ -240,7 +231,6 @@ private:
 
   std::string Text;
   llvm::DenseMap<const Decl *, size_t> Numbers;
-  size_t NextNumber = 0;
   llvm::MapVector<const Function *, size_t> Callees;
 };
 

@@ -1,4 +1,4 @@
-// test/Format/digest.test covers what text can say. These cases need nodes that passes share.
+// test/Format/digest.test covers what counts within a kernel.
 
 #include "vyre/IR/Equality.h"
 #include "vyre/IR/Builder.h"
@@ -35,18 +35,6 @@ protected:
   const Buffer *Result = B.declare(Buffer("r", Type::U32, BufferKind::Out));
   std::vector<const Decl *> Params = {Result};
 };
-
-TEST_F(Equality, ABlockThatIsUsedTwiceEqualsTwoCopies) {
-  const auto Fill = [&] {
-    const Buffer *Scratch = B.declare(Buffer("t", Type::U32, BufferKind::Local, B.u32(1)));
-    B.allocate(Scratch);
-    B.store({Result}, B.u32(0), B.ref(B.let("v", B.load({Scratch}, B.u32(0)))));
-  };
-  const Block Body = B.block(Fill);
-  EXPECT_TRUE(structurallyEqual(
-      *kernel("k", [&] { B.ifElse(B.boolean(true), Body, Body); }),
-      *kernel("k", [&] { B.ifElse(B.boolean(true), B.block(Fill), B.block(Fill)); })));
-}
 
 TEST_F(Equality, ModulesNeedTheSameKernelNamesInAnyOrder) {
   const Kernel *One = storing("one", B.u32(1));

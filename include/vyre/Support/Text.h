@@ -22,7 +22,7 @@ std::string toText(const T &Argument) {
   else if constexpr (std::same_as<T, char>)
     return {Argument};
   else
-    return toString(Argument);
+    return std::string(toString(Argument));
 }
 } // namespace detail
 

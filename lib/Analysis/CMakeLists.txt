@@ -1,4 +1,13 @@
 vyre_add_library(Analysis
   SOURCES
+    BodyVerifier.cpp
+    Elements.cpp
+    IntegerModel.cpp
+    Polynomial.cpp
+    Prover.cpp
+    Ranges.cpp
     Statistics.cpp
+    TypeChecker.cpp
+    Uniformity.cpp
+    Verifier.cpp
   USES IR)

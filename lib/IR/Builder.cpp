@@ -30,8 +30,9 @@ static Effect ownEffects(const Stmt &S) {
   case StmtKind::Block:
     return Effect::None;
   case StmtKind::Declare:
-    return cast<DeclareStmt>(S).buffer()->Role == BufferKind::Shared ? Effect::SeesWorkgroup
-                                                                     : Effect::None;
+    return cast<DeclareStmt>(S).buffer()->Role == BufferKind::Shared
+               ? Effect::SeesWorkgroup | Effect::DeclaresShared
+               : Effect::None;
   case StmtKind::Assign:
     return Effect::AssignsVariable;
   case StmtKind::Store:
@@ -58,7 +59,7 @@ template <typename T>
 const T *Builder::make(const T &Draft, Location Where, ArrayRef<const Expr *> Operands,
                        ArrayRef<Block> Blocks) {
   T *Made = Ctx.create(Draft);
-  Made->Loc = Where;
+  Made->Loc = IsPinned ? Loc : Where;
   Made->Operands = Ctx.copy(Operands);
 
   Summary Facts;
@@ -281,6 +282,12 @@ const Expr *Builder::withOperands(const Expr *E, ArrayRef<const Expr *> Operands
     return Remake(llvm::cast<CallExpr>(*E));
   }
   llvm_unreachable("a leaf has no operands");
+}
+
+const Expr *Builder::withAccess(const Expr *E, Access Place, ArrayRef<const Expr *> Operands) {
+  if (const auto *Atomic = dyn_cast<AtomicExpr>(E))
+    return make(AtomicExpr(Atomic->op(), Place), E->loc(), Operands);
+  return make(LoadExpr(Place), E->loc(), Operands);
 }
 
 const Stmt *Builder::withChildren(const Stmt *S, ArrayRef<const Expr *> Operands,

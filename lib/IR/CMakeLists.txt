@@ -6,6 +6,7 @@ vyre_add_library(IR
     Module.cpp
     Names.cpp
     Ops.cpp
+    Rewriter.cpp
     Type.cpp
     Value.cpp
     Walk.cpp

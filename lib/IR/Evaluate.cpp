@@ -251,6 +251,23 @@ Value evaluate(const Expr *E, ArrayRef<Value> Operands) {
                           : Value::fromBits(E->type(), Operands[0].bits());
 }
 
+std::optional<Value> foldToLiteral(const Expr *E) {
+  if (!isa<OpExpr, CastExpr, BitcastExpr>(E) || E->type().isVector())
+    return std::nullopt;
+  SmallVector<Value, 3> Operands;
+  for (const Expr *Operand : E->operands()) {
+    const std::optional<Value> Constant = asLiteral(Operand);
+    if (!Constant)
+      return std::nullopt;
+    Operands.push_back(*Constant);
+  }
+  // A bitcast keeps the payload of a NaN, and a literal has none.
+  const Value Result = evaluate(E, Operands);
+  const bool LosesBits =
+      E->type().isFloat() && Value::fromDouble(E->type(), Result.asDouble()) != Result;
+  return LosesBits ? std::nullopt : std::optional(Result);
+}
+
 /// An integer or bool host expression, whether or not its type could hold the result.
 static Expected<Int128> evaluateUnbounded(const Expr *E, HostLookup Lookup);
 

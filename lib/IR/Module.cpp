@@ -39,6 +39,13 @@ std::optional<uint64_t> Buffer::constantLength() const {
   return Length;
 }
 
+uint32_t invocationsOf(const Kernel &K) {
+  uint32_t Invocations = 1;
+  for (const uint32_t Width : K.Workgroup.value_or(Dim3{1, 1, 1}))
+    Invocations = llvm::SaturatingMultiply(Invocations, Width);
+  return Invocations;
+}
+
 SmallVector<BoundBuffer> bindingsOf(const Kernel &K) {
   SmallVector<BoundBuffer> Bindings;
   uint64_t Next = 0;

@@ -37,26 +37,12 @@ private:
       Capturing.insert(Candidates.pop_back_val());
   }
 
-  void visit(const Expr *E) {
-    if (const auto *Ref = dyn_cast<RefExpr>(E))
-      use(Ref->decl());
-    else if (const auto *Length = dyn_cast<LengthExpr>(E))
-      use(Length->buffer());
-    else if (const std::optional<MemoryAccess> Found = accessOf(E))
-      use(Found->Place.Target);
-  }
-
   void visit(const Stmt *S) {
-    for (const Expr *Operand : S->operands())
-      forEachExpr(Operand, [&](const Expr *E) { visit(E); });
+    forEachMention(S, [&](const Decl *Mentioned) { use(Mentioned); });
     if (const auto *Let = dyn_cast<LetStmt>(S))
       bind(Let->variable());
     else if (const auto *Declare = dyn_cast<DeclareStmt>(S))
       bind(Declare->buffer());
-    else if (const auto *Assign = dyn_cast<AssignStmt>(S))
-      use(Assign->variable());
-    else if (const auto *Store = dyn_cast<StoreStmt>(S))
-      use(Store->access().Target);
     const auto *Loop = dyn_cast<ForStmt>(S);
     for (const Block Body : S->blocks())
       visit(Body, Loop ? Loop->counter() : nullptr);

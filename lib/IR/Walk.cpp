@@ -54,6 +54,42 @@ void forEachAccess(Block Body, function_ref<void(const MemoryAccess &)> Visit) {
   });
 }
 
+const Decl *declOf(const Expr *E) {
+  if (const auto *Ref = dyn_cast<RefExpr>(E))
+    return Ref->decl();
+  if (const auto *Length = dyn_cast<LengthExpr>(E))
+    return Length->buffer();
+  const std::optional<MemoryAccess> Found = accessOf(E);
+  return Found ? Found->Place.Target : nullptr;
+}
+
+void forEachMention(const Stmt *S, function_ref<void(const Decl *)> Visit) {
+  for (const Expr *Operand : S->operands())
+    forEachExpr(Operand, [&](const Expr *E) {
+      if (const Decl *Named = declOf(E))
+        Visit(Named);
+    });
+  if (const auto *Assign = dyn_cast<AssignStmt>(S))
+    Visit(Assign->variable());
+  else if (const auto *Store = dyn_cast<StoreStmt>(S))
+    Visit(Store->access().Target);
+}
+
+const Decl *declaredBy(const Stmt *S) {
+  if (const auto *Let = dyn_cast<LetStmt>(S))
+    return Let->variable();
+  if (const auto *Loop = dyn_cast<ForStmt>(S))
+    return Loop->counter();
+  const auto *Declare = dyn_cast<DeclareStmt>(S);
+  return Declare ? Declare->buffer() : nullptr;
+}
+
+Block throughLastBarrier(Block Body) {
+  while (!Body.empty() && !Body.back()->has(Effect::Barrier))
+    Body = Body.drop_back();
+  return Body;
+}
+
 SmallVector<const Buffer *> declaredBuffers(Block Body, BufferKind Role) {
   SmallVector<const Buffer *> Found;
   forEachStmt(Body, [&](const Stmt *S) {

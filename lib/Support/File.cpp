@@ -159,6 +159,13 @@ Error OutputFiles::add(StringRef Path, FileWriter Write) {
   return Descriptor < 0 ? cannotOpen(Path) : writeAndClose(Descriptor, Path, Write);
 }
 
+Error OutputFiles::add(StringRef Path, StringRef Contents) {
+  return add(Path, [&](raw_ostream &OS) {
+    OS << Contents;
+    return Error::success();
+  });
+}
+
 Error OutputFiles::commit() {
   for (; !Staged.empty(); Staged.pop_back()) {
     const StagedFile &File = Staged.back();

@@ -16,6 +16,9 @@ bool verify(const Module &M, Diagnostics &Diags);
 /// its role: "a grid".
 bool verifyHostExpr(const Expr *E, Type Expected, StringRef What, Diagnostics &Diags);
 
+/// Likewise for an expression of any type that must be made of literals alone.
+bool verifyConstant(const Expr *E, StringRef What, Diagnostics &Diags);
+
 } // namespace vyre
 
 #endif // VYRE_ANALYSIS_VERIFIER_H

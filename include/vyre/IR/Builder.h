@@ -31,10 +31,25 @@ public:
 
   /// The location of the nodes that follow.
   Builder &at(Location Where) {
-    Loc = Where;
+    Loc = IsPinned ? Loc : Where;
     return *this;
   }
   Location loc() const { return Loc; }
+
+  /// While it lives, every new node and every copy is at one location. Code from elsewhere then
+  /// points at the place that it was brought in for.
+  class PinnedLocation {
+  public:
+    PinnedLocation(Builder &B, Location Where)
+        : B(B.at(Where)), WasPinned(std::exchange(B.IsPinned, true)) {}
+    PinnedLocation(const PinnedLocation &) = delete;
+    PinnedLocation &operator=(const PinnedLocation &) = delete;
+    ~PinnedLocation() { B.IsPinned = WasPinned; }
+
+  private:
+    Builder &B;
+    bool WasPinned;
+  };
 
   // Declarations. Names and arrays are copied into the Context.
 
@@ -103,6 +118,8 @@ public:
 
   /// A copy of a node with other children, or the node itself if they are the same.
   const Expr *withOperands(const Expr *E, ArrayRef<const Expr *> Operands);
+  /// A copy of a load or an atomic that reaches its element in another way.
+  const Expr *withAccess(const Expr *E, Access Place, ArrayRef<const Expr *> Operands);
   const Stmt *withChildren(const Stmt *S, ArrayRef<const Expr *> Operands, ArrayRef<Block> Blocks);
 
   /// The number of statements in the open blocks, to which takeSince() can go back.
@@ -117,6 +134,7 @@ private:
 
   Context &Ctx;
   Location Loc;
+  bool IsPinned = false;
   std::vector<const Stmt *> Open;
 };
 

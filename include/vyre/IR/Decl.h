@@ -82,6 +82,8 @@ struct Buffer : Decl {
   /// The number of elements, if every extent is a literal. Saturates.
   std::optional<uint64_t> constantLength() const;
 
+  /// An `out` of type `T[]`, which takes the element count as its length.
+  bool lacksShape() const { return Role == BufferKind::Out && Shape.empty(); }
   bool isBound() const { return Role <= BufferKind::Uniform; }
   bool isResult() const { return Role == BufferKind::Out || Role == BufferKind::InOut; }
   bool isSupplied() const { return Role <= BufferKind::Push && Role != BufferKind::Out; }
@@ -105,6 +107,7 @@ struct Access {
   bool isUnchecked(size_t Index) const {
     return Index < MaxRank && (UncheckedMask >> Index & 1) != 0;
   }
+  bool isWhollyUnchecked(size_t Indices) const { return UncheckedMask + 1U == 1U << Indices; }
   /// The type of what is moved.
   Type type() const { return Lanes > 1 ? Target->Ty.withLanes(Lanes) : Target->Ty; }
   bool operator==(const Access &) const = default;

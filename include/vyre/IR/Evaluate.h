@@ -17,6 +17,9 @@ Value convert(Value From, Type To);
 /// The value of an operator, cast or bitcast of scalars.
 Value evaluate(const Expr *E, ArrayRef<Value> Operands);
 
+/// The literal that can stand for such a node whose operands are all literals.
+std::optional<Value> foldToLiteral(const Expr *E);
+
 /// An integer operator on the integers themselves, with no width to wrap at. Nothing where the
 /// result depends on a width, the divisor is zero, or the result is past Int128.
 std::optional<Int128> evaluateExactly(Op Id, ArrayRef<Int128> Operands);

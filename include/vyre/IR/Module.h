@@ -73,6 +73,9 @@ struct Module {
   std::vector<const Kernel *> Kernels;
 };
 
+/// The invocations in one workgroup, or 1 where there is none. Saturates.
+uint32_t invocationsOf(const Kernel &K);
+
 struct BoundBuffer {
   const Buffer *Target;
   /// Wider than a slot, since counting on from `@binding` can pass the last one.

@@ -30,10 +30,11 @@ enum class Effect : uint16_t {
   Calls = 1 << 9,
   /// Asks for an id or Shared memory that only a kernel with `workgroup(...)` has.
   SeesWorkgroup = 1 << 10,
+  DeclaresShared = 1 << 11,
   /// These three leave the node by a jump.
-  Breaks = 1 << 11,
-  Continues = 1 << 12,
-  Returns = 1 << 13,
+  Breaks = 1 << 12,
+  Continues = 1 << 13,
+  Returns = 1 << 14,
 
   Jumps = Breaks | Continues | Returns,
   /// A node with none of these can go if its value is not used.

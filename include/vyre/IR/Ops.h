@@ -64,6 +64,11 @@ inline const OpInfo &infoOf(Op Id) { return allOps()[static_cast<size_t>(Id)]; }
 /// The symbol if the operator has one, else its name.
 StringRef toString(Op Id);
 
+/// Which of the table's four SPIR-V columns serves a type.
+inline size_t instructionColumn(Type T) {
+  return T.isBool() ? 3 : T.isFloat() ? 2 : T.isSigned() ? 1 : 0;
+}
+
 /// The ids that an invocation can ask for. Each has three axes.
 enum class Builtin : uint8_t { GlobalId, GridSize, LocalId, GroupId, GroupCount };
 

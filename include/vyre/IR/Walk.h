@@ -28,6 +28,17 @@ std::optional<MemoryAccess> accessOf(const Expr *E);
 std::optional<MemoryAccess> accessOf(const Stmt *S);
 void forEachAccess(Block Body, function_ref<void(const MemoryAccess &)> Visit);
 
+/// The variable or buffer that an expression itself names, or null.
+const Decl *declOf(const Expr *E);
+/// What a statement and its operands use, assign or store to. Its blocks are not entered.
+void forEachMention(const Stmt *S, function_ref<void(const Decl *)> Visit);
+
+/// The variable, counter or buffer that a statement declares, or null.
+const Decl *declaredBy(const Stmt *S);
+
+/// The statements up to and including the last one that holds a barrier.
+Block throughLastBarrier(Block Body);
+
 /// The Shared and Local buffers that a body declares.
 SmallVector<const Buffer *> declaredBuffers(Block Body, BufferKind Role);
 

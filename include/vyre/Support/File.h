@@ -32,6 +32,8 @@ public:
   /// and are written directly. A symbolic link is written through, and a file keeps its mode.
   Error add(StringRef Path, FileWriter Write);
 
+  Error add(StringRef Path, StringRef Contents);
+
   /// Moves every staged file into place.
   Error commit();
 

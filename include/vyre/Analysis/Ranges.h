@@ -1,0 +1,39 @@
+// What the grid, the shapes, the loops and the conditions of a kernel prove about its integers.
+
+#ifndef VYRE_ANALYSIS_RANGES_H
+#define VYRE_ANALYSIS_RANGES_H
+
+#include "vyre/IR/Module.h"
+
+#include "llvm/ADT/DenseMap.h"
+
+#include <cstdint>
+#include <optional>
+
+namespace vyre {
+
+/// A node may stand in several places; what is said of it holds in all of them. Nothing is known
+/// about the bodies of called functions.
+class Ranges {
+public:
+  explicit Ranges(const Kernel &K);
+
+  /// Bit N is set if index N of a load, store or atomic is always in bounds.
+  uint16_t inBoundsMask(const Node *Site) const { return InBounds.lookup(Site); }
+
+  /// The value of a comparison that always comes out the same way.
+  std::optional<bool> truthOf(const Expr *Comparison) const { return Truths.lookup(Comparison); }
+
+private:
+  class Walker;
+
+  llvm::DenseMap<const Node *, uint16_t> InBounds;
+  llvm::DenseMap<const Expr *, std::optional<bool>> Truths;
+};
+
+/// Whether one host expression of a kernel is never greater than another.
+bool isAtMost(const Expr *Left, const Expr *Right, const Kernel &K);
+
+} // namespace vyre
+
+#endif // VYRE_ANALYSIS_RANGES_H

@@ -1,0 +1,65 @@
+// Polynomials with integer coefficients over numbered unknowns.
+
+#ifndef VYRE_LIB_ANALYSIS_POLYNOMIAL_H
+#define VYRE_LIB_ANALYSIS_POLYNOMIAL_H
+
+#include "vyre/Support/Int128.h"
+#include "vyre/Support/LLVM.h"
+
+#include <array>
+#include <compare>
+#include <cstdint>
+#include <optional>
+#include <utility>
+
+namespace vyre {
+
+/// An unknown integer. 0 is none.
+using Atom = uint32_t;
+
+/// Small on purpose: arithmetic that outgrows the limits gives an invalid polynomial, which stays
+/// invalid and about which nothing can be proved.
+class Polynomial {
+public:
+  static constexpr size_t MaxDegree = 4;
+  static constexpr size_t MaxTerms = 12;
+
+  struct Term {
+    /// Highest first, padded with 0.
+    std::array<Atom, MaxDegree> Factors;
+    Int128 Coefficient;
+
+    auto operator<=>(const Term &) const = default;
+  };
+
+  Polynomial(Int128 Constant = 0); // NOLINT(google-explicit-constructor): `X - 1` should read so.
+  static Polynomial of(Atom Unknown);
+  static Polynomial invalid();
+
+  bool isValid() const { return IsValid; }
+  /// Highest first.
+  ArrayRef<Term> terms() const { return Terms; }
+  std::optional<Int128> asConstant() const;
+  Atom highestAtom() const { return Terms.empty() ? 0 : Terms.front().Factors[0]; }
+  /// The C in `C * highestAtom() + Rest`. Invalid if that atom has a higher power.
+  Polynomial leadingFactor() const;
+
+  friend Polynomial operator+(const Polynomial &Left, const Polynomial &Right);
+  friend Polynomial operator*(const Polynomial &Left, const Polynomial &Right);
+  friend Polynomial operator-(const Polynomial &Left, const Polynomial &Right) {
+    return Left + Right * -1;
+  }
+
+  bool operator==(const Polynomial &Other) const = default;
+  bool operator<(const Polynomial &Other) const { return Terms < Other.Terms; }
+
+private:
+  void add(const Term &Addend);
+
+  SmallVector<Term, 3> Terms;
+  bool IsValid = true;
+};
+
+} // namespace vyre
+
+#endif // VYRE_LIB_ANALYSIS_POLYNOMIAL_H

@@ -1,0 +1,253 @@
+// The rules for modules and for the headers of routines.
+
+#include "vyre/Analysis/Verifier.h"
+
+#include "BodyVerifier.h"
+
+#include "vyre/Analysis/Uniformity.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringMap.h"
+
+#include <map>
+
+namespace vyre {
+
+/// The first node, parents before children, that `IsWanted` picks.
+static const Expr *findExpr(const Expr *Root, function_ref<bool(const Expr *)> IsWanted) {
+  const Expr *Found = nullptr;
+  forEachExpr(Root, [&](const Expr *E) { Found = !Found && IsWanted(E) ? E : Found; });
+  return Found;
+}
+
+bool verifyHostExpr(const Expr *E, Type Expected, StringRef What, Diagnostics &Diags) {
+  TypeChecker Types(Diags);
+  if (!Types.checkLimits(E->summary(), E->loc()) || !Types.check(E, Expected, What))
+    return false;
+  if (isHostExpr(E))
+    return true;
+  Diags.error(E->loc(), "{} must be known before the launch", What)
+      .fix("use only sizes, scalars, constants, 'len' and built-in arithmetic");
+  return false;
+}
+
+bool verifyConstant(const Expr *E, StringRef What, Diagnostics &Diags) {
+  TypeChecker Types(Diags);
+  if (!Types.checkLimits(E->summary(), E->loc()) || !Types.check(E))
+    return false;
+  const Expr *Varying =
+      findExpr(E, llvm::IsaPred<RefExpr, BuiltinExpr, LengthExpr, LoadExpr, AtomicExpr, CallExpr>);
+  if (Varying)
+    Diags.error(Varying->loc(), "{} must be constant", What)
+        .fix("use only literals, constants and built-in arithmetic");
+  return !Varying;
+}
+
+namespace {
+
+class ModuleVerifier {
+public:
+  explicit ModuleVerifier(Diagnostics &Diags) : Diags(Diags) {}
+
+  void verify(const Function *F) {
+    requireUnique(FunctionNames, F->Name, F->Loc, "function");
+    if (!TypeChecker(Diags).checkLimits(F->Facts, F->Loc))
+      return;
+    verifyNames(*F);
+    for (const Decl *Param : F->Params)
+      verifyFunctionParameter(Param);
+    BodyVerifier(*F, F->Result, Diags).verify(Callable);
+    if (F->Result.isValue() && !neverFallsThrough(F->Body))
+      Diags.error(F->Loc, "'{}' can reach its end without a result", F->Name)
+          .fix("return {} on every path", F->Result);
+  }
+
+  void verify(const Kernel *K) {
+    requireUnique(KernelNames, K->Name, K->Loc, "kernel");
+    if (!TypeChecker(Diags).checkLimits(summarize(K->Body), K->Loc))
+      return;
+    const size_t ErrorsBefore = Diags.errorCount();
+    verifyNames(*K);
+    verifyKernelParameters(*K);
+    verifyBindings(*K);
+    verifyLaunch(*K);
+    BodyVerifier(*K, Type::Void, Diags).verify(Callable);
+    if (!K->Workgroup)
+      reportWorkgroupUse(K->Body, *K);
+    else if (Diags.errorCount() == ErrorsBefore && AreFunctionsSound)
+      reportDivergentBarriers(*K);
+  }
+
+  llvm::DenseSet<const Function *> Callable;
+  bool AreFunctionsSound = true;
+
+private:
+  void requireUnique(llvm::StringMap<Location> &Seen, StringRef Name, Location Loc,
+                     StringRef What) {
+    if (const auto [Entry, IsNew] = Seen.try_emplace(Name, Loc); !IsNew)
+      Diags.error(Loc, "{} '{}' is defined twice", What, Name)
+          .fix("rename one of them")
+          .note(Entry->second, "the first definition is here");
+  }
+
+  void verifyNames(const Routine &R) {
+    llvm::StringMap<Location> Seen;
+    llvm::DenseSet<const Variable *> InShapes;
+    for (const Decl *Param : R.Params) {
+      requireUnique(Seen, Param->Name, Param->Loc, "parameter");
+      if (const auto *Memory = dyn_cast<Buffer>(Param))
+        for (const Expr *Extent : Memory->Shape)
+          if (Extent->summary().Size <= MaxSize)
+            forEachExpr(Extent, [&](const Expr *E) { InShapes.insert(asVariable(E)); });
+    }
+    for (const Variable *Size : R.Sizes) {
+      requireUnique(Seen, Size->Name, Size->Loc, "parameter");
+      if (!InShapes.contains(Size) && Diags.errorCount() == 0)
+        Diags.error(Size->Loc, "no shape mentions the size '{}'", Size->Name)
+            .fix("make it a scalar");
+    }
+  }
+
+  void verifyFunctionParameter(const Decl *Param) {
+    const auto *Memory = dyn_cast<Buffer>(Param);
+    if (!Memory) {
+      if (cast<Variable>(Param)->Role != VariableKind::Argument || cast<Variable>(Param)->Init)
+        Diags.error(Param->Loc, "a function's parameter has no default")
+            .fix("pass it in every call");
+      return;
+    }
+    verifyShape(Memory, Diags);
+    if ((Memory->Role != BufferKind::In && Memory->Role != BufferKind::InOut) || Memory->Binding ||
+        Memory->IsOverwritten)
+      Diags.error(Param->Loc, "a function takes a buffer as plain 'in' or 'inout'")
+          .fix("use 'inout' if it writes to '{}'", Param->Name);
+    for (const Expr *Extent : Memory->Shape)
+      if (const Variable *Size = asVariable(Extent);
+          !isa<LiteralExpr>(Extent) && (!Size || Size->Role != VariableKind::Size))
+        Diags.error(Extent->loc(), "an extent in a function is a constant or a new name")
+            .fix("name it, and compute with that name in the body");
+  }
+
+  void verifyKernelParameters(const Kernel &K) {
+    llvm::DenseSet<const Variable *> Computed;
+    const auto RequireComputed = [&](const Expr *Root, bool MayUseDerived) {
+      const Expr *Early = findExpr(Root, [&](const Expr *E) {
+        const Variable *Read = asVariable(E);
+        return Read && Read->Role == VariableKind::Derived &&
+               !(MayUseDerived && Computed.contains(Read));
+      });
+      if (Early)
+        Diags.error(Early->loc(), "the host has not computed this value yet")
+            .fix("use its definition");
+    };
+    for (const Decl *Param : K.Params) {
+      const size_t ErrorsBefore = Diags.errorCount();
+      if (const auto *Memory = dyn_cast<Buffer>(Param)) {
+        verifyShape(Memory, Diags);
+        if (Memory->Role >= BufferKind::Shared)
+          Diags.error(Param->Loc, "'{}' memory is no parameter", spelling(Memory->Role))
+              .fix("declare it in the body");
+        for (const Expr *Extent : Memory->Shape)
+          if (Diags.errorCount() == ErrorsBefore)
+            RequireComputed(Extent, /*MayUseDerived=*/false);
+      } else if (const auto *Scalar = cast<Variable>(Param);
+                 Scalar->Role != VariableKind::Derived) {
+        verifyDefault(Scalar);
+      } else if (!Scalar->Init) {
+        Diags.error(Param->Loc, "'let {}' has no value", Param->Name).fix("define it with '='");
+      } else if (verifyHostExpr(Scalar->Init, Scalar->Ty, "a 'let' among the parameters", Diags)) {
+        RequireComputed(Scalar->Init, /*MayUseDerived=*/true);
+        Computed.insert(Scalar);
+      }
+    }
+  }
+
+  void verifyDefault(const Variable *Scalar) {
+    if (Scalar->Init && TypeChecker(Diags).check(Scalar->Init, Scalar->Ty, "the default") &&
+        !isa<LiteralExpr>(Scalar->Init))
+      Diags.error(Scalar->Init->loc(), "a default must be a scalar constant")
+          .fix("pass '{}' when you run the kernel", Scalar->Name);
+  }
+
+  void verifyBindings(const Kernel &K) {
+    std::map<uint64_t, const Buffer *> Slots;
+    for (const auto [Bound, Slot] : bindingsOf(K)) {
+      if (const auto [Entry, IsNew] = Slots.emplace(Slot, Bound); !IsNew)
+        Diags
+            .error(Bound->Loc, "'{}' and '{}' both have binding {}", Entry->second->Name,
+                   Bound->Name, Slot)
+            .fix("give one of them another '@binding'");
+      if (Slot > UINT32_MAX)
+        Diags.error(Bound->Loc, "the binding of '{}' is past {}", Bound->Name, UINT32_MAX)
+            .fix("use a smaller '@binding'");
+    }
+  }
+
+  void verifyLaunch(const Kernel &K) {
+    for (const Expr *Extent : K.Grid)
+      verifyHostExpr(Extent, Type::U32, "a grid", Diags);
+    if (K.Grid.size() > 3)
+      Diags.error(K.Loc, "the grid has {} axes", K.Grid.size()).fix("give one, two or three");
+    if (K.Workgroup && llvm::is_contained(*K.Workgroup, 0U))
+      Diags.error(K.Loc, "the workgroup of '{}' has a size of 0", K.Name).fix("use at least 1");
+  }
+
+  /// Reports the first place that needs a workgroup, and returns whether there was one.
+  bool reportWorkgroupUse(Block Body, const Kernel &K) {
+    const auto Report = [&](Location Loc, const std::string &What) {
+      Diags.error(Loc, "{} needs a workgroup, and kernel '{}' has none", What, K.Name)
+          .fix("add 'workgroup(...)' after its parameters");
+      return true;
+    };
+    for (const Stmt *S : Body) {
+      for (const Expr *Operand : S->operands())
+        if (const Expr *Use = findExpr(Operand, [](const Expr *E) {
+              const auto *Call = dyn_cast<CallExpr>(E);
+              return Call ? Call->callee()->Facts.has(Effect::SeesWorkgroup)
+                          : isa<BuiltinExpr>(E) && E->has(Effect::SeesWorkgroup);
+            })) {
+          const auto *Id = dyn_cast<BuiltinExpr>(Use);
+          return Report(Use->loc(), compose("'{}'", Id ? spelling(Id->id())
+                                                       : cast<CallExpr>(Use)->callee()->Name));
+        }
+      if (S->has(Effect::SeesWorkgroup) && S->blocks().empty())
+        return Report(S->loc(), isa<BarrierStmt>(S) ? "'barrier()'" : "'shared' memory");
+      if (llvm::any_of(S->blocks(), [&](Block Inner) { return reportWorkgroupUse(Inner, K); }))
+        return true;
+    }
+    return false;
+  }
+
+  void reportDivergentBarriers(const Kernel &K) {
+    if (!summarize(K.Body).has(Effect::Barrier))
+      return;
+    const Uniformity Analysis(K);
+    for (const auto &[Barrier, Cause] : Analysis.divergentBarriers()) {
+      const auto *Id = dyn_cast<BuiltinExpr>(Cause.Source);
+      Diags.error(Barrier->loc(), "barrier is not reached by every invocation of the workgroup")
+          .fix("move it out from under the condition")
+          .note(Cause.Condition->loc(), "this condition depends on {}",
+                Id ? compose("'{}'", spelling(Id->id())) : "the result of an atomic");
+    }
+  }
+
+  Diagnostics &Diags;
+  llvm::StringMap<Location> FunctionNames, KernelNames;
+};
+
+} // namespace
+
+bool verify(const Module &M, Diagnostics &Diags) {
+  const size_t ErrorsBefore = Diags.errorCount();
+  ModuleVerifier Verifier(Diags);
+  for (const Function *F : M.Functions) {
+    Verifier.verify(F);
+    Verifier.Callable.insert(F);
+  }
+  Verifier.AreFunctionsSound = Diags.errorCount() == ErrorsBefore;
+  for (const Kernel *K : M.Kernels)
+    Verifier.verify(K);
+  return Diags.errorCount() == ErrorsBefore;
+}
+
+} // namespace vyre

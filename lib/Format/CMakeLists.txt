@@ -6,4 +6,15 @@ vyre_add_library(Format
     JsonParser.cpp
     JsonPrinter.cpp
     JsonSignature.cpp
+    Text/ExprPrinter.cpp
+    Text/Lexer.cpp
+    Text/ParseCall.cpp
+    Text/ParseExpr.cpp
+    Text/ParseItem.cpp
+    Text/ParseRoutine.cpp
+    Text/ParseStmt.cpp
+    Text/Printer.cpp
+    Text/Terms.cpp
+    Text/TokenCursor.cpp
+    Text/Words.cpp
   USES Analysis)

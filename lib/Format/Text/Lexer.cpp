@@ -1,0 +1,182 @@
+#include "Lexer.h"
+
+#include "Words.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/ConvertUTF.h"
+
+#include <array>
+#include <optional>
+
+namespace vyre::text {
+
+/// Reads what follows a backslash, and moves past it.
+static std::optional<char> takeEscape(StringRef &Rest) {
+  constexpr StringRef Letters = "\\\"`nrt0";
+  constexpr StringRef Meanings("\\\"`\n\r\t\0", Letters.size());
+  if (const size_t Index = Rest.empty() ? StringRef::npos : Letters.find(Rest[0]);
+      Index != StringRef::npos) {
+    Rest = Rest.drop_front();
+    return Meanings[Index];
+  }
+  uint8_t Code = 0;
+  if (Rest.size() < 3 || Rest[0] != 'x' || !llvm::tryGetHexFromNibbles(Rest[1], Rest[2], Code) ||
+      Code > 0x7F)
+    return std::nullopt;
+  Rest = Rest.drop_front(3);
+  return static_cast<char>(Code);
+}
+
+std::string Token::value() const {
+  if (!isQuoted())
+    return Text.str();
+  std::string Plain;
+  for (StringRef Rest = Text.drop_front().drop_back(); !Rest.empty();) {
+    const char Character = Rest[0];
+    Rest = Rest.drop_front();
+    Plain += Character == '\\' ? takeEscape(Rest).value_or('?') : Character;
+  }
+  return Plain;
+}
+
+NumberParts splitNumber(StringRef Text) {
+  NumberParts Parts;
+  const auto TakeDigits = [&] {
+    for (; !Text.empty() && (Text[0] == '_' || llvm::hexDigitValue(Text[0]) < Parts.Radix);
+         Text = Text.drop_front())
+      if (Text[0] != '_')
+        Parts.Digits += Text[0];
+  };
+  const auto TakeMark = [&](size_t Length) {
+    Parts.IsFloat = true;
+    Parts.Digits += Text.take_front(Length);
+    Text = Text.drop_front(Length);
+    TakeDigits();
+  };
+  const auto At = [&](size_t Index) { return Index < Text.size() ? Text[Index] : '\0'; };
+
+  if (Text.consume_front_insensitive("0x"))
+    Parts.Radix = 16;
+  else if (!Text.starts_with("0bf16") && Text.consume_front_insensitive("0b"))
+    Parts.Radix = 2;
+  TakeDigits();
+  if (Parts.Radix == 10) {
+    if (At(0) == '.' && At(1) != '.' && !startsName(At(1)))
+      TakeMark(1);
+    const size_t SignLength = At(1) == '+' || At(1) == '-' ? 1 : 0;
+    if (llvm::toLower(At(0)) == 'e' && llvm::isDigit(At(1 + SignLength)))
+      TakeMark(1 + SignLength);
+  }
+  Parts.Suffix = Text.take_while(continuesName);
+  return Parts;
+}
+
+namespace {
+
+class Lexer {
+public:
+  Lexer(StringRef Text, Diagnostics &Diags) : Rest(Text), Diags(Diags) {
+    Rest.consume_front("\xEF\xBB\xBF");
+  }
+
+  Token next() {
+    skipBlanksAndComments();
+    if (Rest.empty())
+      return take(Token::End, 0);
+    if (startsName(Rest[0])) {
+      const StringRef Word = Rest.take_while(continuesName);
+      return take(isKeyword(Word) ? Token::Keyword : Token::Name, Word.size());
+    }
+    if (llvm::isDigit(Rest[0]) || (Rest.size() > 1 && Rest[0] == '.' && llvm::isDigit(Rest[1])))
+      return take(Token::Number, splitNumber(Rest).Suffix.end() - Rest.begin());
+    if (Rest[0] == '"' || Rest[0] == '`')
+      return quoted();
+    return punctuation();
+  }
+
+private:
+  Token take(Token::Kind What, size_t Length) {
+    const Token Taken{What, Rest.take_front(Length)};
+    Rest = Rest.drop_front(Taken.Text.size());
+    return Taken;
+  }
+
+  Location here() const { return Location::inText(Rest.data()); }
+
+  void skipBlanksAndComments() {
+    for (Rest = Rest.ltrim(); Rest.starts_with("//") || Rest.starts_with("/*");
+         Rest = Rest.ltrim()) {
+      const bool IsLine = Rest[1] == '/';
+      const size_t Close = IsLine ? Rest.find_first_of("\r\n") : Rest.find("*/", 2);
+      if (!IsLine && Close == StringRef::npos)
+        Diags.error(here(), "this comment never ends").fix("close it with '*/'");
+      Rest = Rest.substr(Close).substr(IsLine ? 0 : 2);
+    }
+  }
+
+  Token quoted() {
+    const char Delimiter = Rest[0];
+    bool IsSound = true;
+    StringRef Inside = Rest.drop_front();
+    while (!Inside.empty() && Inside[0] != Delimiter && Inside[0] != '\n') {
+      const Location At = Location::inText(Inside.data());
+      if (!Inside.consume_front("\\")) {
+        Inside = Inside.drop_front();
+      } else if (!takeEscape(Inside)) {
+        Diags.error(At, "unknown escape").fix(R"(use \\, \", \`, \n, \r, \t, \0, or \x00 to \x7F)");
+        IsSound = false;
+      }
+    }
+    const auto *Unchecked = Rest.bytes_begin();
+    if (!Inside.consume_front(StringRef(&Delimiter, 1))) {
+      Diags.error(here(), "this quotation never ends")
+          .fix("close it with {} on the same line", Delimiter);
+      IsSound = false;
+    } else if (!llvm::isLegalUTF8String(&Unchecked, Inside.bytes_begin())) {
+      Diags.error(here(), "this quotation is not valid UTF-8").fix("save the file as UTF-8");
+      IsSound = false;
+    }
+    const Token::Kind Sound = Delimiter == '"' ? Token::String : Token::Name;
+    return take(IsSound ? Sound : Token::Malformed, Inside.begin() - Rest.begin());
+  }
+
+  Token punctuation() {
+    static constexpr auto Compound =
+        std::to_array<StringRef>({"<<=", ">>=", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||",
+                                  "+=",  "-=",  "*=", "/=", "%=", "&=", "|=", "^=", "->", ".."});
+    for (const StringRef Spelling : Compound)
+      if (Rest.starts_with(Spelling))
+        return take(Token::Punctuation, Spelling.size());
+    if (StringRef("+-*/%&|^~!<>=(){}[],;:.@").contains(Rest[0]))
+      return take(Token::Punctuation, 1);
+
+    if (llvm::isPrint(Rest[0]))
+      Diags.error(here(), "unexpected character '{}'", Rest[0]).fix("comments start with '//'");
+    else
+      Diags.error(here(), "unexpected byte 0x{}", llvm::toHex(Rest.take_front()))
+          .fix("save the file as UTF-8, and write a name that is not ASCII in backticks");
+    return take(Token::Malformed, 1 + Rest.drop_front().take_until(llvm::isPrint).size());
+  }
+
+  StringRef Rest;
+  Diagnostics &Diags;
+};
+
+} // namespace
+
+std::vector<Token> tokenize(StringRef Text, Diagnostics &Diags) {
+  // Past this many faults the file is not a program, and more messages would not help.
+  constexpr unsigned MaxMalformed = 10;
+  Lexer Source(Text, Diags);
+  std::vector<Token> Tokens;
+  unsigned Malformed = 0;
+  do {
+    Tokens.push_back(Source.next());
+    if (Tokens.back().What == Token::Malformed && ++Malformed == MaxMalformed)
+      return {Token{Token::End, Text.take_front(0)}};
+  } while (Tokens.back().What != Token::End);
+  return Tokens;
+}
+
+} // namespace vyre::text

@@ -1,0 +1,196 @@
+// Operators, literals and names.
+
+#include "Parser.h"
+#include "Words.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
+
+namespace vyre::text {
+
+static const OpInfo *operatorOf(const Token &Symbol, unsigned Arity) {
+  if (Symbol.What != Token::Punctuation)
+    return nullptr;
+  const auto *Found = llvm::find_if(
+      allOps(), [&](const OpInfo &Info) { return Info.Arity == Arity && Symbol.is(Info.Symbol); });
+  return Found == allOps().end() ? nullptr : Found;
+}
+
+Term Parser::parseTerm(unsigned MinPrecedence) {
+  Term Left = parseUnary();
+  for (const OpInfo *Previous = nullptr;;) {
+    checkDepth(Left.depth());
+    if (Left.depth() > MaxDepth)
+      return invalid(Left.Loc);
+    const OpInfo *Info = operatorOf(In.peek(), 2);
+    if (!Info || Info->Precedence < MinPrecedence)
+      return Left;
+    const Location Loc = In.take().loc();
+    if (Previous && Previous->isComparison() && Info->isComparison())
+      In.abandon(Loc, "comparisons do not chain", "join them with '&&', or add parentheses");
+    const Term Right = parseTerm(Info->Precedence + 1);
+    Left = In.isStuck() ? invalid(Loc) : Typing.apply(Info->Id, {Left, Right}, Loc);
+    Previous = Info;
+  }
+}
+
+Term Parser::parseUnary() {
+  const Nesting Level(*this);
+  const Location Loc = In.peek().loc();
+  if (const OpInfo *Info = operatorOf(In.peek(), 1)) {
+    In.take();
+    // The sign belongs to the literal, or -128i8 could not be written.
+    if (Info->Id == Op::Neg && In.peek().What == Token::Number)
+      return parseNumber(/*IsNegative=*/true, Loc);
+    return Typing.apply(Info->Id, parseUnary(), Loc);
+  }
+  Term Result = parsePrimary();
+  while (In.peek().is(".") && Result.depth() <= MaxDepth) {
+    const Location Dot = In.take().loc();
+    const unsigned Lane = parseAxis(4);
+    const Expr *Vector = Typing.resolve(Result);
+    Result = B.at(Dot).lane(Vector, Lane);
+  }
+  return Result;
+}
+
+Term Parser::parsePrimary() {
+  const Token First = In.peek();
+  if (First.What == Token::Number)
+    return parseNumber(/*IsNegative=*/false, First.loc());
+  if (First.What == Token::Name)
+    return startsCall() ? parseCall() : parseName();
+  if (In.consume("true") || In.consume("false"))
+    return B.at(First.loc()).boolean(First.is("true"));
+  if (In.consume("(")) {
+    const Term Inner = parseTerm();
+    In.expect(")", "to close the parenthesis");
+    return Inner;
+  }
+  In.unexpected("an expression");
+  return invalid(First.loc());
+}
+
+static std::optional<Int128> readInteger(const NumberParts &Parts) {
+  std::optional<Int128> Number = 0;
+  for (const char Digit : Parts.Digits) {
+    Number = checkedMul(*Number, Parts.Radix);
+    if (!Number || !(Number = checkedAdd(*Number, llvm::hexDigitValue(Digit))))
+      return std::nullopt;
+  }
+  return Number;
+}
+
+Term Parser::parseNumber(bool IsNegative, Location Loc) {
+  const Token Literal = In.take();
+  const NumberParts Parts = splitNumber(Literal.Text);
+  const std::optional<Type> Suffix = Type::fromName(Parts.Suffix);
+  const bool SuffixSuits = Suffix && (Suffix->isFloat() || (Suffix->isInteger() && !Parts.IsFloat));
+  if (Parts.Digits.empty() || (!Parts.Suffix.empty() && !SuffixSuits)) {
+    Diags.error(Loc, "'{}' is not a number", Literal.Text)
+        .fix("write one such as 7, 0xFF, 7i32, 1.5 or 1e-3f32");
+    return invalid(Loc);
+  }
+
+  Term Number = Typing.decimal((IsNegative ? "-" : "") + Parts.Digits, Loc);
+  if (!Parts.IsFloat && !(Suffix && Suffix->isFloat() && Parts.Radix == 10)) {
+    const std::optional<Int128> Magnitude = readInteger(Parts);
+    if (!Magnitude) {
+      Diags.error(Loc, "this integer is too large for any type").fix("write it as a float");
+      return invalid(Loc);
+    }
+    Number = Typing.integer(IsNegative ? -*Magnitude : *Magnitude, Loc);
+  }
+  return Suffix ? Typing.resolve(Number, *Suffix) : Number;
+}
+
+Term Parser::parseName() {
+  const Token Name = In.take();
+  const Local *Declared = Locals.lookup(Name.value());
+  const bool IsHidden =
+      Declared ? !Declared->IsQuoted
+               : ParameterIndices.contains(Name.Text) || File.Constants.contains(Name.Text);
+  if (!IsHidden && isBuiltinValue(Name.Text))
+    return parseBuiltinValue(Name);
+
+  const Meaning Is = lookUp(Name);
+  const Decl *Target =
+      std::holds_alternative<const Decl *>(Is) ? std::get<const Decl *>(Is) : nullptr;
+  if (In.peek().is("[")) {
+    const auto *Indexed = dyn_cast_if_present<Buffer>(Target);
+    if (!Indexed && !std::holds_alternative<std::monostate>(Is))
+      Diags.error(Name.loc(), "'{}' is not a buffer", Name.value()).fix("use it without an index");
+    return parseElement(Name, Indexed);
+  }
+  if (const auto *Constant = std::get_if<Term>(&Is)) {
+    if (Constant->Open)
+      return {Constant->Open, Name.loc()};
+    const std::optional<Value> Folded = asLiteral(Constant->Typed);
+    return Folded ? B.at(Name.loc()).literal(*Folded) : Constant->Typed;
+  }
+  return Target ? B.at(Name.loc()).ref(Target) : invalid(Name.loc());
+}
+
+Meaning Parser::lookUp(const Token &Name) {
+  const std::string Spelt = Name.value();
+  if (const Local *Declared = Locals.lookup(Spelt))
+    return Declared->Is;
+  if (const auto Later = ParameterIndices.find(Spelt); Later != ParameterIndices.end())
+    return requireParameter(Parameters[Later->second], Name);
+  if (Deferred *Constant = File.Constants.lookup(Spelt))
+    return require(*Constant, Name);
+  if (DeclaresSizes) {
+    Sizes.push_back(B.at(Name.loc()).variable(Spelt, Type::U32, VariableKind::Size));
+    bind(Name, Sizes.back());
+    return Sizes.back();
+  }
+
+  Diagnostic &Unknown = Diags.error(Name.loc(), "unknown name '{}'", Spelt);
+  // Each suggestion looks at every name, so a flood of errors goes without.
+  constexpr size_t MaxSuggestions = 100;
+  if (Diags.errorCount() <= MaxSuggestions) {
+    SmallVector<StringRef> Known = Locals.names();
+    llvm::append_range(Known, File.Constants.keys());
+    llvm::append_range(Known, spellings<Builtin>());
+    Unknown.fix("{}", suggest(Spelt, Known, "declare it before this use"));
+  }
+  return {};
+}
+
+Term Parser::parseBuiltinValue(const Token &Name) {
+  const std::optional<Builtin> Id = fromSpelling<Builtin>(Name.Text);
+  if (!Id)
+    return Typing.decimal(Name.Text, Name.loc());
+  if (!In.consume("."))
+    In.abandon(Name.loc(), compose("'{}' has three axes", Name.Text),
+               compose("choose one, as in '{}.x'", Name.Text));
+  const unsigned Axis = parseAxis(3);
+  return In.isStuck() ? invalid(Name.loc()) : B.at(Name.loc()).builtin(*Id, Axis);
+}
+
+unsigned Parser::parseAxis(unsigned Count) {
+  for (unsigned Axis = 0; Axis < Count; ++Axis)
+    if (In.consume(AxisNames.substr(Axis, 1)))
+      return Axis;
+  In.unexpected(Count == 3 ? "'x', 'y' or 'z'" : "'x', 'y', 'z' or 'w'");
+  return 0;
+}
+
+const Expr *Parser::parseElement(const Token &Name, const Buffer *Target) {
+  In.take();
+  Access Place{Target};
+  ExprList Indices;
+  In.parseList("]", [&] {
+    if (In.consume("@")) {
+      if (In.peek().is("vec2") || In.peek().is("vec4"))
+        Place.Lanes = In.take().is("vec2") ? 2 : 4;
+      else
+        In.expect("unchecked", "after '@'");
+      Place.UncheckedMask |= Indices.size() < Access::MaxRank ? 1U << Indices.size() : 0;
+    }
+    Indices.push_back(Typing.resolve(parseTerm()));
+  });
+  return Target && !In.isStuck() ? B.at(Name.loc()).load(Place, Indices) : invalid(Name.loc());
+}
+
+} // namespace vyre::text

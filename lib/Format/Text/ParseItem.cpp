@@ -1,0 +1,230 @@
+// The top level of a file: finding its items, constants and types.
+
+#include "Parser.h"
+
+#include "vyre/Analysis/Verifier.h"
+#include "vyre/IR/Evaluate.h"
+#include "vyre/IR/Walk.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/SmallVectorExtras.h"
+
+namespace vyre::text {
+
+SourceFile::SourceFile(StringRef Text, Context &Ctx, Diagnostics &Diags,
+                       MutableArrayRef<Definition> Defines)
+    : Diags(Diags), B(Ctx), Typing(B, Diags), Tokens(tokenize(Text, Diags)), Definitions(Defines) {
+  unsigned Braces = 0;
+  for (size_t Index = 0; Index + 1 < Tokens.size(); ++Index) {
+    const Token &First = Tokens[Index];
+    const Token &Name = Tokens[Index + 1];
+    if (First.is("{") || First.is("}"))
+      Braces = First.is("{") ? Braces + 1 : std::max(Braces, 1U) - 1;
+    auto *Names = First.is("fn")      ? &Functions
+                  : First.is("const") ? &Constants
+                  : First.is("type")  ? &Types
+                                      : nullptr;
+    if (Braces > 0 || !Names || Name.What != Token::Name)
+      continue;
+    Deferred &Item = Items.emplace(Index, Deferred{Name, Index}).first->second;
+    if (const auto [Entry, IsNew] = Names->try_emplace(Name.value(), &Item); !IsNew)
+      Diags.error(Name.loc(), "'{}' is defined twice", Name.value())
+          .fix("rename one of them")
+          .note(Entry->second->Name.loc(), "the first definition is here");
+  }
+}
+
+void Parser::parseFile() {
+  while (!In.atEnd()) {
+    const size_t Start = In.position();
+    parseItem();
+    if (In.isStuck())
+      In.skipFrom(Start);
+  }
+}
+
+void Parser::parseItem() {
+  const Token First = In.peek();
+  if (const auto Item = File.Items.find(In.position()); Item != File.Items.end()) {
+    require(Item->second, First);
+    In.moveTo(Item->second.End);
+  } else if (First.is("@") || First.is("kernel")) {
+    parseKernel();
+  } else if (First.is("const_assert")) {
+    parseConstAssert();
+  } else if (First.is("pipeline") || First.is("import")) {
+    In.abandon(First.loc(), compose("this version has no '{}'", First.Text),
+               "keep each program in one file, and run one kernel at a time");
+  } else if (In.consume("fn") || In.consume("const") || In.consume("type")) {
+    In.expect(Token::Name, "a name");
+    In.abandon();
+  } else if (const StringRef Meant = closestName(First.Text, {"kernel", "const", "type", "fn"});
+             First.What == Token::Name && !Meant.empty()) {
+    In.abandon(First.loc(), compose("unknown item '{}'", First.Text),
+               compose("did you mean '{}'?", Meant));
+  } else {
+    In.unexpected("'kernel', 'fn', 'const', 'type' or 'const_assert'");
+  }
+}
+
+Meaning Parser::require(Deferred &Item, const Token &Use) {
+  if (Item.State == Deferred::Parsing)
+    reportCycle(Item, Use);
+  const Nesting Level(*this);
+  if (Item.State != Deferred::Waiting || In.isStuck())
+    return Item.Result;
+
+  Item.State = Deferred::Parsing;
+  Parser Own(File, File.Tokens, Item.Begin);
+  Item.Result = Own.parseDefinition();
+  if (Own.In.isStuck())
+    Own.In.skipFrom(Item.Begin);
+  Item.End = Own.In.position();
+  Item.State = Deferred::Done;
+  return Item.Result;
+}
+
+void Parser::reportCycle(const Deferred &Item, const Token &Use) {
+  const bool IsFunction = File.Tokens[Item.Begin].is("fn");
+  Diags
+      .error(Use.loc(), IsFunction ? "function '{}' calls itself" : "'{}' depends on itself",
+             Use.value())
+      .fix(IsFunction ? "functions are inlined, so use a loop" : "break the cycle");
+}
+
+Meaning Parser::parseDefinition() {
+  if (In.peek().is("fn")) {
+    const Function *Parsed = parseFunction();
+    return Parsed ? Meaning(Parsed) : Meaning();
+  }
+  if (In.peek().is("const"))
+    return parseConstant(/*IsOverridable=*/true);
+
+  In.take();
+  const Token Name = In.take();
+  if (Type::fromName(Name.value()))
+    Diags.error(Name.loc(), "'{}' is a built-in type", Name.value()).fix("choose another name");
+  In.expect("=", "after the name of the type");
+  Type Aliased = parseType();
+  In.expect(";", "after the type");
+  parseOverride(Name, [&](Parser &Override) { Aliased = Override.parseType(); });
+  return Aliased;
+}
+
+Term Parser::parseConstant(bool IsOverridable) {
+  In.take();
+  const Token Name = In.expect(Token::Name, "the name of the constant");
+  std::optional<Type> Declared;
+  if (In.consume(":"))
+    Declared = parseType();
+  In.expect("=", "after the name of the constant");
+  Term Init = parseTerm();
+  In.expect(";", "after the constant");
+
+  if (IsOverridable)
+    parseOverride(Name, [&](Parser &Override) {
+      // The new value is of the same kind as the one that it replaces.
+      if (!Declared && Init.Typed)
+        Declared = Init.Typed->type();
+      const Term Given = Override.parseTerm();
+      Init = Init.defaultType().isFloat() ? Typing.asFloat(Given) : Given;
+    });
+  if (Declared)
+    Init = Typing.resolve(Init, *Declared);
+  Init = requireConstant(Init, compose("the value of '{}'", Name.value()));
+  if (Declared && Declared->isValue() && Init.defaultType().isValue() &&
+      Init.defaultType() != *Declared) {
+    Diags
+        .error(Init.Loc, "'{}' is {}, but its value is {}", Name.value(), *Declared,
+               Init.defaultType())
+        .fix("convert it with {}(...)", *Declared);
+    return invalid(Init.Loc);
+  }
+  return Init;
+}
+
+void Parser::parseOverride(const Token &Name, function_ref<void(Parser &)> Parse) {
+  for (Definition &Given : File.Definitions) {
+    if (Given.Name != Name.value())
+      continue;
+    Given.IsUsed = true;
+    std::vector<Token> Tokens =
+        tokenize(Diags.sources().add("-D " + Given.Name, Given.Text), Diags);
+    Parser Override(File, Tokens, 0);
+    Parse(Override);
+    if (!Override.In.atEnd())
+      Override.In.unexpected("the end of the definition");
+  }
+}
+
+/// Folds what it can. A vector, or the bits of an unusual NaN, stay as they were written.
+static const Expr *fold(const Expr *E, Builder &B) {
+  const auto Operands =
+      llvm::map_to_vector(E->operands(), [&](const Expr *O) { return fold(O, B); });
+  E = B.withOperands(E, Operands);
+  const std::optional<Value> Folded = foldToLiteral(E);
+  return Folded ? B.at(E->loc()).literal(*Folded) : E;
+}
+
+Term Parser::requireConstant(Term Candidate, StringRef What) {
+  if (Candidate.isUntypedConstant())
+    return Candidate;
+  const Expr *E = Typing.resolve(Candidate);
+  if (!verifyConstant(E, What, Diags))
+    return invalid(E->loc());
+  return fold(E, B);
+}
+
+void Parser::parseConstAssert() {
+  const Location Loc = In.take().loc();
+  In.expect("(", "after 'const_assert'");
+  const Expr *Condition = requireConstant(parseExpr(Type::Bool), "this condition").Typed;
+  In.expect(")", "after the condition");
+  In.expect(";", "after the assertion");
+  if (Condition->type() != Type::Invalid && asLiteral(Condition) != Value::fromBool(true))
+    Diags.error(Loc, "this constant assertion does not hold")
+        .fix("change the constants, in the file or with -D NAME=VALUE");
+}
+
+Type Parser::parseType() {
+  const Nesting Level(*this);
+  const Token Name = In.expect(Token::Name, "a type");
+  if ((Name.is("vec2") || Name.is("vec4")) && In.consume("<")) {
+    const Type Lane = parseType();
+    In.expectClosingAngle();
+    if (Lane.isVector())
+      Diags.error(Name.loc(), "a vector cannot hold vectors")
+          .fix("use a scalar type for its lanes");
+    return Lane.isValue() && !Lane.isVector() ? Lane.withLanes(Name.is("vec2") ? 2 : 4)
+                                              : Type::Invalid;
+  }
+  if (const std::optional<Type> Scalar = Type::fromName(Name.Text))
+    return *Scalar;
+  if (Deferred *Alias = File.Types.lookup(Name.value())) {
+    const Meaning Is = require(*Alias, Name);
+    return std::holds_alternative<Type>(Is) ? std::get<Type>(Is) : Type::Invalid;
+  }
+  if (!In.isStuck()) {
+    const auto Spelt = llvm::map_to_vector(Type::scalars(), [](Type T) { return toString(T); });
+    SmallVector<StringRef> Known(Spelt.begin(), Spelt.end());
+    llvm::append_range(Known, File.Types.keys());
+    Diags.error(Name.loc(), "unknown type '{}'", Name.value())
+        .fix("{}", suggest(Name.value(), Known, "use a type such as bool, u32, i32 or f32"));
+  }
+  return Type::Invalid;
+}
+
+void Parser::checkDepth(unsigned Depth) {
+  if (Depth > MaxDepth)
+    In.abandon(In.peek().loc(), compose("the program nests deeper than {} levels", MaxDepth),
+               "name parts of it with 'let', or flatten its blocks");
+}
+
+} // namespace vyre::text
+
+vyre::Module vyre::parseText(StringRef Text, Context &Ctx, Diagnostics &Diags,
+                             MutableArrayRef<Definition> Definitions) {
+  text::SourceFile File(Text, Ctx, Diags, Definitions);
+  text::Parser(File, File.Tokens, 0).parseFile();
+  return std::move(File.Result);
+}

@@ -1,0 +1,239 @@
+// The headers of kernels and functions.
+
+#include "Parser.h"
+
+#include "vyre/Analysis/Verifier.h"
+#include "vyre/IR/Evaluate.h"
+#include "vyre/IR/Walk.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+namespace vyre::text {
+
+const Function *Parser::parseFunction() {
+  const Scope Whole(Locals);
+  In.take();
+  const Token Name = In.take();
+  const std::string Spelt = Name.value();
+  Function Draft;
+  Draft.Name = Spelt;
+  Draft.Loc = Name.loc();
+  InFunction = true;
+  parseParameters(Draft);
+  if (In.consume("->"))
+    Draft.Result = ResultType = parseType();
+  Draft.Body = parseBlock();
+  if (In.isStuck())
+    return nullptr;
+  return File.Result.Functions.emplace_back(B.finish(Draft));
+}
+
+void Parser::parseKernel() {
+  const Scope Whole(Locals);
+  Kernel Draft;
+  while (In.consume("@")) {
+    const Token Attribute = In.expect(Token::Name, "an attribute");
+    if (!Attribute.is("fast_math"))
+      In.abandon(Attribute.loc(), compose("a kernel has no attribute '{}'", Attribute.Text),
+                 suggest(Attribute.Text, {"fast_math"}, "its one attribute is '@fast_math'"));
+    Draft.FastMath = true;
+  }
+  In.expect("kernel", "after the attribute");
+  const Token Name = In.expect(Token::Name, "the name of the kernel");
+  const std::string Spelt = Name.value();
+  Draft.Name = Spelt;
+  Draft.Loc = Name.loc();
+  parseParameters(Draft);
+  parseLaunchClauses(Draft);
+  Draft.Body = parseBlock();
+  if (!In.isStuck())
+    File.Result.Kernels.push_back(B.finish(Draft));
+}
+
+void Parser::parseLaunchClauses(Kernel &Draft) {
+  while (In.peek().What == Token::Name) {
+    const Token Clause = In.take();
+    if (!Clause.is("grid") && !Clause.is("workgroup"))
+      return In.abandon(Clause.loc(), compose("unknown clause '{}'", Clause.Text),
+                        suggest(Clause.Text, {"grid", "workgroup"}, "use 'grid' or 'workgroup'"));
+    if (Clause.is("grid") ? !Draft.Grid.empty() : Draft.Workgroup.has_value())
+      return In.abandon(Clause.loc(), compose("'{}' is given twice", Clause.Text), "keep one");
+
+    In.expect("(", compose("after '{}'", Clause.Text));
+    ExprList Extents;
+    SmallVector<uint32_t, 3> Counts;
+    In.parseList(")", [&] {
+      if (Clause.is("grid"))
+        Extents.push_back(parseExtent());
+      else
+        Counts.push_back(parseCount("a workgroup size").value_or(1));
+    });
+    if (const size_t Axes = Extents.size() + Counts.size(); Axes < 1 || Axes > 3)
+      return In.abandon(Clause.loc(), compose("'{}' has {} axes", Clause.Text, Axes),
+                        "give one, two or three");
+    Counts.resize(3, 1);
+    if (Clause.is("grid"))
+      Draft.Grid = B.context().copy<const Expr *>(Extents);
+    else
+      Draft.Workgroup = {Counts[0], Counts[1], Counts[2]};
+  }
+}
+
+/// Notes where each parameter begins, because a shape may use one that comes later.
+void Parser::findParameters() {
+  const size_t Start = In.position();
+  unsigned Brackets = 0;
+  for (size_t Begin = Start; !In.atEnd() && !In.peek().is("{");) {
+    const Token Next = In.take();
+    if (Next.is("(") || Next.is("["))
+      ++Brackets;
+    else if ((Next.is(")") || Next.is("]")) && Brackets-- == 0)
+      break;
+    if (Brackets > 0)
+      continue;
+    if (Next.is(","))
+      Begin = In.position();
+    else if (In.peek().is(":") && (Parameters.empty() || Parameters.back().Begin != Begin)) {
+      ParameterIndices.try_emplace(Next.value(), Parameters.size());
+      Parameters.push_back({Next, Begin});
+    }
+  }
+  In.moveTo(Start);
+}
+
+void Parser::parseParameters(Routine &Draft) {
+  In.expect("(", "before the parameters");
+  findParameters();
+  SmallVector<const Decl *> Params;
+  In.parseList(")", [&] {
+    if (Params.size() == Parameters.size() || Parameters[Params.size()].Begin != In.position())
+      return In.unexpected("a parameter such as 'in x: f32[n]' or 'scale: f32'");
+    Deferred &Param = Parameters[Params.size()];
+    const Meaning Is = requireParameter(Param, Param.Name);
+    if (In.isStuck())
+      return;
+    Params.push_back(std::get<const Decl *>(Is));
+    In.moveTo(Param.End);
+  });
+  Draft.Params = B.context().copy<const Decl *>(Params);
+  Draft.Sizes = B.context().copy<const Variable *>(Sizes);
+  Parameters.clear();
+  ParameterIndices.clear();
+  Sizes.clear();
+}
+
+Meaning Parser::requireParameter(Deferred &Param, const Token &Use) {
+  if (Param.State == Deferred::Parsing)
+    reportCycle(Param, Use);
+  if (Param.State != Deferred::Waiting)
+    return Param.Result;
+
+  const Nesting Level(*this);
+  const llvm::SaveAndRestore NotInShape(DeclaresSizes, false);
+  const size_t Resume = In.position();
+  In.moveTo(Param.Begin);
+  Param.State = Deferred::Parsing;
+  Param.Result = parseParameter();
+  Param.State = Deferred::Done;
+  Param.End = In.position();
+  In.moveTo(Resume);
+  bind(Param.Name, Param.Result);
+  return Param.Result;
+}
+
+const Decl *Parser::parseParameter() {
+  if (In.peek().is("@") || (In.peek().What == Token::Name && !In.peek(1).is(":"))) {
+    Buffer Draft("", Type::Invalid, BufferKind::In);
+    parseBufferAttributes(Draft);
+    const Token Keyword = In.expect(Token::Name, "'in', 'out', 'inout', 'uniform' or 'push'");
+    const ArrayRef<StringRef> Kinds =
+        spellings<BufferKind>().take_front(static_cast<size_t>(BufferKind::Shared));
+    if (!llvm::is_contained(Kinds, Keyword.Text))
+      In.abandon(Keyword.loc(), compose("'{}' is not a kind of parameter", Keyword.Text),
+                 suggest(Keyword.Text, Kinds, "use " + quotedList(Kinds)));
+    Draft.Role = fromSpelling<BufferKind>(Keyword.Text).value_or(BufferKind::In);
+    DeclaresSizes = true;
+    return parseBuffer(Draft);
+  }
+
+  const bool IsDerived = In.consume("let");
+  const Token Name = In.expect(Token::Name, "the name of a parameter");
+  const std::string Spelt = Name.value();
+  In.expect(":", "after the name of the parameter");
+  const VariableKind Given = InFunction ? VariableKind::Argument : VariableKind::Scalar;
+  Variable Draft(Spelt, parseType(), IsDerived ? VariableKind::Derived : Given, Name.loc());
+  if (In.peek().is("["))
+    In.abandon(Name.loc(), compose("buffer '{}' has no direction", Spelt),
+               "put 'in', 'out' or 'inout' before its name");
+  if (In.consume("=")) {
+    Draft.Init = parseExpr(Draft.Ty);
+    if (!IsDerived)
+      Draft.Init = requireConstant(Draft.Init, "a default").Typed;
+  }
+  return B.declare(Draft);
+}
+
+void Parser::parseBufferAttributes(Buffer &Draft) {
+  while (In.consume("@")) {
+    const Token Attribute = In.expect(Token::Name, "an attribute");
+    if (Attribute.is("overwritten")) {
+      Draft.IsOverwritten = true;
+    } else if (Attribute.is("binding") && !Draft.Binding) {
+      In.expect("(", "after '@binding'");
+      Draft.Binding = parseCount("a binding");
+      In.expect(")", "after the binding");
+    } else {
+      In.abandon(Attribute.loc(), compose("attribute '{}' does not belong here", Attribute.Text),
+                 suggest(Attribute.Text, {"binding"}, "a buffer takes one '@binding(SLOT)'"));
+    }
+  }
+}
+
+const Buffer *Parser::parseBuffer(Buffer Draft) {
+  const Token Name = In.expect(Token::Name, "the name of the buffer");
+  const std::string Spelt = Name.value();
+  Draft.Name = Spelt;
+  Draft.Loc = Name.loc();
+  In.expect(":", "after the name of the buffer");
+  Draft.Ty = parseType();
+  if (!In.consume("["))
+    In.abandon(Name.loc(), compose("buffer '{}' has no shape", Spelt),
+               compose("write one after the type, as in '{}[n]'", Draft.Ty));
+  ExprList Shape;
+  In.parseList("]", [&] { Shape.push_back(parseExtent()); });
+  Draft.Shape = Shape;
+  return B.declare(Draft);
+}
+
+/// An extent that needs no size or scalar becomes a literal.
+const Expr *Parser::parseExtent() {
+  const Expr *Extent = parseExpr(Type::U32);
+  bool IsConstant = Extent->summary().Size <= MaxSize && isHostExpr(Extent);
+  if (IsConstant)
+    forEachExpr(Extent, [&](const Expr *E) { IsConstant &= !isa<RefExpr, LengthExpr>(E); });
+  if (!IsConstant || !Extent->type().isInteger())
+    return Extent;
+  if (!verifyHostExpr(Extent, Extent->type(), "an extent", Diags))
+    return invalid(Extent->loc());
+
+  Expected<Value> Count = evaluateOnHost(B.at(Extent->loc()).cast(Type::U32, Extent),
+                                         [](const Decl *) { return Value(); });
+  if (Count)
+    return B.literal(*Count);
+  Diags.error(Extent->loc(), "this extent {}", toString(Count.takeError()))
+      .fix("use a number from 0 to {}", UINT32_MAX);
+  return invalid(Extent->loc());
+}
+
+std::optional<uint32_t> Parser::parseCount(StringRef What) {
+  const Expr *Count = parseExtent();
+  if (const std::optional<Int128> Number = asInteger(Count))
+    return static_cast<uint32_t>(*Number);
+  if (Count->type() != Type::Invalid)
+    Diags.error(Count->loc(), "{} must be a constant integer", What)
+        .fix("use a literal or a 'const', which -D can change");
+  return std::nullopt;
+}
+
+} // namespace vyre::text

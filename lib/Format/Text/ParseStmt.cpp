@@ -1,0 +1,231 @@
+// Statements.
+
+#include "Parser.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/SmallVectorExtras.h"
+
+namespace vyre::text {
+
+void Parser::bind(const Token &Name, Meaning Is) {
+  Locals.bind(Name.value(), {Is, Name.isQuoted()});
+}
+
+Block Parser::parseBlock() {
+  const Nesting Level(*this);
+  const Scope Inner(Locals);
+  const Location Open = In.peek().loc();
+  In.expect("{", "to open a block");
+  return B.block([&] {
+    while (!In.consume("}") && !In.isStuck()) {
+      if (In.atEnd() || In.peek().is("kernel") || In.peek().is("fn"))
+        return In.abandon(Open, "this block never ends", "close it with '}'");
+      const size_t Start = In.position();
+      parseStatement();
+      if (!In.isStuck())
+        continue;
+      In.skipFrom(Start);
+      if (In.atEnd())
+        In.abandon();
+    }
+  });
+}
+
+void Parser::parseStatement() {
+  const Token First = In.peek();
+  const Location Loc = First.loc();
+  if (First.is("let") || First.is("var"))
+    return parseLet();
+  if (First.is("if"))
+    return parseIf();
+  if (First.is("for"))
+    return parseFor(/*Unroll=*/false);
+  if (First.is("return"))
+    return parseReturn();
+  if (First.is("@"))
+    return parseAttributedStatement();
+  if ((First.is("shared") || First.is("local")) && In.peek(1).What == Token::Name)
+    return parseStorage(Buffer("", Type::Invalid, BufferKind::Shared));
+  if (First.is("const_assert") && In.peek(1).is("("))
+    return parseConstAssert();
+
+  if (First.is("const")) {
+    const Token Name = In.peek(1);
+    bind(Name, parseConstant(/*IsOverridable=*/false));
+  } else if (In.consume("while")) {
+    const Expr *Condition = parseExpr(Type::Bool);
+    const Block Body = parseBlock();
+    B.at(Loc).whileLoop(Condition, Body);
+  } else if (First.is("{") || (First.is("region") && In.peek(1).What == Token::String)) {
+    const std::optional<std::string> Origin =
+        In.consume("region") ? std::optional(In.take().value()) : std::nullopt;
+    const Block Body = parseBlock();
+    B.at(Loc).nested(Body, Origin);
+  } else if (In.consume("break") || In.consume("continue")) {
+    In.expect(";", compose("after '{}'", First.Text));
+    First.is("break") ? B.at(Loc).breakLoop() : B.at(Loc).continueLoop();
+  } else if (First.is("barrier") && In.peek(1).is("(")) {
+    In.take();
+    In.take();
+    In.expect(")", "after 'barrier('");
+    In.expect(";", "after the barrier");
+    B.at(Loc).barrier();
+  } else if (!In.consume(";")) {
+    parseAssignmentOrCall();
+  }
+}
+
+void Parser::parseAttributedStatement() {
+  if (In.peek(1).is("overwritten")) {
+    Buffer Draft("", Type::Invalid, BufferKind::Shared);
+    parseBufferAttributes(Draft);
+    return parseStorage(Draft);
+  }
+  const Location Loc = In.take().loc();
+  const Token Attribute = In.expect(Token::Name, "an attribute");
+  if (Attribute.is("unroll"))
+    return parseFor(/*Unroll=*/true);
+  if (!Attribute.is("fail"))
+    return In.abandon(Attribute.loc(), compose("a statement has no attribute '{}'", Attribute.Text),
+                      suggest(Attribute.Text, {"unroll"}, "only 'for' takes one, '@unroll'"));
+  In.expect("(", "after '@fail'");
+  B.at(Loc).fail(In.expect(Token::String, "a message").value());
+  In.expect(")", "after the message");
+  In.expect(";", "after the statement");
+}
+
+void Parser::parseLet() {
+  const Token Keyword = In.take();
+  if (Keyword.is("let") && In.peek().is("mut") && In.peek(1).What == Token::Name)
+    Diags.error(In.take().loc(), "there is no 'let mut'").fix("declare the variable with 'var'");
+  const Token Name = In.expect(Token::Name, "the name of the variable");
+  const std::optional<Type> Declared = In.consume(":") ? std::optional(parseType()) : std::nullopt;
+
+  const Expr *Init = nullptr;
+  if (Keyword.is("var") && Declared && In.peek().is(";")) {
+    Init = Declared->isValue() ? B.at(Name.loc()).constant(*Declared, 0) : invalid(Name.loc());
+  } else {
+    In.expect("=", "and a value for the variable");
+    const Term Given = parseTerm();
+    Init = Typing.resolve(Given, Declared.value_or(Given.defaultType()));
+  }
+  const VariableKind Role = Keyword.is("let") ? VariableKind::Let : VariableKind::Var;
+  const Variable *Bound =
+      B.at(Name.loc()).variable(Name.value(), Declared.value_or(Init->type()), Role);
+  B.at(Keyword.loc()).define(Bound, Init);
+  bind(Name, Bound);
+  In.expect(";", "after the declaration");
+}
+
+void Parser::parseStorage(Buffer Draft) {
+  const Token Keyword = In.peek();
+  if (In.consume("local"))
+    Draft.Role = BufferKind::Local;
+  else
+    In.expect("shared", "or 'local'");
+  const Token Name = In.peek();
+  const Buffer *Declared = parseBuffer(Draft);
+  if (In.isStuck())
+    return bind(Name, {});
+  B.at(Keyword.loc()).allocate(Declared);
+  bind(Name, Declared);
+  In.expect(";", "after the declaration");
+}
+
+void Parser::parseIf() {
+  const Location Loc = In.take().loc();
+  const Expr *Condition = parseExpr(Type::Bool);
+  const Block Then = parseBlock();
+  Block Else;
+  if (In.consume("else")) {
+    const Nesting Level(*this);
+    Else = In.peek().is("if") ? B.block([&] { parseIf(); }) : parseBlock();
+  }
+  B.at(Loc).ifElse(Condition, Then, Else);
+}
+
+void Parser::parseFor(bool Unroll) {
+  const Location Loc = In.peek().loc();
+  In.expect("for", "after '@unroll'");
+  const Token Name = In.expect(Token::Name, "the name of the counter, as in 'for i in 0..n'");
+  const std::optional<Type> Declared = In.consume(":") ? std::optional(parseType()) : std::nullopt;
+  In.expect("in", "after the counter");
+  const Term Begin = parseTerm();
+  In.expect("..", "between the bounds");
+  const Term End = parseTerm();
+  const Term Step = In.consume("step") ? parseTerm() : Typing.integer(1, Loc);
+
+  const Type Counted = Declared.value_or(Terms::commonType({Begin, End, Step}));
+  const Variable *Counter = B.at(Name.loc()).variable(Name.value(), Counted, VariableKind::Counter);
+  const std::array Range = {Typing.resolve(Begin, Counted), Typing.resolve(End, Counted),
+                            Typing.resolve(Step, Counted)};
+  const Scope Loop(Locals);
+  bind(Name, Counter);
+  const Block Body = parseBlock();
+  B.at(Loc).forLoop(Counter, Range[0], Range[1], Range[2], Body, Unroll);
+}
+
+void Parser::parseReturn() {
+  const Location Loc = In.take().loc();
+  const Expr *Result = In.peek().is(";") || In.peek().is("}") ? nullptr : parseExpr(ResultType);
+  B.at(Loc).ret(Result);
+  In.expect(";", "after 'return'");
+}
+
+/// The operator of `+=` and its kin.
+static std::optional<Op> compoundOperator(StringRef Spelling) {
+  for (const OpInfo &Info : allOps())
+    if (Info.Arity == 2 && !Info.Symbol.empty() && Spelling.ends_with("=") &&
+        Spelling.drop_back() == Info.Symbol)
+      return Info.Id;
+  return std::nullopt;
+}
+
+void Parser::parseAssignmentOrCall() {
+  const Token First = In.peek();
+  const Expr *Target = Typing.resolve(parseTerm());
+  const std::optional<Op> Combine = compoundOperator(In.peek().Text);
+  if (Combine || In.peek().is("=")) {
+    In.take();
+    assign(Target, Combine, First.loc());
+  } else if (Target->type() == Type::Invalid) {
+    In.abandon();
+  } else if (isa<AtomicExpr, CallExpr>(Target)) {
+    B.at(First.loc()).eval(Target);
+  } else {
+    In.abandon(First.loc(), "this value is not used",
+               "assign it, name it with 'let', or give it back with 'return'");
+  }
+  In.expect(";", "after the statement");
+}
+
+void Parser::assign(const Expr *Target, std::optional<Op> Combine, Location Loc) {
+  // The indices of `x[i] += v` are evaluated once, although the IR names them twice.
+  if (Combine && isa<LoadExpr>(Target) && Target->has(Effect::Observable | Effect::Calls))
+    Target = B.withOperands(Target, llvm::map_to_vector(Target->operands(), [&](const Expr *Index) {
+                              return B.at(Index->loc()).once("index", Index);
+                            }));
+  const Term Given = parseTerm();
+  const Expr *New = Typing.resolve(Combine ? Typing.apply(*Combine, {Target, Given}, Loc) : Given,
+                                   Target->type());
+  B.at(Loc);
+  const auto *Lane = dyn_cast<LaneExpr>(Target);
+  const Variable *Assigned = asVariable(Lane ? Lane->operand(0) : Target);
+  if (const auto *Element = dyn_cast<LoadExpr>(Target)) {
+    B.store(Element->access(), Element->indices(), New);
+  } else if (Assigned && Lane && Assigned->Ty.isVector()) {
+    ExprList Lanes;
+    for (unsigned Index = 0; Index < Assigned->Ty.lanes(); ++Index)
+      Lanes.push_back(Index == Lane->lane() ? New : B.lane(B.ref(Assigned), Index));
+    if (Lane->lane() >= Lanes.size())
+      Lanes.front() = Lane; // The verifier reports the lane.
+    B.assign(Assigned, B.vector(Assigned->Ty, Lanes));
+  } else if (Assigned && !Lane) {
+    B.assign(Assigned, New);
+  } else if (Target->type() != Type::Invalid) {
+    Diags.error(Loc, "this cannot be assigned to")
+        .fix("assign to a 'var', to a lane of one, or to a whole element such as 'x[i]'");
+  }
+}
+
+} // namespace vyre::text

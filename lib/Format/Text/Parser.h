@@ -1,0 +1,163 @@
+// The recursive-descent parser. It builds the IR directly and resolves names; types are the
+// verifier's to check. An item of a file may be used before its definition, and is then parsed on
+// demand by a Parser of its own.
+
+#ifndef VYRE_LIB_FORMAT_TEXT_PARSER_H
+#define VYRE_LIB_FORMAT_TEXT_PARSER_H
+
+#include "Terms.h"
+#include "TokenCursor.h"
+
+#include "vyre/Format/Text.h"
+#include "vyre/IR/Scope.h"
+
+#include "llvm/ADT/StringMap.h"
+
+#include <map>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace vyre::text {
+
+/// What a name stands for. The first alternative is a definition that failed.
+using Meaning = std::variant<std::monostate, const Decl *, Term, Type, const Function *>;
+
+/// A definition that is parsed at its first use: an item of the file, or a parameter.
+struct Deferred {
+  enum Progress : uint8_t { Waiting, Parsing, Done };
+
+  Token Name;
+  size_t Begin = 0;
+  size_t End = 0;
+  Progress State = Waiting;
+  Meaning Result = std::monostate();
+};
+
+/// What the parsers of one file share.
+struct SourceFile {
+  SourceFile(StringRef Text, Context &Ctx, Diagnostics &Diags, MutableArrayRef<Definition> Defines);
+
+  Diagnostics &Diags;
+  Builder B;
+  Terms Typing;
+  std::vector<Token> Tokens;
+  MutableArrayRef<Definition> Definitions;
+  /// `fn`, `const` and `type` items by the position of their first token, and by name.
+  std::map<size_t, Deferred> Items;
+  llvm::StringMap<Deferred *> Functions, Constants, Types;
+  unsigned Depth = 0;
+  Module Result;
+};
+
+class Parser {
+public:
+  Parser(SourceFile &File, MutableArrayRef<Token> Tokens, size_t Position)
+      : File(File), Diags(File.Diags), B(File.B), Typing(File.Typing), In(Tokens, Position, Diags) {
+  }
+
+  void parseFile();
+
+private:
+  struct Local {
+    Meaning Is;
+    /// A name declared in backticks does not hide the built-in of the same spelling.
+    bool IsQuoted;
+  };
+  using Scope = ScopeStack<Local>::Scope;
+
+  /// Counts one level of recursion, and stops the parser where there are too many.
+  class Nesting {
+  public:
+    explicit Nesting(Parser &P) : P(P) { P.checkDepth(++P.File.Depth); }
+    Nesting(const Nesting &) = delete;
+    Nesting &operator=(const Nesting &) = delete;
+    ~Nesting() { --P.File.Depth; }
+
+  private:
+    Parser &P;
+  };
+
+  // ParseItem.cpp
+  void parseItem();
+  Meaning require(Deferred &Item, const Token &Use);
+  void reportCycle(const Deferred &Item, const Token &Use);
+  Meaning parseDefinition();
+  Term parseConstant(bool IsOverridable);
+  void parseOverride(const Token &Name, function_ref<void(Parser &)> Parse);
+  Term requireConstant(Term Candidate, StringRef What);
+  void parseConstAssert();
+  Type parseType();
+  void checkDepth(unsigned Depth);
+
+  // ParseRoutine.cpp
+  const Function *parseFunction();
+  void parseKernel();
+  void parseLaunchClauses(Kernel &Draft);
+  void parseParameters(Routine &Draft);
+  void findParameters();
+  Meaning requireParameter(Deferred &Param, const Token &Use);
+  const Decl *parseParameter();
+  void parseBufferAttributes(Buffer &Draft);
+  const Buffer *parseBuffer(Buffer Draft);
+  const Expr *parseExtent();
+  std::optional<uint32_t> parseCount(StringRef What);
+
+  // ParseStmt.cpp
+  Block parseBlock();
+  void parseStatement();
+  void parseAttributedStatement();
+  void parseLet();
+  void parseStorage(Buffer Draft);
+  void parseIf();
+  void parseFor(bool Unroll);
+  void parseReturn();
+  void parseAssignmentOrCall();
+  void assign(const Expr *Target, std::optional<Op> Combine, Location Loc);
+  void bind(const Token &Name, Meaning Is);
+
+  // ParseExpr.cpp
+  const Expr *parseExpr(Type Wanted) { return Typing.resolve(parseTerm(), Wanted); }
+  Term parseTerm(unsigned MinPrecedence = 1);
+  Term parseUnary();
+  Term parsePrimary();
+  Term parseNumber(bool IsNegative, Location Loc);
+  Term parseName();
+  Meaning lookUp(const Token &Name);
+  Term parseBuiltinValue(const Token &Name);
+  const Expr *parseElement(const Token &Name, const Buffer *Target);
+  unsigned parseAxis(unsigned Count);
+  const Expr *invalid(Location Loc) { return B.at(Loc).invalid(); }
+
+  // ParseCall.cpp
+  bool startsCall() const;
+  Term parseCall();
+  SmallVector<Term, 4> parseArguments();
+  bool checkArity(const Token &Name, ArrayRef<Term> Arguments, size_t Arity);
+  const Expr *parseConversion();
+  const Expr *parseBitcast();
+  const Expr *callFunction(const Token &Name, const Function *Callee, ArrayRef<Term> Arguments);
+  const Expr *callAtomic(const Token &Name, AtomicOp Id, ArrayRef<Term> Arguments);
+  Term callBuiltin(const Token &Name, ArrayRef<Term> Arguments);
+
+  SourceFile &File;
+  Diagnostics &Diags;
+  Builder &B;
+  Terms &Typing;
+  TokenCursor In;
+  ScopeStack<Local> Locals;
+
+  /// The parameters of the routine, while its list is being parsed.
+  std::vector<Deferred> Parameters;
+  llvm::StringMap<size_t> ParameterIndices;
+  SmallVector<const Variable *> Sizes;
+  /// In the shape of a parameter, an unknown name declares a size.
+  bool DeclaresSizes = false;
+  bool InFunction = false;
+  Type ResultType = Type::Void;
+};
+
+} // namespace vyre::text
+
+#endif // VYRE_LIB_FORMAT_TEXT_PARSER_H

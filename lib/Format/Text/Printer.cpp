@@ -1,0 +1,166 @@
+// Prints statements, routines and modules.
+
+#include "ExprPrinter.h"
+#include "Words.h"
+
+#include "vyre/Format/Text.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/raw_ostream.h"
+
+namespace vyre::text {
+namespace {
+
+class RoutinePrinter {
+public:
+  RoutinePrinter(raw_ostream &OS, const Routine &R) : OS(OS), Exprs(OS, &R) {}
+
+  void print(const Function &F) {
+    OS << "fn " << ExprPrinter::nameOf(&F);
+    printParameters(F);
+    if (F.Result != Type::Void)
+      OS << " -> " << toString(F.Result);
+    printBody(F.Body);
+    OS << '\n';
+  }
+
+  void print(const Kernel &K) {
+    OS << (K.FastMath ? "@fast_math\n" : "") << "kernel " << spellName(K.Name);
+    printParameters(K);
+    if (!K.Grid.empty()) {
+      OS << " grid(";
+      Exprs.printList(K.Grid);
+      OS << ')';
+    }
+    if (K.Workgroup) {
+      ArrayRef<uint32_t> Axes = *K.Workgroup;
+      while (Axes.size() > 1 && Axes.back() == 1)
+        Axes = Axes.drop_back();
+      OS << " workgroup(";
+      llvm::interleaveComma(Axes, OS);
+      OS << ')';
+    }
+    printBody(K.Body);
+    OS << '\n';
+  }
+
+private:
+  void printParameters(const Routine &R) {
+    OS << '(';
+    llvm::ListSeparator Comma(",");
+    for (const Decl *Param : R.Params) {
+      const auto *Scalar = dyn_cast<Variable>(Param);
+      const bool IsDerived = Scalar && Scalar->Role == VariableKind::Derived;
+      OS << Comma << (IsDerived ? "\n    " : Param == R.Params.front() ? "" : " ");
+      Exprs.printDecl(Param);
+    }
+    OS << ')';
+  }
+
+  void printBody(Block Body, StringRef Before = " ") {
+    OS << Before << "{\n";
+    Indent += 2;
+    for (const Stmt *S : Body) {
+      OS.indent(Indent);
+      print(S);
+      OS << (S->blocks().empty() ? ";\n" : "\n");
+    }
+    Indent -= 2;
+    OS.indent(Indent) << '}';
+  }
+
+  void print(const Stmt *S) {
+    switch (S->kind()) {
+    case StmtKind::Let:
+      return print(cast<LetStmt>(S));
+    case StmtKind::If:
+      return print(cast<IfStmt>(S));
+    case StmtKind::For:
+      return print(cast<ForStmt>(S));
+    case StmtKind::Declare:
+      return Exprs.printDecl(cast<DeclareStmt>(S)->buffer());
+    case StmtKind::Eval:
+      return Exprs.print(S->operand(0), true);
+    case StmtKind::Assign:
+      OS << Exprs.nameOf(cast<AssignStmt>(S)->variable()) << " = ";
+      return Exprs.print(S->operand(0), true);
+    case StmtKind::Store:
+      Exprs.printElement(cast<StoreStmt>(S)->access(), cast<StoreStmt>(S)->indices());
+      OS << " = ";
+      return Exprs.print(cast<StoreStmt>(S)->value(), true);
+    case StmtKind::While:
+      OS << "while ";
+      Exprs.print(S->operand(0), true);
+      return printBody(cast<WhileStmt>(S)->body());
+    case StmtKind::Block: {
+      const std::optional<StringRef> Origin = cast<BlockStmt>(S)->origin();
+      return printBody(S->blocks()[0], Origin ? compose("region {} ", quote(*Origin, '"')) : "");
+    }
+    case StmtKind::Return:
+      OS << (S->operands().empty() ? "return" : "return ");
+      return Exprs.printList(S->operands());
+    case StmtKind::Break:
+      OS << "break";
+      return;
+    case StmtKind::Continue:
+      OS << "continue";
+      return;
+    case StmtKind::Barrier:
+      OS << "barrier()";
+      return;
+    case StmtKind::Fail:
+      OS << "@fail(" << quote(cast<FailStmt>(S)->message(), '"') << ')';
+      return;
+    }
+  }
+
+  void print(const LetStmt *S) {
+    const Variable *Declared = S->variable();
+    OS << (Declared->Role == VariableKind::Var ? "var " : "let ") << Exprs.nameOf(Declared);
+    if (ExprPrinter::needsTypeAlone(S->value()))
+      OS << ": " << toString(Declared->Ty);
+    OS << " = ";
+    Exprs.print(S->value(), true);
+  }
+
+  void print(const IfStmt *S) {
+    OS << "if ";
+    Exprs.print(S->condition(), true);
+    printBody(S->thenBody());
+    const Block Else = S->elseBody();
+    if (Else.size() == 1 && isa<IfStmt>(Else[0])) {
+      OS << " else ";
+      print(Else[0]);
+    } else if (!Else.empty()) {
+      printBody(Else, " else ");
+    }
+  }
+
+  void print(const ForStmt *S) {
+    OS << (S->wantsUnrolling() ? "@unroll for " : "for ") << Exprs.nameOf(S->counter());
+    const ArrayRef<const Expr *> Range = S->operands().drop_back(asInteger(S->step()) == 1 ? 1 : 0);
+    if (llvm::all_of(Range, ExprPrinter::needsTypeAlone))
+      OS << ": " << toString(S->counter()->Ty);
+    for (auto [Before, Bound] : llvm::zip(std::array{" in ", "..", " step "}, Range)) {
+      OS << Before;
+      Exprs.print(Bound, true);
+    }
+    printBody(S->body());
+  }
+
+  raw_ostream &OS;
+  ExprPrinter Exprs;
+  unsigned Indent = 0;
+};
+
+} // namespace
+} // namespace vyre::text
+
+void vyre::printText(raw_ostream &OS, const Module &M) {
+  llvm::ListSeparator BlankLine("\n");
+  for (const Function *F : M.Functions)
+    text::RoutinePrinter(OS << BlankLine, *F).print(*F);
+  for (const Kernel *K : M.Kernels)
+    text::RoutinePrinter(OS << BlankLine, *K).print(*K);
+}

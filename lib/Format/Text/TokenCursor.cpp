@@ -1,0 +1,90 @@
+#include "TokenCursor.h"
+
+#include <algorithm>
+
+namespace vyre::text {
+
+const Token &TokenCursor::peek(size_t Ahead) const {
+  return IsStuck ? Tokens.back() : Tokens[std::min(Position + Ahead, Tokens.size() - 1)];
+}
+
+Token TokenCursor::take() {
+  const Token Taken = peek();
+  Position += atEnd() ? 0 : 1;
+  return Taken;
+}
+
+bool TokenCursor::consume(StringRef Spelling) {
+  const bool Matches = peek().is(Spelling);
+  Position += Matches ? 1 : 0;
+  return Matches;
+}
+
+void TokenCursor::expect(StringRef Spelling, StringRef Where) {
+  if (consume(Spelling) || IsStuck)
+    return;
+  // A missing semicolon belongs at the end of its own line, not at the start of the next.
+  if (Spelling == ";" && peek().What != Token::Malformed) {
+    const char *After = Tokens[Position - 1].Text.end();
+    if (StringRef(After, peek().Text.begin() - After).contains('\n') || peek().is("}"))
+      return abandon(Location::inText(After), compose("expected ';' {}", Where), "add it here");
+  }
+  unexpected(compose("'{}' {}", Spelling, Where));
+}
+
+void TokenCursor::expectClosingAngle() {
+  if (peek().Text.size() > 1 && peek().Text.starts_with(">"))
+    Tokens[Position].Text = Tokens[Position].Text.drop_front();
+  else
+    expect(">", "after the type");
+}
+
+Token TokenCursor::expect(Token::Kind Kind, StringRef What) {
+  if (Kind == Token::Name && peek().What == Token::Keyword)
+    abandon(peek().loc(), compose("'{}' is a reserved word", peek().Text),
+            compose("choose another name, or write `{}`", peek().Text));
+  if (peek().What != Kind)
+    unexpected(What);
+  return take();
+}
+
+void TokenCursor::parseList(StringRef Close, function_ref<void()> ParseItem) {
+  while (!consume(Close) && !IsStuck) {
+    ParseItem();
+    if (!peek().is(Close) && !consume(","))
+      unexpected(compose("',' or '{}'", Close));
+  }
+}
+
+void TokenCursor::unexpected(StringRef What) {
+  constexpr size_t LongestShown = 40;
+  if (!IsStuck && peek().What != Token::Malformed)
+    Diags.error(peek().loc(), "expected {}, found {}", What,
+                atEnd() ? "the end of the input"
+                        : compose("'{}'", peek().Text.take_front(LongestShown)));
+  IsStuck = true;
+}
+
+void TokenCursor::abandon(Location Loc, StringRef Cause, StringRef Fix) {
+  if (!IsStuck)
+    Diags.error(Loc, "{}", Cause).fix("{}", Fix);
+  IsStuck = true;
+}
+
+void TokenCursor::skipFrom(size_t Start) {
+  IsStuck = false;
+  Position = Start;
+  for (unsigned Depth = 0; !atEnd();) {
+    if (Depth == 0 && peek().is("}") && Position > Start)
+      return;
+    const Token Skipped = take();
+    if (Skipped.is("{"))
+      ++Depth;
+    else if (Skipped.is("}") && Depth > 0)
+      --Depth;
+    if (Depth == 0 && (Skipped.is(";") || (Skipped.is("}") && !peek().is("else"))))
+      return;
+  }
+}
+
+} // namespace vyre::text

@@ -1,0 +1,53 @@
+// A position in a list of tokens, with the recovery from syntax errors.
+
+#ifndef VYRE_LIB_FORMAT_TEXT_TOKENCURSOR_H
+#define VYRE_LIB_FORMAT_TEXT_TOKENCURSOR_H
+
+#include "Lexer.h"
+
+#include <optional>
+
+namespace vyre::text {
+
+/// After a syntax error the cursor is stuck: it shows End and reports nothing more, so each parsing
+/// function runs out by itself. Whoever can go on from there calls skipFrom().
+class TokenCursor {
+public:
+  TokenCursor(MutableArrayRef<Token> Tokens, size_t Position, Diagnostics &Diags)
+      : Tokens(Tokens), Position(Position), Diags(Diags) {}
+
+  const Token &peek(size_t Ahead = 0) const;
+  Token take();
+  bool atEnd() const { return peek().What == Token::End; }
+  bool consume(StringRef Spelling);
+  void expect(StringRef Spelling, StringRef Where);
+  /// Also takes the first half of `>>` or `>=`.
+  void expectClosingAngle();
+  /// A token of the kind, or else an empty one and a report that `What` was expected.
+  Token expect(Token::Kind Kind, StringRef What);
+
+  /// Parses `item, item` up to and including `Close`. A trailing comma is allowed.
+  void parseList(StringRef Close, function_ref<void()> ParseItem);
+
+  /// Reports "expected What, found ...".
+  void unexpected(StringRef What);
+  /// Reports an error after which the statement makes no sense.
+  void abandon(Location Loc, StringRef Cause, StringRef Fix);
+  void abandon() { IsStuck = true; }
+  bool isStuck() const { return IsStuck; }
+
+  size_t position() const { return Position; }
+  void moveTo(size_t NewPosition) { Position = NewPosition; }
+  /// Comes unstuck after the statement or item that begins at `Start`.
+  void skipFrom(size_t Start);
+
+private:
+  MutableArrayRef<Token> Tokens;
+  size_t Position;
+  Diagnostics &Diags;
+  bool IsStuck = false;
+};
+
+} // namespace vyre::text
+
+#endif // VYRE_LIB_FORMAT_TEXT_TOKENCURSOR_H

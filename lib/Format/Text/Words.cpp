@@ -1,0 +1,60 @@
+#include "Words.h"
+
+#include "vyre/IR/Ops.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
+
+#include <array>
+
+namespace vyre::text {
+
+bool startsName(char Character) { return llvm::isAlpha(Character) || Character == '_'; }
+
+bool continuesName(char Character) { return llvm::isAlnum(Character) || Character == '_'; }
+
+bool isKeyword(StringRef Word) {
+  static constexpr auto Keywords =
+      std::to_array<StringRef>({"kernel", "pipeline", "fn", "const", "let", "var", "if", "else",
+                                "for", "while", "break", "continue", "return", "true", "false"});
+  return llvm::is_contained(Keywords, Word);
+}
+
+SmallVector<StringRef> builtinFunctions() {
+  SmallVector<StringRef> Names = {"len", "bitcast", "barrier", "const_assert"};
+  for (const OpInfo &Info : allOps())
+    if (Info.Symbol.empty())
+      Names.push_back(Info.Name);
+  llvm::append_range(Names, spellings<AtomicOp>());
+  return Names;
+}
+
+bool isBuiltinFunction(StringRef Word) {
+  return Type::fromName(Word) || llvm::is_contained(builtinFunctions(), Word);
+}
+
+bool isBuiltinValue(StringRef Word) {
+  return Word == "inf" || Word == "nan" || fromSpelling<Builtin>(Word);
+}
+
+std::string quote(StringRef Text, char Delimiter) {
+  std::string Quoted(1, Delimiter);
+  for (const char Character : Text) {
+    if (Character == Delimiter || Character == '\\')
+      Quoted += {'\\', Character};
+    else if (Character == '\n')
+      Quoted += "\\n";
+    else if (llvm::isASCII(Character) && !llvm::isPrint(Character))
+      Quoted += "\\x" + llvm::toHex(StringRef(&Character, 1));
+    else
+      Quoted += Character;
+  }
+  return Quoted + Delimiter;
+}
+
+std::string spellName(StringRef Name) {
+  const bool IsPlain = !Name.empty() && startsName(Name[0]) && llvm::all_of(Name, continuesName);
+  return IsPlain && !isKeyword(Name) ? Name.str() : quote(Name, '`');
+}
+
+} // namespace vyre::text

@@ -3,5 +3,9 @@ vyre_add_library(Plan
     AbiEntryPoint.cpp
     AbiParser.cpp
     AbiPrinter.cpp
+    Dispatch.cpp
+    ElementCount.cpp
+    Layout.cpp
+    Requirements.cpp
     Target.cpp
   USES Format)

@@ -1,0 +1,59 @@
+// The passes, and the one place that orders them.
+
+#ifndef VYRE_TRANSFORMS_PASSES_H
+#define VYRE_TRANSFORMS_PASSES_H
+
+#include "vyre/IR/Builder.h"
+#include "vyre/Plan/Target.h"
+#include "vyre/Support/Diagnostics.h"
+
+#include <chrono>
+#include <functional>
+#include <vector>
+
+namespace vyre {
+
+struct PassContext {
+  Builder &B;
+  Diagnostics &Diags;
+  const Target &Device;
+};
+
+using ModulePass = Module(const Module &, PassContext &);
+using KernelPass = const Kernel *(const Kernel *, PassContext &);
+
+#define VYRE_PASS(Function, Flag, Scope, Summary) Scope##Pass Function;
+#include "vyre/Transforms/Passes.def"
+
+struct Pass {
+  StringRef Name;
+  StringRef Summary;
+  ModulePass *Run;
+};
+
+ArrayRef<Pass> allPasses();
+
+/// What takes a verified module to the form that the emitter encodes.
+std::vector<const Pass *> compilerPipeline(bool Tune);
+
+/// Runs passes, and verifies what they produce.
+class PassManager {
+public:
+  using Observer = std::function<void(const Pass &, const Module &, std::chrono::nanoseconds)>;
+
+  explicit PassManager(PassContext Context) : Context(Context) {}
+
+  /// Called after each pass with its result and the time that it took.
+  void observe(Observer Callback) { AfterEach = std::move(Callback); }
+
+  /// Verifies the result at the end, and after each pass if `VerifyEach`.
+  Error run(ArrayRef<const Pass *> Passes, Module &M, bool VerifyEach);
+
+private:
+  PassContext Context;
+  Observer AfterEach;
+};
+
+} // namespace vyre
+
+#endif // VYRE_TRANSFORMS_PASSES_H

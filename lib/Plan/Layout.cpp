@@ -1,0 +1,128 @@
+#include "vyre/Plan/Layout.h"
+
+#include "vyre/IR/Walk.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/MathExtras.h"
+
+namespace vyre {
+
+constexpr uint32_t HiddenSet = 1;
+
+static uint64_t bytesOf(const Buffer *Memory) {
+  return Memory->constantLength().value_or(0) * Memory->Ty.bytes();
+}
+
+static uint64_t declaredBytes(const Kernel &K, BufferKind Role) {
+  uint64_t Bytes = 0;
+  for (const Buffer *Memory : declaredBuffers(K.Body, Role))
+    Bytes = llvm::alignTo(Bytes, Memory->Ty.bytes()) + bytesOf(Memory);
+  return Bytes;
+}
+
+/// A uniform block has a fixed size, and narrow types in one would need further features.
+static DescriptorKind descriptorFor(const Buffer *Memory, const Target &Device) {
+  const bool Fits = bytesOf(Memory) > 0 && bytesOf(Memory) <= Device.MaxUniformBufferBytes;
+  return Memory->Role == BufferKind::Uniform && Fits && Memory->Ty.bits() >= 32
+             ? DescriptorKind::Uniform
+             : DescriptorKind::Storage;
+}
+
+/// The sizes, then the parameters that take no binding.
+static std::vector<const Decl *> fieldsOf(const Kernel &K) {
+  std::vector<const Decl *> Fields(K.Sizes.begin(), K.Sizes.end());
+  for (const Decl *Param : K.Params)
+    if (const auto *Memory = dyn_cast<Buffer>(Param); !Memory || !Memory->isBound())
+      Fields.push_back(Param);
+  return Fields;
+}
+
+static Expected<ParameterBlock> layOutParameters(const Kernel &K, DispatchTraits AsWritten,
+                                                 const Target &Device, InlineMode Inlining) {
+  std::vector<SlotLength> Slots(AsWritten.SharedBuffers, {0, std::nullopt, /*IsShared=*/true});
+  for (const BoundBuffer &Bound : bindingsOf(K))
+    Slots.push_back({Bound.Slot, std::nullopt});
+  const uint64_t WordCount = parameterWordCount(Slots);
+
+  ParameterBlock Block;
+  uint64_t Bytes = WordCount * sizeof(uint32_t);
+  for (const Decl *Source : fieldsOf(K)) {
+    ParameterField Field{Source->Name.str(), Source->Ty, 0, std::nullopt};
+    if (const auto *Memory = dyn_cast<Buffer>(Source))
+      Field.Count = Memory->constantLength();
+    Bytes = llvm::alignTo(Bytes, Field.stride());
+    Field.Offset = Bytes;
+    Bytes += Field.bytes();
+    Block.Fields.push_back(Field);
+  }
+  if (Bytes > Device.MaxUniformBufferBytes)
+    return cannotRun(
+        "the parameter block of kernel '{}' takes {} bytes, past the {} of a uniform "
+        "buffer on target '{}'; use smaller binding slots, or pass 'push' arrays as 'in'",
+        K.Name, Bytes, Device.MaxUniformBufferBytes, Device.Name);
+
+  const std::optional<uint32_t> Inlined = inlinedSize(Bytes, inlinePolicy(Inlining, Device));
+  Block.Via = Inlined ? Delivery::Push : Delivery::Uniform;
+  Block.Bytes = Inlined.value_or(Bytes);
+  Block.WordCount = WordCount;
+  return Block;
+}
+
+static Expected<EntryPoint> layOutEntry(const Kernel &K, DispatchTraits AsWritten,
+                                        const Target &Device, InlineMode Inlining) {
+  if (const uint64_t Bytes = declaredBytes(K, BufferKind::Local); Bytes > MaxLocalBytes)
+    return cannotRun("kernel '{}' has {} bytes of 'local' memory, past the limit of {}; keep the "
+                     "data in an 'out' buffer",
+                     K.Name, Bytes, MaxLocalBytes);
+  EntryPoint Entry;
+  // SPIR-V and Vulkan end a name at its first null character.
+  Entry.Name = K.Name.empty() || K.Name.contains('\0') ? "main" : K.Name.take_front(1000).str();
+  Entry.WorkgroupSize = K.Workgroup.value_or(Dim3{1, 1, 1});
+  Entry.SharedBytes = declaredBytes(K, BufferKind::Shared);
+  VYRE_TRY(Entry.Parameters, layOutParameters(K, AsWritten, Device, Inlining));
+
+  for (const auto [Memory, Slot] : bindingsOf(K))
+    Entry.Bindings.push_back({Memory->Name.str(), BindingRole::Buffer, 0,
+                              static_cast<uint32_t>(Slot), descriptorFor(Memory, Device),
+                              Memory->isWritable()});
+  if (Entry.Parameters.Via == Delivery::Uniform)
+    Entry.Bindings.push_back(
+        {"parameters", BindingRole::Parameters, HiddenSet, 0, DescriptorKind::Uniform, false});
+  forEachStmt(K.Body, [&](const Stmt *S) {
+    if (const auto *Fail = dyn_cast<FailStmt>(S);
+        Fail && !llvm::is_contained(Entry.Failures, Fail->message()))
+      Entry.Failures.push_back(Fail->message().str());
+  });
+  if (!Entry.Failures.empty())
+    Entry.Bindings.push_back(
+        {"status", BindingRole::Status, HiddenSet, 1, DescriptorKind::Storage, true});
+  return Entry;
+}
+
+Expected<Abi> layOut(const Kernel &K, DispatchTraits AsWritten, const Target &Device,
+                     InlineMode Inlining, Builder &B) {
+  Abi Interface;
+  Interface.Name = K.Name;
+  Interface.Sizes = K.Sizes;
+  VYRE_TRY(Interface.EntryPoints.emplace_back(), layOutEntry(K, AsWritten, Device, Inlining));
+
+  for (const Decl *Param : K.Params) {
+    if (const auto *Scalar = dyn_cast<Variable>(Param);
+        Scalar && Scalar->Role == VariableKind::Derived)
+      Interface.Steps.emplace_back(LetStep{Scalar});
+    else
+      Interface.Params.push_back(Param);
+  }
+  LaunchStep Launch{0, elementCount(K, AsWritten, B), {}, {}, fieldsOf(K)};
+  for (unsigned Axis = 0; Axis < 3; ++Axis)
+    Launch.Workgroups[Axis] = workgroupCount(K, Axis, B);
+  for (const BoundBuffer &Bound : bindingsOf(K)) {
+    Launch.Buffers.push_back(Bound.Target);
+    if (Bound.Target->Role == BufferKind::Out && !Bound.Target->IsOverwritten)
+      Interface.Steps.emplace_back(ZeroStep{Bound.Target});
+  }
+  Interface.Steps.emplace_back(std::move(Launch));
+  return Interface;
+}
+
+} // namespace vyre

@@ -1,0 +1,38 @@
+# The library's sources are compiled in as strings.
+set(library_sources "")
+foreach(name Conversion Float Integer)
+  set(file ${CMAKE_CURRENT_SOURCE_DIR}/Library/${name}.vyre)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  file(READ ${file} text)
+  string(APPEND library_sources "VYRE_LIBRARY_FILE(\"${name}\", R\"vyre(${text})vyre\")\n")
+endforeach()
+file(CONFIGURE OUTPUT LibrarySources.inc CONTENT "@library_sources@" @ONLY)
+
+vyre_add_library(Transforms
+  SOURCES
+    AssignWorkgroup.cpp
+    Canonicalize.cpp
+    Coarsen.cpp
+    DeadCode.cpp
+    DeferReturns.cpp
+    ExpandAtomics.cpp
+    ExpandOps.cpp
+    FlattenGrid.cpp
+    FoldGrid.cpp
+    GuardAccesses.cpp
+    GuardLoops.cpp
+    Inline.cpp
+    KernelEditor.cpp
+    Library.cpp
+    PassManager.cpp
+    Pipeline.cpp
+    ReleaseWorkgroup.cpp
+    RemoveBoundsChecks.cpp
+    SettleGrid.cpp
+    ShrinkGrid.cpp
+    Simplify.cpp
+    SkipZeroing.cpp
+    StructureReturns.cpp
+    ZeroShared.cpp
+  USES Plan)
+target_include_directories(VyreTransforms PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

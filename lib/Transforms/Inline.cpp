@@ -1,0 +1,77 @@
+// Replaces each call by the body of its function, and drops the functions.
+//   before: y[i] = square(x[i]);        after: let v = x[i]; y[i] = v * v;
+
+#include "Inliner.h"
+#include "Returns.h"
+
+#include "vyre/IR/Rewriter.h"
+#include "vyre/IR/Walk.h"
+#include "vyre/Plan/ElementCount.h"
+#include "vyre/Transforms/Passes.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace vyre {
+namespace {
+
+class Inliner : public Cloner {
+public:
+  Inliner(Builder &B, KernelEditor *Editor) : Cloner(B), Editor(Editor) {}
+
+  const Expr *rewriteExpr(const Expr *E) override {
+    const auto *Call = dyn_cast<CallExpr>(E);
+    if (!Call)
+      return rewriteOperands(E);
+    const ExprList Arguments = rewriteInOrder(Call->operands());
+    return inlineCall(Call->callee(), Arguments, B.at(E->loc()), Editor);
+  }
+
+  void bindBuffer(const Buffer *Param, const Buffer *Argument) {
+    replace(Param, Argument);
+    for (auto [Axis, Extent] : llvm::enumerate(Param->Shape))
+      if (const Variable *Size = asVariable(Extent))
+        substitute(Size,
+                   Param->rank() == 1 ? lengthOf(Argument, B) : Editor->extentOf(Argument, Axis));
+  }
+
+private:
+  KernelEditor *Editor;
+};
+
+} // namespace
+
+const Expr *inlineCall(const Function *Callee, ArrayRef<const Expr *> Arguments, Builder &B,
+                       KernelEditor *Editor) {
+  Inliner Copy(B, Editor);
+  for (auto [Param, Argument] : llvm::zip(Callee->Params, Arguments)) {
+    if (const auto *Memory = dyn_cast<Buffer>(Param))
+      Copy.bindBuffer(Memory, asBuffer(Argument));
+    else
+      Copy.substitute(cast<Variable>(Param), B.once(Param->Name, Argument));
+  }
+
+  const Block Body = Copy.rewrite(Callee->Body);
+  const auto *Last = Body.empty() ? nullptr : dyn_cast<ReturnStmt>(Body.back());
+  const Block Straight = Body.drop_back(Last ? 1 : 0);
+  const bool HasResult = Callee->Result != Type::Void;
+  if (!summarize(Straight).has(Effect::Returns) && (Last || !HasResult)) {
+    B.append(Straight);
+    return HasResult ? Last->value() : B.boolean(false);
+  }
+  const Variable *Result = HasResult ? B.var(Callee->Name, B.constant(Callee->Result, 0)) : nullptr;
+  appendWithoutReturns(Body, Result, B);
+  return HasResult ? B.ref(Result) : B.boolean(false);
+}
+
+Module inlineFunctions(const Module &M, PassContext &Context) {
+  Module Result{{}, M.Kernels};
+  for (const Kernel *&K : Result.Kernels) {
+    if (!summarize(K->Body).has(Effect::Calls))
+      continue;
+    KernelEditor Editor(K, Context.B);
+    K = Editor.finish(Inliner(Context.B, &Editor).rewrite(K->Body));
+  }
+  return Result;
+}
+
+} // namespace vyre

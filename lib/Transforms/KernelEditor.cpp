@@ -1,0 +1,82 @@
+#include "KernelEditor.h"
+
+#include "vyre/Analysis/Ranges.h"
+#include "vyre/IR/Names.h"
+#include "vyre/IR/Rewriter.h"
+#include "vyre/IR/Walk.h"
+#include "vyre/Plan/ElementCount.h"
+#include "vyre/Support/Text.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace vyre {
+
+KernelEditor::KernelEditor(const Kernel *K, Builder &B)
+    : Grid(K->Grid), Workgroup(K->Workgroup), Original(K), B(B), Params(K->Params) {
+  for (const Decl *Param : K->Params)
+    Names.insert(Param->Name);
+  for (const Variable *Size : K->Sizes)
+    Names.insert(Size->Name);
+}
+
+const Expr *KernelEditor::derive(StringRef Name, const Expr *OnHost) {
+  if (OnHost->operands().empty())
+    return OnHost;
+  for (const Decl *Param : Params)
+    if (const auto *Known = dyn_cast<Variable>(Param);
+        Known && Known->Role == VariableKind::Derived && isSameTree(Known->Init, OnHost))
+      return B.ref(Known);
+
+  const std::string Fresh = freshName(Name, [&](StringRef Tried) { return Names.contains(Tried); });
+  Variable Draft(Fresh, OnHost->type(), VariableKind::Derived, B.loc());
+  Draft.Init = OnHost;
+  Names.insert(Fresh);
+  Params.push_back(B.declare(Draft));
+  return B.ref(Params.back());
+}
+
+const Expr *KernelEditor::extentOf(const Buffer *Memory, size_t Axis) {
+  return derive(compose("{}_extent_{}", Memory->Name, Axis), Memory->Shape[Axis]);
+}
+
+const Kernel *KernelEditor::finish(Block Body) {
+  Kernel Draft = *Original;
+  Draft.Params = Params;
+  Draft.Grid = Grid;
+  Draft.Workgroup = Workgroup;
+  Draft.Body = Body;
+  return B.finish(Draft);
+}
+
+std::string nameOnAxis(StringRef Base, unsigned Axis) {
+  return compose("{}_{}", Base, AxisNames[Axis]);
+}
+
+const Expr *leastOf(ArrayRef<const Expr *> Values, const Kernel &K, Builder &B) {
+  ExprList Kept;
+  for (const Expr *Candidate : Values) {
+    if (llvm::any_of(Kept, [&](const Expr *Other) { return isAtMost(Other, Candidate, K); }))
+      continue;
+    llvm::erase_if(Kept, [&](const Expr *Other) { return isAtMost(Candidate, Other, K); });
+    Kept.push_back(Candidate);
+  }
+  return extremumOf(Op::Min, Kept, B);
+}
+
+const Expr *allOf(ArrayRef<const Expr *> Conditions, Builder &B) {
+  const Expr *All = Conditions.empty() ? B.boolean(true) : Conditions.front();
+  for (size_t Index = 1; Index < Conditions.size(); ++Index)
+    All = B.op(Op::And, All, Conditions[Index]);
+  return All;
+}
+
+Block replaceBuiltins(Block Body, Builder &B,
+                      function_ref<const Expr *(Builtin, unsigned)> Replacement) {
+  return rewriteExprs(Body, B, [&](const Expr *E) {
+    const auto *Id = dyn_cast<BuiltinExpr>(E);
+    const Expr *New = Id ? Replacement(Id->id(), Id->axis()) : nullptr;
+    return New ? New : E;
+  });
+}
+
+} // namespace vyre

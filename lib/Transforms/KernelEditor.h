@@ -1,0 +1,49 @@
+// A draft of a kernel to which a pass can add values that the host computes.
+
+#ifndef VYRE_LIB_TRANSFORMS_KERNELEDITOR_H
+#define VYRE_LIB_TRANSFORMS_KERNELEDITOR_H
+
+#include "vyre/IR/Builder.h"
+
+#include "llvm/ADT/StringSet.h"
+
+namespace vyre {
+
+class KernelEditor {
+public:
+  KernelEditor(const Kernel *K, Builder &B);
+
+  /// A leaf through which the body can read a host expression. The arithmetic of the host does not
+  /// wrap and costs nothing per invocation, so all but a leaf becomes a `let` parameter.
+  const Expr *derive(StringRef Name, const Expr *OnHost);
+  /// The extent of a buffer on one axis.
+  const Expr *extentOf(const Buffer *Memory, size_t Axis);
+
+  const Kernel *finish(Block Body);
+
+  ExprList Grid;
+  std::optional<Dim3> Workgroup;
+
+private:
+  const Kernel *Original;
+  Builder &B;
+  SmallVector<const Decl *> Params;
+  llvm::StringSet<> Names;
+};
+
+/// "grid_x" for "grid" and axis 0.
+std::string nameOnAxis(StringRef Base, unsigned Axis);
+
+/// The least of some host expressions, without those that are provably no less than another.
+const Expr *leastOf(ArrayRef<const Expr *> Values, const Kernel &K, Builder &B);
+
+/// `A & B & ...`, or `true` for none.
+const Expr *allOf(ArrayRef<const Expr *> Conditions, Builder &B);
+
+/// Replaces each id for which `Replacement` gives an expression.
+Block replaceBuiltins(Block Body, Builder &B,
+                      function_ref<const Expr *(Builtin, unsigned Axis)> Replacement);
+
+} // namespace vyre
+
+#endif // VYRE_LIB_TRANSFORMS_KERNELEDITOR_H

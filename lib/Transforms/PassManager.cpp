@@ -1,0 +1,49 @@
+#include "vyre/Analysis/Verifier.h"
+#include "vyre/Transforms/Passes.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+#include <array>
+
+namespace vyre {
+
+template <ModulePass *Function>
+static Module onModule(const Module &M, PassContext &Context) {
+  return Function(M, Context);
+}
+
+template <KernelPass *Function>
+static Module onKernel(const Module &M, PassContext &Context) {
+  Module Result = settleGrid(M, Context);
+  for (const Kernel *&K : Result.Kernels) {
+    Context.B.at(K->Loc);
+    K = Function(K, Context);
+  }
+  return Result;
+}
+
+ArrayRef<Pass> allPasses() {
+  static constexpr std::array Passes = {
+#define VYRE_PASS(Function, Flag, Scope, Summary) Pass{Flag, Summary, on##Scope<Function>},
+#include "vyre/Transforms/Passes.def"
+  };
+  return Passes;
+}
+
+Error PassManager::run(ArrayRef<const Pass *> Passes, Module &M, bool VerifyEach) {
+  for (auto [Index, Next] : llvm::enumerate(Passes)) {
+    const auto Start = std::chrono::steady_clock::now();
+    M = Next->Run(M, Context);
+    const auto Elapsed = std::chrono::steady_clock::now() - Start;
+    // A pass reports an error only for what the target cannot do.
+    if (Context.Diags.errorCount() > 0)
+      return diagnosed(ExitCode::CannotRun);
+    if (AfterEach)
+      AfterEach(*Next, M, Elapsed);
+    if ((VerifyEach || Index + 1 == Passes.size()) && !verify(M, Context.Diags))
+      return badInput("the program is no longer valid after pass '{}'", Next->Name);
+  }
+  return Error::success();
+}
+
+} // namespace vyre

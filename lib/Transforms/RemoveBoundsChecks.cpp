@@ -1,0 +1,67 @@
+// Marks the indices that range analysis proves in bounds, and folds the comparisons that it
+// decides.
+//   before: grid(w, h) { b[y, x] = a[y - 1, x]; }
+//   after:  grid(w, h) { b[@unchecked y, @unchecked x] = a[y - 1, @unchecked x]; }
+
+#include "vyre/Analysis/Ranges.h"
+#include "vyre/IR/Rewriter.h"
+#include "vyre/IR/Walk.h"
+#include "vyre/Transforms/Passes.h"
+
+namespace vyre {
+namespace {
+
+class CheckRemover : public Rewriter {
+public:
+  CheckRemover(const Kernel &K, PassContext &Context)
+      : Rewriter(Context.B), Known(K), Diags(Context.Diags) {}
+
+  const Expr *rewriteExpr(const Expr *E) override {
+    if (const std::optional<bool> Truth = Known.truthOf(E); Truth && !E->has(Effect::Observable))
+      return B.at(E->loc()).boolean(*Truth);
+    if (const std::optional<MemoryAccess> Found = accessOf(E))
+      return B.withAccess(E, withProofs(*Found), rewriteInOrder(E->operands()));
+    return rewriteOperands(E);
+  }
+
+  void rewriteStmt(const Stmt *S) override {
+    const std::optional<MemoryAccess> Found = accessOf(S);
+    if (!Found)
+      return rewriteChildren(S);
+    const ExprList Operands = rewriteInOrder(S->operands());
+    B.at(S->loc()).store(withProofs(*Found), ArrayRef(Operands).drop_back(), Operands.back());
+  }
+
+  unsigned Accesses = 0;
+  unsigned Proved = 0;
+
+private:
+  Access withProofs(const MemoryAccess &Found) {
+    Access Place = Found.Place;
+    Place.UncheckedMask |= Known.inBoundsMask(Found.Site);
+    ++Accesses;
+    if (Place.isWhollyUnchecked(Found.Indices.size()))
+      ++Proved;
+    else
+      Diags.remark(Found.Site->loc(),
+                   "remove-bounds-checks: this access to '{}' keeps a check, because "
+                   "nothing bounds its index",
+                   Place.Target->Name);
+    return Place;
+  }
+
+  Ranges Known;
+  Diagnostics &Diags;
+};
+
+} // namespace
+
+const Kernel *removeBoundsChecks(const Kernel *K, PassContext &Context) {
+  CheckRemover Remover(*K, Context);
+  const Kernel *Result = Remover.rewrite(K);
+  Context.Diags.remark(K->Loc, "remove-bounds-checks: {} of {} accesses in '{}' need no check",
+                       Remover.Proved, Remover.Accesses, K->Name);
+  return Result;
+}
+
+} // namespace vyre

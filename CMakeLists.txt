@@ -17,8 +17,11 @@ include(VyreDependencies)
 include(AddVyre)
 
 add_subdirectory(lib)
+add_subdirectory(tools)
 
 if(VYRE_BUILD_TESTS)
   enable_testing()
+  add_subdirectory(examples/host)
   add_subdirectory(unittests)
+  add_subdirectory(test)
 endif()

@@ -1,7 +1,10 @@
 find_package(GTest REQUIRED CONFIG)
 add_custom_target(vyre-unittests)
+configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 
 add_subdirectory(Support)
 add_subdirectory(Data)
 add_subdirectory(IR)
 add_subdirectory(Plan)
+add_subdirectory(Runtime)
+add_subdirectory(Vulkan)

@@ -1,0 +1,35 @@
+// Encodes a lowered kernel as SPIR-V, and reads such modules back.
+
+#ifndef VYRE_SPIRV_SPIRV_H
+#define VYRE_SPIRV_SPIRV_H
+
+#include "vyre/Plan/Abi.h"
+#include "vyre/Support/Diagnostics.h"
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace vyre {
+
+using SpirvWords = std::vector<uint32_t>;
+
+/// Encodes a kernel that compilerPipeline() has lowered, as `Interface` lays it out. Adds the
+/// features that the code needs to the ABI, and embeds the ABI. A feature that the target lacks is
+/// reported at the first place that needs it.
+Expected<SpirvWords> emitSpirv(const Kernel &K, Abi &Interface, const Target &Device,
+                               Diagnostics &Diags);
+
+bool looksLikeSpirv(StringRef Bytes);
+Expected<SpirvWords> readSpirv(StringRef Bytes);
+
+/// By the rules of Vulkan 1.2.
+Error validateSpirv(ArrayRef<uint32_t> Words);
+Expected<std::string> disassembleSpirv(ArrayRef<uint32_t> Words);
+
+/// The ABI that a valid module embeds.
+Expected<Abi> recoverAbi(ArrayRef<uint32_t> Words, Context &Ctx);
+
+} // namespace vyre
+
+#endif // VYRE_SPIRV_SPIRV_H

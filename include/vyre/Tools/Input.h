@@ -1,0 +1,34 @@
+// Reads a tool's input, in whichever form it comes.
+
+#ifndef VYRE_TOOLS_INPUT_H
+#define VYRE_TOOLS_INPUT_H
+
+#include "vyre/Plan/Target.h"
+#include "vyre/Tools/Tool.h"
+
+namespace vyre {
+
+struct InputFile {
+  std::string Name;
+  /// Owned by the workspace.
+  StringRef Bytes;
+};
+
+Expected<InputFile> readInput(StringRef Path, Workspace &Work);
+
+/// Parses text or JSON and verifies it. `--grid` and `--entry` are applied, and the forms that skip
+/// a check must be provable.
+Expected<Module> readProgram(const InputFile &Input, ProgramOptions &Options, Workspace &Work);
+
+/// Fails on a `-D` whose name no program has had so far.
+Error checkDefinitionsUsed(const ProgramOptions &Options);
+
+/// The named kernel, or else the only one, with the functions that it calls.
+Expected<Module> selectEntry(const Module &M, const std::optional<std::string> &Name);
+
+/// `portable`, which is also the default, or a file.
+Expected<Target> readTarget(const std::optional<std::string> &Name);
+
+} // namespace vyre
+
+#endif // VYRE_TOOLS_INPUT_H

@@ -1,0 +1,16 @@
+// The three tools. Each takes its whole command line and returns its exit code.
+
+#ifndef VYRE_TOOLS_MAINS_H
+#define VYRE_TOOLS_MAINS_H
+
+#include "vyre/Support/LLVM.h"
+
+namespace vyre {
+
+int optMain(ArrayRef<const char *> Arguments);
+int translateMain(ArrayRef<const char *> Arguments);
+int runMain(ArrayRef<const char *> Arguments);
+
+} // namespace vyre
+
+#endif // VYRE_TOOLS_MAINS_H

@@ -1,0 +1,50 @@
+// What the three tools share: their common options, their state, and how they report and exit.
+
+#ifndef VYRE_TOOLS_TOOL_H
+#define VYRE_TOOLS_TOOL_H
+
+#include "vyre/Format/Text.h"
+#include "vyre/Plan/Dispatch.h"
+#include "vyre/Tools/CommandLine.h"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace vyre {
+
+/// Which program to read, and how to compile it.
+struct ProgramOptions {
+  std::string Input = "-";
+  std::vector<Definition> Definitions;
+  std::optional<std::string> Entry;
+  /// `portable`, or a file from `vyre-run --describe-device`.
+  std::optional<std::string> TargetName;
+  bool AllowUnchecked = false;
+  bool ShowRemarks = false;
+  bool Tune = true;
+  InlineMode Inlining = InlineMode::Auto;
+  /// Replaces the kernel's grid.
+  std::vector<uint32_t> Grid;
+
+  /// Those of every tool, and those of the two that generate code.
+  void addCommonOptions(OptionTable &Table);
+  void addCodeOptions(OptionTable &Table);
+};
+
+/// Owns the nodes, the sources and the diagnostics of one job.
+struct Workspace {
+  Context Ctx;
+  Diagnostics Diags;
+
+  /// Prints what has been reported since the last time to standard error.
+  void flushDiagnostics(bool ShowRemarks);
+};
+
+/// The whole of a `main`: parses the command line, runs the tool, reports, and gives the exit code.
+int runTool(ArrayRef<const char *> Arguments, const ToolDescription &Tool, const OptionTable &Table,
+            ProgramOptions &Program, function_ref<Error(Workspace &)> Run);
+
+} // namespace vyre
+
+#endif // VYRE_TOOLS_TOOL_H

@@ -1,0 +1,129 @@
+#include "Arithmetic.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/ErrorHandling.h"
+
+#include <spirv/unified1/GLSL.std.450.h>
+
+namespace vyre::spirv {
+namespace {
+
+struct Instruction {
+  enum Form : uint8_t {
+    Missing,
+    Plain,
+    Extended,
+    /// The second half of a pair that the instruction gives.
+    HighHalf,
+    /// 31 less what the extended instruction gives.
+    CountedFromTop,
+  };
+
+  Form How = Missing;
+  uint32_t Code = 0;
+};
+
+Instruction instructionFor(Op Operator, Type T) {
+  // NOLINTBEGIN(readability-identifier-naming): these spell the columns of the table.
+  constexpr Instruction None;
+#define Core(Name)                                                                                 \
+  Instruction { Instruction::Plain, static_cast<uint32_t>(spv::Op::Op##Name) }
+#define High(Name)                                                                                 \
+  Instruction { Instruction::HighHalf, static_cast<uint32_t>(spv::Op::Op##Name) }
+#define Glsl(Name)                                                                                 \
+  Instruction { Instruction::Extended, GLSLstd450##Name }
+#define FromTop(Name)                                                                              \
+  Instruction { Instruction::CountedFromTop, GLSLstd450##Name }
+  static constexpr std::array Table = {
+#define VYRE_OP(Id, Name, Symbol, Precedence, Arity, Form, Operands, Traits, ...)                  \
+  std::array{__VA_ARGS__},
+#include "vyre/IR/Ops.def"
+  };
+#undef Core
+#undef High
+#undef Glsl
+#undef FromTop
+  // NOLINTEND(readability-identifier-naming)
+  return Table[static_cast<size_t>(Operator)][instructionColumn(T)];
+}
+
+Type unsignedTwin(Type T) {
+  return Type::integer(T.bits(), /*IsSigned=*/false).withLanes(T.lanes());
+}
+
+} // namespace
+
+Id Arithmetic::apply(Op Operator, Type T, ArrayRef<Id> Arguments) {
+  const bool IsPredicate = infoOf(Operator).Form == Signature::Predicate;
+  const Id ResultType = Module.type(IsPredicate ? Type(Type::Bool, T.lanes()) : T);
+  const Instruction Chosen = instructionFor(Operator, T);
+  const auto Opcode = static_cast<spv::Op>(Chosen.Code);
+  switch (Chosen.How) {
+  case Instruction::Missing:
+    break;
+  case Instruction::Plain:
+  case Instruction::Extended: {
+    const Id Result = Chosen.How == Instruction::Plain
+                          ? Code.compute(Opcode, ResultType, {Arguments})
+                          : Code.compute(spv::Op::OpExtInst, ResultType,
+                                         {Module.glslInstructions(), Chosen.Code, Arguments});
+    const bool Rounds =
+        llvm::is_contained({Op::Add, Op::Sub, Op::Mul, Op::Div, Op::Neg, Op::Fma}, Operator);
+    if (T.isFloat() && Rounds && !FastMath)
+      Module.decorate(Result, spv::Decoration::NoContraction);
+    return Result;
+  }
+  case Instruction::HighHalf: {
+    const Id Pair = Code.compute(
+        Opcode, Module.internType(spv::Op::OpTypeStruct, {ResultType, ResultType}), {Arguments});
+    return Code.compute(spv::Op::OpCompositeExtract, ResultType, {Pair, 1});
+  }
+  case Instruction::CountedFromTop: {
+    const Id Position = Code.compute(spv::Op::OpExtInst, ResultType,
+                                     {Module.glslInstructions(), Chosen.Code, Arguments});
+    return apply(Op::Sub, T, {constant(T, 31), Position});
+  }
+  }
+  llvm_unreachable("expand-ops leaves no such operator");
+}
+
+Id Arithmetic::bitcast(Id From, Type FromType, Type To) {
+  return FromType == To ? From : Code.compute(spv::Op::OpBitcast, Module.type(To), {From});
+}
+
+Id Arithmetic::convert(Id From, Type FromType, Type To) {
+  const auto Emit = [&](spv::Op Opcode, Type Result) {
+    return Code.compute(Opcode, Module.type(Result), {From});
+  };
+  if (FromType == To)
+    return From;
+  if (FromType.isBool())
+    return apply(Op::Select, To, {From, constant(To, 1), constant(To, 0)});
+  if (To.isBool())
+    return apply(Op::Ne, FromType, {From, constant(FromType, 0)});
+  if (FromType.isFloat())
+    return Emit(To.isFloat()    ? spv::Op::OpFConvert
+                : To.isSigned() ? spv::Op::OpConvertFToS
+                                : spv::Op::OpConvertFToU,
+                To);
+  if (To.isFloat())
+    return Emit(FromType.isSigned() ? spv::Op::OpConvertSToF : spv::Op::OpConvertUToF, To);
+  if (FromType.bits() == To.bits())
+    return bitcast(From, FromType, To);
+  if (FromType.isSigned())
+    return Emit(spv::Op::OpSConvert, To);
+  return bitcast(Emit(spv::Op::OpUConvert, unsignedTwin(To)), unsignedTwin(To), To);
+}
+
+Id Arithmetic::fromStored(Id Stored, Type StoredType, Type To) {
+  if (StoredType == To || !To.isFloat())
+    return convert(Stored, StoredType, To);
+  return bitcast(convert(Stored, StoredType, unsignedTwin(To)), unsignedTwin(To), To);
+}
+
+Id Arithmetic::toStored(Id Plain, Type PlainType, Type StoredType) {
+  return PlainType.isBool() ? convert(Plain, PlainType, StoredType)
+                            : bitcast(Plain, PlainType, StoredType);
+}
+
+} // namespace vyre::spirv

@@ -1,0 +1,59 @@
+// Encodes the statements and expressions of one SPIR-V function.
+
+#ifndef VYRE_LIB_SPIRV_BODYEMITTER_H
+#define VYRE_LIB_SPIRV_BODYEMITTER_H
+
+#include "Arithmetic.h"
+#include "Resources.h"
+
+namespace vyre::spirv {
+
+/// What the functions of one kernel share.
+struct KernelState {
+  KernelState(ModuleWriter &Module, const Kernel &K, const EntryPoint &Entry,
+              const LaunchStep &Launch)
+      : Module(Module), K(K), Entry(Entry), Memory(Module, K, Entry, Launch) {}
+
+  ModuleWriter &Module;
+  const Kernel &K;
+  const EntryPoint &Entry;
+  Resources Memory;
+  /// The value of each `let`, and the address of each variable that is kept in memory.
+  llvm::DenseMap<const Variable *, Id> Values, Addresses;
+  /// The declarations that several functions mention.
+  llvm::DenseSet<const Decl *> Crossing;
+};
+
+class BodyEmitter {
+public:
+  explicit BodyEmitter(KernelState &State)
+      : State(State), Module(State.Module), Code(Module), Math(Module, Code, State.K.FastMath) {}
+
+  Id emitKernel();
+
+private:
+  // EmitStmt.cpp
+  void emit(Block Body);
+  void emit(const Stmt *S);
+  void emitAsFunction(Block Part);
+  void emitFor(const ForStmt *S);
+  Id nextCount(const ForStmt *S, Id Count, Id End, Id Step);
+  void define(const Variable *Declared, Id Init);
+  void store(const Variable *Target, Id NewValue);
+
+  // EmitExpr.cpp
+  Id emit(const Expr *E);
+  Id read(const Variable *Source);
+  Id load(Pointer From, Type As);
+  Id emitOp(const OpExpr *E);
+  Id emitAtomic(const AtomicExpr *E);
+
+  KernelState &State;
+  ModuleWriter &Module;
+  FunctionWriter Code;
+  Arithmetic Math;
+};
+
+} // namespace vyre::spirv
+
+#endif // VYRE_LIB_SPIRV_BODYEMITTER_H

@@ -1,0 +1,218 @@
+#include "Resources.h"
+
+#include "vyre/IR/Walk.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace vyre::spirv {
+
+using spv::Decoration;
+
+Resources::Resources(ModuleWriter &Module, const Kernel &K, const EntryPoint &Entry,
+                     const LaunchStep &Launch)
+    : Module(Module), Entry(Entry), Launch(Launch) {
+  for (auto [Memory, Bound] : llvm::zip(Launch.Buffers, Entry.Bindings))
+    Bindings[Memory] = &Bound;
+  survey(K);
+  declareParameterBlock();
+}
+
+void Resources::survey(const Kernel &K) {
+  forEachAccess(K.Body, [&](const MemoryAccess &Found) {
+    const Buffer *Memory = Found.Place.Target;
+    if (Found.How == MemoryAccess::Kind::Atomic && Memory->Ty.isFloat() &&
+        static_cast<const AtomicExpr *>(Found.Site)->op() != AtomicOp::Add)
+      StoredAsBits.insert(Memory);
+    if (Found.Place.Lanes > 1)
+      AccessedWide.insert(Memory);
+    if (Memory->Role == BufferKind::Push && Entry.Parameters.Via == Delivery::Push &&
+        !isa<LiteralExpr>(Found.Indices[0]) && !llvm::is_contained(IndexedFreely, Memory))
+      IndexedFreely.push_back(Memory);
+  });
+  forEachAccess(throughLastBarrier(K.Body), [&](const MemoryAccess &Found) {
+    if (Found.Place.Target->isResult())
+      AccessedAcrossBarriers.insert(Found.Place.Target);
+  });
+}
+
+spv::MemorySemanticsMask Resources::barrierSemantics() const {
+  using Mask = spv::MemorySemanticsMask;
+  return Mask::AcquireRelease | Mask::WorkgroupMemory |
+         (AccessedAcrossBarriers.empty() ? Mask::MaskNone : Mask::UniformMemory);
+}
+
+const Binding &Resources::hiddenBinding(BindingRole Role) const {
+  return *llvm::find_if(Entry.Bindings, [&](const Binding &Bound) { return Bound.Role == Role; });
+}
+
+void Resources::bind(Id Variable, const Binding &Bound) {
+  Module.decorate(Variable, Decoration::DescriptorSet, {Bound.Set});
+  Module.decorate(Variable, Decoration::Binding, {Bound.Slot});
+}
+
+/// Memory holds a bool as a word. The parameter block also widens narrow types to one.
+static Type asWord(Type T, bool WidensNarrow) {
+  return T.isBool() || (WidensNarrow && T.bits() < 32) ? Type(Type::U32, T.lanes()) : T;
+}
+
+void Resources::declareParameterBlock() {
+  const bool IsUniform = Entry.Parameters.Via == Delivery::Uniform;
+  ParameterStorage = IsUniform ? StorageClass::Uniform : StorageClass::PushConstant;
+  const Id Struct = Module.newId();
+  SmallVector<Id> MemberTypes;
+  const auto AddMember = [&](const Decl *Source, StringRef Name, Id MemberType, uint32_t Offset) {
+    Members[Source] = MemberTypes.size();
+    Module.Names.add(spv::Op::OpMemberName, {Struct, MemberTypes.size(), debugName(Name)});
+    Module.Decorations.add(spv::Op::OpMemberDecorate,
+                           {Struct, MemberTypes.size(), Decoration::Offset, Offset});
+    MemberTypes.push_back(MemberType);
+  };
+
+  AddMember(nullptr, "element_count", Module.type(Type::U32), 0);
+  SmallVector<const Buffer *> BySlot(Launch.Buffers.begin(), Launch.Buffers.end());
+  llvm::sort(BySlot, [&](const Buffer *L, const Buffer *R) {
+    return Bindings[L]->Slot < Bindings[R]->Slot;
+  });
+  for (const Buffer *Memory : BySlot)
+    AddMember(Memory, compose("{}_len", Memory->Name), Module.type(Type::U32),
+              (Bindings[Memory]->Slot + 1) * sizeof(uint32_t));
+  for (auto [Source, Field] : llvm::zip(Launch.Fields, Entry.Parameters.Fields)) {
+    Module.At = Source->Loc;
+    const Id Element = Module.type(asWord(Field.Ty, /*WidensNarrow=*/true));
+    AddMember(Source, Field.Name,
+              Field.Count ? Module.arrayType(Element, *Field.Count, Field.stride()) : Element,
+              Field.Offset);
+    if (Field.Count && IsUniform)
+      Module.require(Feature::UniformStandardLayout);
+  }
+
+  Module.Globals.add(spv::Op::OpTypeStruct, {Struct, MemberTypes});
+  Module.name(Struct, "Parameters");
+  Module.decorate(Struct, Decoration::Block);
+  ParameterBlock = Module.globalVariable(ParameterStorage, Struct, "parameters");
+  if (IsUniform)
+    bind(ParameterBlock, hiddenBinding(BindingRole::Parameters));
+}
+
+Id Resources::declareBlock(StringRef Name, StorageClass Where, Id OnlyMember,
+                           const Binding &Bound) {
+  const Id Struct = Module.newId();
+  Module.Globals.add(spv::Op::OpTypeStruct, {Struct, OnlyMember});
+  Module.name(Struct, compose("{}_block", Name));
+  Module.decorate(Struct, Decoration::Block);
+  Module.Decorations.add(spv::Op::OpMemberDecorate, {Struct, 0, Decoration::Offset, 0});
+  if (!Bound.IsWritten && Where == StorageClass::StorageBuffer)
+    Module.Decorations.add(spv::Op::OpMemberDecorate, {Struct, 0, Decoration::NonWritable});
+  const Id Variable = Module.globalVariable(Where, Struct, Name);
+  bind(Variable, Bound);
+  return Variable;
+}
+
+Type Resources::storedType(const Access &Place) const {
+  if (StoredAsBits.contains(Place.Target))
+    return Type::integer(Place.type().bits(), /*IsSigned=*/false).withLanes(Place.Lanes);
+  return asWord(Place.type(), /*WidensNarrow=*/Place.Target->Role == BufferKind::Push);
+}
+
+Resources::Array Resources::declareBound(const Access &Place, Type Stored) {
+  const Buffer *Memory = Place.Target;
+  const Binding &Bound = *Bindings[Memory];
+  const bool IsUniform = Bound.Descriptor == DescriptorKind::Uniform;
+  if (IsUniform)
+    Module.require(Feature::UniformStandardLayout);
+  if (Stored.bits() < 32)
+    Module.require(Stored.bits() == 8 ? Feature::Storage8 : Feature::Storage16);
+
+  const StorageClass Where = IsUniform ? StorageClass::Uniform : StorageClass::StorageBuffer;
+  const Id Elements = Module.arrayType(
+      Module.type(Stored), IsUniform ? Memory->constantLength().value_or(0) : 0, Stored.bytes());
+  const std::string Name =
+      Place.Lanes > 1 ? compose("{}_vec{}", Memory->Name, Place.Lanes) : Memory->Name.str();
+  const Id Variable = declareBlock(Name, Where, Elements, Bound);
+  if (Bound.IsWritten && AccessedWide.contains(Memory))
+    Module.decorate(Variable, Decoration::Aliased);
+  if (AccessedAcrossBarriers.contains(Memory))
+    Module.decorate(Variable, Decoration::Coherent);
+  return {Variable, Where, Stored, 0};
+}
+
+Resources::Array Resources::declare(const Access &Place) {
+  const Buffer *Memory = Place.Target;
+  const Type Stored = storedType(Place);
+  if (Memory->isBound())
+    return declareBound(Place, Stored);
+  if (Memory->Role == BufferKind::Push)
+    return {ParameterBlock, ParameterStorage, Stored, Members[Memory]};
+  const Id Elements = Module.arrayType(Module.type(Stored), Memory->constantLength().value_or(0));
+  return {Module.globalVariable(StorageClass::Workgroup, Elements, Memory->Name),
+          StorageClass::Workgroup, Stored, std::nullopt};
+}
+
+Pointer Resources::elementOf(FunctionWriter &Code, const Array &Elements, Id Index) {
+  const Operands Path =
+      Elements.Member ? Operands(Module.u32(*Elements.Member), Index) : Operands(Index);
+  return {Code.compute(spv::Op::OpAccessChain,
+                       Module.pointerType(Elements.Where, Module.type(Elements.Stored)),
+                       {Elements.Variable, Path}),
+          Elements.Stored};
+}
+
+Pointer Resources::element(FunctionWriter &Code, const Access &Place, Id Index) {
+  const std::pair Key(Place.Target, unsigned{Place.Lanes});
+  if (!Arrays.contains(Key))
+    Arrays.try_emplace(Key, declare(Place));
+  return elementOf(Code, Arrays.at(Key), Index);
+}
+
+void Resources::allocateLocal(FunctionWriter &Code, const Buffer *Memory, StorageClass Where) {
+  const Type Stored = storedType({Memory});
+  const Id Elements = Module.arrayType(Module.type(Stored), Memory->constantLength().value_or(0));
+  const Id Variable = Where == StorageClass::Function
+                          ? Code.variable(Elements, Memory->Name)
+                          : Module.globalVariable(Where, Elements, Memory->Name);
+  Arrays.insert_or_assign({Memory, 1}, Array{Variable, Where, Stored, std::nullopt});
+  if (!Memory->IsOverwritten)
+    Code.perform(spv::Op::OpStore, {Variable, Module.zero(Elements)});
+}
+
+void Resources::copyPushArrays(FunctionWriter &Code) {
+  for (const Buffer *Memory : IndexedFreely) {
+    const Array Pushed = declare({Memory});
+    allocateLocal(Code, Memory, StorageClass::Private);
+    for (uint32_t Index = 0; Index < Memory->constantLength(); ++Index) {
+      const Id Element = Code.compute(spv::Op::OpLoad, Module.type(Pushed.Stored),
+                                      {elementOf(Code, Pushed, Module.u32(Index)).Address});
+      Code.perform(spv::Op::OpStore, {element(Code, {Memory}, Module.u32(Index)).Address, Element});
+    }
+  }
+}
+
+Pointer Resources::parameter(FunctionWriter &Code, const Decl *Source) {
+  const Type Stored = isa<Buffer>(Source) ? Type::U32 : asWord(Source->Ty, /*WidensNarrow=*/true);
+  return elementOf(Code, {ParameterBlock, ParameterStorage, Stored, std::nullopt},
+                   Module.u32(Members[Source]));
+}
+
+Pointer Resources::builtin(FunctionWriter &Code, Builtin Which, unsigned Axis) {
+  Id &Variable = Builtins[static_cast<size_t>(Which)];
+  if (Variable == 0) {
+    const Id Axes = Module.internType(spv::Op::OpTypeVector, {Module.type(Type::U32), 3});
+    Variable = Module.globalVariable(StorageClass::Input, Axes, spelling(Which));
+    Module.decorate(Variable, Decoration::BuiltIn,
+                    {Which == Builtin::GlobalId  ? spv::BuiltIn::GlobalInvocationId
+                     : Which == Builtin::LocalId ? spv::BuiltIn::LocalInvocationId
+                                                 : spv::BuiltIn::WorkgroupId});
+  }
+  return elementOf(Code, {Variable, StorageClass::Input, Type::U32, std::nullopt},
+                   Module.u32(Axis));
+}
+
+Pointer Resources::status(FunctionWriter &Code) {
+  if (Status == 0)
+    Status = declareBlock("status", StorageClass::StorageBuffer, Module.type(Type::U32),
+                          hiddenBinding(BindingRole::Status));
+  return elementOf(Code, {Status, StorageClass::StorageBuffer, Type::U32, std::nullopt},
+                   Module.u32(0));
+}
+
+} // namespace vyre::spirv

@@ -1,0 +1,79 @@
+// The global variables of a kernel: its buffers, its parameter block and its ids.
+
+#ifndef VYRE_LIB_SPIRV_RESOURCES_H
+#define VYRE_LIB_SPIRV_RESOURCES_H
+
+#include "FunctionWriter.h"
+
+#include "vyre/Plan/Abi.h"
+
+#include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/DenseSet.h"
+
+namespace vyre::spirv {
+
+/// A place in memory, and the type in which it holds its value.
+struct Pointer {
+  Id Address;
+  Type Stored;
+};
+
+/// Each variable is declared when the code first needs it.
+class Resources {
+public:
+  Resources(ModuleWriter &Module, const Kernel &K, const EntryPoint &Entry,
+            const LaunchStep &Launch);
+
+  Pointer element(FunctionWriter &Code, const Access &Place, Id Index);
+  /// Of a size, a scalar or a derived value; or of the length of a bound buffer.
+  Pointer parameter(FunctionWriter &Code, const Decl *Source);
+  Pointer builtin(FunctionWriter &Code, Builtin Which, unsigned Axis);
+  Pointer status(FunctionWriter &Code);
+
+  /// Gives a `local` buffer its storage, and zeroes it.
+  void allocateLocal(FunctionWriter &Code, const Buffer *Memory, StorageClass Where);
+  /// Vulkan indexes push constants only uniformly, so an array with other indices is copied first.
+  void copyPushArrays(FunctionWriter &Code);
+
+  /// The memory that a barrier must order.
+  spv::MemorySemanticsMask barrierSemantics() const;
+
+private:
+  struct Array {
+    Id Variable;
+    StorageClass Where;
+    Type Stored;
+    /// The member of a block that holds the elements, if they are in one.
+    std::optional<uint32_t> Member;
+  };
+
+  void survey(const Kernel &K);
+  void declareParameterBlock();
+  Array declare(const Access &Place);
+  Array declareBound(const Access &Place, Type Stored);
+  Id declareBlock(StringRef Name, StorageClass Where, Id OnlyMember, const Binding &Bound);
+  void bind(Id Variable, const Binding &Bound);
+  const Binding &hiddenBinding(BindingRole Role) const;
+  Type storedType(const Access &Place) const;
+  Pointer elementOf(FunctionWriter &Code, const Array &Elements, Id Index);
+
+  ModuleWriter &Module;
+  const EntryPoint &Entry;
+  const LaunchStep &Launch;
+
+  llvm::DenseSet<const Buffer *> StoredAsBits, AccessedWide, AccessedAcrossBarriers;
+  SmallVector<const Buffer *> IndexedFreely;
+  llvm::DenseMap<const Buffer *, const Binding *> Bindings;
+  /// By buffer and lanes: a wide access sees the same binding as an array of vectors.
+  llvm::DenseMap<std::pair<const Buffer *, unsigned>, Array> Arrays;
+
+  Id ParameterBlock = 0;
+  StorageClass ParameterStorage = StorageClass::PushConstant;
+  llvm::DenseMap<const Decl *, uint32_t> Members;
+  std::array<Id, 5> Builtins = {};
+  Id Status = 0;
+};
+
+} // namespace vyre::spirv
+
+#endif // VYRE_LIB_SPIRV_RESOURCES_H

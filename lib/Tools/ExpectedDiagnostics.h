@@ -1,0 +1,21 @@
+// `--verify-diagnostics`: holds what was reported against the comments of the source, which read
+//
+//   // expected-error @+1 {{some of the message}}
+//
+// with `warning`, `remark` or `note` for other severities, `-re` after that for patterns in inner
+// double braces, and `@+N`, `@-N`, `@above` or `@below` for another line than the comment's own.
+
+#ifndef VYRE_LIB_TOOLS_EXPECTEDDIAGNOSTICS_H
+#define VYRE_LIB_TOOLS_EXPECTEDDIAGNOSTICS_H
+
+#include "vyre/Support/Diagnostics.h"
+
+namespace vyre {
+
+/// Takes all that `Diags` holds, and reports in its place each one that was not expected and each
+/// expectation that was not met. Remarks count only if `WithRemarks`.
+void checkExpectedDiagnostics(StringRef Text, bool WithRemarks, Diagnostics &Diags);
+
+} // namespace vyre
+
+#endif // VYRE_LIB_TOOLS_EXPECTEDDIAGNOSTICS_H

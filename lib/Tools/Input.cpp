@@ -1,0 +1,139 @@
+#include "vyre/Tools/Input.h"
+
+#include "vyre/Analysis/Ranges.h"
+#include "vyre/Analysis/Verifier.h"
+#include "vyre/Format/Json.h"
+#include "vyre/IR/Builder.h"
+#include "vyre/IR/Walk.h"
+#include "vyre/Plan/ElementCount.h"
+#include "vyre/SPIRV/Spirv.h"
+#include "vyre/Support/File.h"
+
+#include "llvm/ADT/DenseSet.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/SmallVectorExtras.h"
+
+namespace vyre {
+
+Expected<InputFile> readInput(StringRef Path, Workspace &Work) {
+  VYRE_TRY(std::unique_ptr<llvm::MemoryBuffer> File, readFile(Path));
+  const std::string Name = File->getBufferIdentifier().str();
+  return InputFile{Name, Work.Diags.sources().add(std::move(File))};
+}
+
+static Expected<Module> parse(const InputFile &Input, ProgramOptions &Options, Workspace &Work) {
+  StringRef Start = Input.Bytes;
+  if (looksLikeSpirv(Start))
+    return badInput(
+        "{}: this is a SPIR-V module, not a program; give the file that it was made from",
+        Input.Name);
+  if (Start.starts_with("\xFF\xFE") || Start.starts_with("\xFE\xFF"))
+    return badInput("{}: the file is UTF-16; save it as UTF-8", Input.Name);
+  Start.consume_front("\xEF\xBB\xBF");
+  if (Start.ltrim().starts_with("{"))
+    return parseJson(Input.Bytes, Input.Name, Work.Ctx, Work.Diags);
+  return parseText(Input.Bytes, Work.Ctx, Work.Diags, Options.Definitions);
+}
+
+/// An unchecked access outside its buffer could reach any memory of the device.
+static void proveUncheckedAccesses(const Routine &R, const Kernel *AsKernel, Workspace &Work) {
+  std::optional<Ranges> Known;
+  forEachAccess(R.Body, [&](const MemoryAccess &Found) {
+    if (Found.Place.UncheckedMask == 0)
+      return;
+    if (!Known && AsKernel)
+      Known.emplace(*AsKernel);
+    if (!Known || (Found.Place.UncheckedMask & ~Known->inBoundsMask(Found.Site)) != 0)
+      Work.Diags
+          .error(Found.Site->loc(), "cannot prove that this unchecked access to '{}' is in bounds",
+                 Found.Place.Target->Name)
+          .fix("use an ordinary access, or vouch for it with --allow-unchecked");
+  });
+}
+
+static const Kernel *withGrid(const Kernel *K, ArrayRef<uint32_t> Extents, Context &Ctx) {
+  Builder B(Ctx);
+  const auto Grid =
+      llvm::map_to_vector(Extents, [&](uint32_t Extent) { return B.at(K->Loc).u32(Extent); });
+  Kernel Draft = *K;
+  Draft.Grid = Grid;
+  return B.finish(Draft);
+}
+
+Expected<Module> readProgram(const InputFile &Input, ProgramOptions &Options, Workspace &Work) {
+  VYRE_TRY(Module M, parse(Input, Options, Work));
+  verify(M, Work.Diags);
+  VYRE_CHECK(Work.Diags.status());
+  if (Options.Entry) {
+    VYRE_TRY(M, selectEntry(M, Options.Entry));
+  }
+  for (const Kernel *&K : M.Kernels)
+    K = Options.Grid.empty() ? K : withGrid(K, Options.Grid, Work.Ctx);
+  if (!Options.AllowUnchecked) {
+    for (const Function *F : M.Functions)
+      proveUncheckedAccesses(*F, nullptr, Work);
+    for (const Kernel *K : M.Kernels)
+      proveUncheckedAccesses(*K, K, Work);
+  }
+  VYRE_CHECK(Work.Diags.status());
+  return M;
+}
+
+Error checkDefinitionsUsed(const ProgramOptions &Options) {
+  for (const Definition &Given : Options.Definitions)
+    if (!Given.IsUsed)
+      return badInput(
+          "-D {}: the program defines no 'const' or 'type' of that name at its top level; "
+          "check the spelling",
+          Given.Name);
+  return Error::success();
+}
+
+/// Callers stand after their callees, so one walk backwards finds all that are needed.
+static std::vector<const Function *> calledBy(const Kernel &K,
+                                              ArrayRef<const Function *> Functions) {
+  llvm::DenseSet<const Function *> Called;
+  const auto NoteCalls = [&](Block Body) {
+    forEachExpr(Body, [&](const Expr *E) {
+      if (const auto *Call = dyn_cast<CallExpr>(E))
+        Called.insert(Call->callee());
+    });
+  };
+  NoteCalls(K.Body);
+  for (const Function *F : llvm::reverse(Functions))
+    if (Called.contains(F))
+      NoteCalls(F->Body);
+  std::vector<const Function *> Kept = Functions;
+  llvm::erase_if(Kept, [&](const Function *F) { return !Called.contains(F); });
+  return Kept;
+}
+
+Expected<Module> selectEntry(const Module &M, const std::optional<std::string> &Name) {
+  const auto Names = llvm::map_to_vector(M.Kernels, [](const Kernel *K) { return K->Name; });
+  if (Names.empty())
+    return badInput(
+        "the program has no kernel; define one, as in 'kernel k(out y: u32[4]) { ... }'");
+  if (!Name && Names.size() > 1)
+    return badInput("the program has {} kernels; choose {} with --entry", Names.size(),
+                    quotedList(Names));
+  const auto *Chosen = Name ? llvm::find(Names, *Name) : Names.begin();
+  if (Chosen == Names.end())
+    return badInput("--entry: the program has no kernel '{}'; {}", Name.value_or(""),
+                    suggest(Name.value_or(""), Names, "choose " + quotedList(Names)));
+  const Kernel *K = M.Kernels[Chosen - Names.begin()];
+  return Module{calledBy(*K, M.Functions), {K}};
+}
+
+Expected<Target> readTarget(const std::optional<std::string> &Name) {
+  if (!Name || *Name == "portable")
+    return Target();
+  Expected<std::unique_ptr<llvm::MemoryBuffer>> File = readFile(*Name);
+  if (!File)
+    return withContext("--target", File.takeError());
+  Expected<Target> Described = parseTarget((*File)->getBuffer());
+  if (!Described)
+    return withContext(*Name, Described.takeError());
+  return Described;
+}
+
+} // namespace vyre

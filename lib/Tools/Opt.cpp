@@ -1,0 +1,202 @@
+// vyre-opt: runs passes over a program, and prints it or facts about it.
+
+#include "ExpectedDiagnostics.h"
+
+#include "vyre/Analysis/Statistics.h"
+#include "vyre/Format/Digest.h"
+#include "vyre/Format/Json.h"
+#include "vyre/Support/File.h"
+#include "vyre/Support/Json.h"
+#include "vyre/Tools/Input.h"
+#include "vyre/Tools/Mains.h"
+#include "vyre/Transforms/Passes.h"
+
+#include "llvm/ADT/MapVector.h"
+#include "llvm/Support/Format.h"
+#include "llvm/Support/raw_ostream.h"
+
+#include <variant>
+
+namespace vyre {
+namespace {
+
+constexpr ToolDescription Description = {"vyre-opt",
+                                         "Reads a program as text or JSON from FILE or standard "
+                                         "input, runs passes over it in the order\n"
+                                         "given, and prints it. With no pass it only verifies.",
+                                         "  vyre-opt --canonicalize k.vyre\n"
+                                         "  vyre-opt -O --remarks k.vyre\n"
+                                         "  vyre-opt --print-stats k.vyre | jq .atomic_op_count\n"
+                                         "  vyre-opt --emit=json k.vyre -o k.json\n"};
+
+constexpr StringRef SplitMarker = "// -----";
+
+enum class Report : uint8_t { Statistics, Digest };
+using Action = std::variant<const Pass *, Report>;
+
+struct OptOptions {
+  ProgramOptions Program;
+  std::vector<Action> Actions;
+  std::optional<std::string> Output;
+  bool EmitJson = false;
+  bool SplitInput = false;
+  bool VerifyDiagnostics = false;
+  bool PrintAfterEach = false;
+  bool TimePasses = false;
+
+  OptionTable table() {
+    OptionTable Table;
+    Program.addCommonOptions(Table);
+    Table.group("Output");
+    Table.value("-o", "FILE", "Write the program here", Output);
+    Table.choice("--emit", {"text", "json"}, "The form of the program",
+                 [this](size_t Index) { EmitJson = Index == 1; });
+    Table.flag("--print-stats", "Print a JSON line of statistics for each kernel, at this point",
+               [this] { Actions.emplace_back(Report::Statistics); });
+    Table.flag("--print-digest", "Print a JSON line with the digest of each kernel, at this point",
+               [this] { Actions.emplace_back(Report::Digest); });
+    Table.group("Testing");
+    Table.flag("--split-input-file", "Treat each part between lines of '// -----' as a file",
+               SplitInput);
+    Table.flag("--verify-diagnostics",
+               "Succeed if the diagnostics are those that 'expected-*' comments name",
+               VerifyDiagnostics);
+    Table.flag("--print-ir-after-all", "Print the program to standard error after each pass",
+               PrintAfterEach);
+    Table.flag("--time-passes", "Print the time of each pass to standard error", TimePasses);
+    Table.group("Passes");
+    Table.flag("-O", "The whole pipeline of vyre-translate",
+               [this] { llvm::append_range(Actions, compilerPipeline(true)); });
+    Table.flag("-O0", "That pipeline without tuning",
+               [this] { llvm::append_range(Actions, compilerPipeline(false)); });
+    for (const Pass &Each : allPasses())
+      Table.flag(compose("--{}", Each.Name), Each.Summary,
+                 [this, &Each] { Actions.emplace_back(&Each); });
+    return Table;
+  }
+};
+
+/// The parts share the file's buffer, so diagnostics keep the file's own line numbers.
+SmallVector<StringRef> splitAtMarkers(StringRef Text) {
+  SmallVector<StringRef> Parts;
+  const char *Start = Text.begin();
+  for (StringRef Rest = Text; !Rest.empty();) {
+    const StringRef Line = Rest.take_front(std::min(Rest.find('\n'), Rest.size() - 1) + 1);
+    Rest = Rest.drop_front(Line.size());
+    if (Line.trim() == SplitMarker) {
+      Parts.emplace_back(Start, Line.begin() - Start);
+      Start = Line.end();
+    }
+  }
+  Parts.emplace_back(Start, Text.end() - Start);
+  return Parts;
+}
+
+class OptDriver {
+public:
+  OptDriver(OptOptions &Options, Workspace &Work) : Options(Options), Work(Work) {}
+
+  Error run() {
+    VYRE_TRY(Device, readTarget(Options.Program.TargetName));
+    VYRE_TRY(const InputFile Input, readInput(Options.Program.Input, Work));
+    ExitCode Worst = ExitCode::Success;
+    for (auto [Index, Part] :
+         llvm::enumerate(Options.SplitInput ? splitAtMarkers(Input.Bytes)
+                                            : SmallVector<StringRef>{Input.Bytes})) {
+      if (Index > 0 && !Options.EmitJson)
+        Printed << SplitMarker << '\n';
+      FailureReport Outcome = takeFailure(runPart({Input.Name, Part}));
+      if (!Outcome.Message.empty())
+        return llvm::make_error<Failure>(Outcome.Code, Outcome.Message);
+      if (Options.VerifyDiagnostics) {
+        checkExpectedDiagnostics(Part, Options.Program.ShowRemarks, Work.Diags);
+        Outcome = takeFailure(Work.Diags.status());
+      }
+      Worst = std::max(Worst, Outcome.Code);
+      Work.flushDiagnostics(Options.Program.ShowRemarks);
+    }
+    if (Options.TimePasses)
+      printTimes();
+    if (Worst == ExitCode::Success)
+      VYRE_CHECK(checkDefinitionsUsed(Options.Program));
+    // As in mlir-opt, the sound parts of a split file are shown even so; but no file is replaced.
+    if (Worst == ExitCode::Success || (Options.SplitInput && Options.Output.value_or("-") == "-"))
+      VYRE_CHECK(writeOutputs());
+    return Worst == ExitCode::Success ? Error::success() : diagnosed(Worst);
+  }
+
+private:
+  Error runPart(const InputFile &Input) {
+    VYRE_TRY(Module M, readProgram(Input, Options.Program, Work));
+    Builder B(Work.Ctx);
+    PassManager Passes({B, Work.Diags, Device});
+    Passes.observe([&](const Pass &Ran, const Module &Result, std::chrono::nanoseconds Elapsed) {
+      Times[Ran.Name] += Elapsed;
+      if (Options.PrintAfterEach)
+        printText(llvm::errs() << "// -----// IR Dump After " << Ran.Name << " //----- //\n",
+                  Result);
+    });
+    for (const Action &Next : Options.Actions) {
+      if (const auto *Wanted = std::get_if<Report>(&Next))
+        report(*Wanted, M);
+      else
+        VYRE_CHECK(Passes.run(std::get<const Pass *>(Next), M, /*VerifyEach=*/true));
+    }
+    Options.EmitJson ? printJson(Printed, M) : printText(Printed, M);
+    return Error::success();
+  }
+
+  void report(Report Wanted, const Module &M) {
+    for (const Kernel *K : M.Kernels) {
+      Json Line = Json::object().add("name", K->Name);
+      if (Wanted == Report::Digest)
+        Line.add("digest", digest(*K));
+      else
+        for (const auto &[Name, Count] : Counted.get(*K).fields())
+          Line.add(Name, Count);
+      Line.print(Reports, JsonStyle::Line);
+      Reports << '\n';
+    }
+  }
+
+  void printTimes() const {
+    std::chrono::nanoseconds Total{};
+    const auto PrintRow = [](std::chrono::duration<double, std::milli> Elapsed, StringRef Name) {
+      llvm::errs() << llvm::format("%10.3f ms  ", Elapsed.count()) << Name << '\n';
+    };
+    llvm::errs() << "Pass execution timing report\n";
+    for (const auto &[Name, Elapsed] : Times) {
+      PrintRow(Elapsed, Name);
+      Total += Elapsed;
+    }
+    PrintRow(Total, "Total");
+  }
+
+  Error writeOutputs() {
+    OutputFiles Files;
+    VYRE_CHECK(Files.add("-", ReportText));
+    const bool HasReports = llvm::any_of(
+        Options.Actions, [](const Action &A) { return std::holds_alternative<Report>(A); });
+    if (Options.Output || !HasReports)
+      VYRE_CHECK(Files.add(Options.Output.value_or("-"), PrintedText));
+    return Files.commit();
+  }
+
+  OptOptions &Options;
+  Workspace &Work;
+  Target Device;
+  StatisticsCache Counted;
+  llvm::MapVector<StringRef, std::chrono::nanoseconds> Times;
+  std::string PrintedText, ReportText;
+  llvm::raw_string_ostream Printed{PrintedText}, Reports{ReportText};
+};
+
+} // namespace
+
+int optMain(ArrayRef<const char *> Arguments) {
+  OptOptions Options;
+  return runTool(Arguments, Description, Options.table(), Options.Program,
+                 [&](Workspace &Work) { return OptDriver(Options, Work).run(); });
+}
+
+} // namespace vyre

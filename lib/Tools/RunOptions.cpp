@@ -1,0 +1,97 @@
+#include "RunOptions.h"
+
+#include "vyre/Data/ArrayIO.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
+
+namespace vyre {
+
+static void addNamed(OptionTable &Table, StringRef Flag, StringRef Form, StringRef Help,
+                     std::vector<NamedSource> &List) {
+  Table.value(Flag, Form, Help, [Form, &List](StringRef Text) -> Error {
+    VYRE_TRY(const auto Parts, parseAssignment(Text, Form));
+    List.push_back({Parts.first.str(), Parts.second.str()});
+    return Error::success();
+  });
+}
+
+template <typename Target, typename Parser>
+static Option::Handler into(Target &Field, Parser Parse) {
+  return [&Field, Parse](StringRef Text) -> Error {
+    VYRE_TRY(Field, Parse(Text));
+    return Error::success();
+  };
+}
+
+static Expected<std::vector<uint32_t>> parseGrid(StringRef Text) {
+  std::vector<uint32_t> Grid;
+  for (const StringRef Extent : llvm::split(Text, ',')) {
+    VYRE_TRY(Grid.emplace_back(), parseCount(Extent));
+  }
+  if (Grid.size() > 3)
+    return badInput("the grid has {} axes; give one, two or three", Grid.size());
+  return Grid;
+}
+
+static Expected<uint32_t> parseRuns(StringRef Text) {
+  constexpr uint32_t DefaultRuns = 20;
+  constexpr uint32_t MostRuns = 1'000'000;
+  if (Text.empty())
+    return DefaultRuns;
+  VYRE_TRY(const uint32_t Runs, parseCount(Text));
+  if (Runs == 0 || Runs > MostRuns)
+    return badInput("cannot time {} runs; give 1 to {}", Runs, MostRuns);
+  return Runs;
+}
+
+OptionTable RunOptions::table() {
+  OptionTable Table;
+  Table.group("Data");
+  addNamed(Table, "--in", "NAME=SOURCE",
+           "A buffer, scalar or size: 2.5, 1,2,3, iota:1000, random:64x32, x.npy, x.csv", Inputs);
+  addNamed(Table, "--out", "NAME=FILE",
+           "Write a result to .npy, .json, .csv, .tsv, .txt or a raw file", Outputs);
+  Table.flag("--json", "Print the other results as JSON", PrintJson);
+  addNamed(Table, "--expect", "NAME=SOURCE", "Compare a result, and exit with 2 if it differs",
+           Expectations);
+  Table.value("--ulp", "N", "A float passes within N units in the last place (default 4)",
+              into(Allowed.Ulp, parseCount));
+  Table.value("--atol", "X", "... or within atol + rtol * |expected|",
+              into(Allowed.Atol, parseNonNegative));
+  Table.value("--rtol", "X", "See --atol", into(Allowed.Rtol, parseNonNegative));
+
+  Program.addCommonOptions(Table);
+  Program.addCodeOptions(Table);
+  Table.value("--grid", "X[,Y[,Z]]", "Replace the kernel's grid, in invocations",
+              into(Program.Grid, parseGrid));
+
+  Table.group("The device");
+  Table.value(
+      "--device", "auto|INDEX|NAME", "Where to run; VYRE_DEVICE sets the default",
+      into(Device.Selector, [](StringRef Text) { return Expected<std::string>(Text.str()); }));
+  Table.flag("--list-devices", "List the devices", ListDevices);
+  Table.flag("--describe-device", "Print the device as JSON, for --target", DescribeDevice);
+  Table.flag("--validate", "Run under Vulkan's validation layer; any message fails the run",
+             Device.Validate);
+  Table.flag("--plan",
+             "Print the launches as JSON and run nothing; with --target, no device is needed",
+             PlanOnly);
+  Table.optionalValue("--benchmark", "RUNS",
+                      "Print device times as JSON instead of results (default 20 runs)",
+                      into(BenchmarkRuns, parseRuns));
+  return Table;
+}
+
+Error RunOptions::check() const {
+  if (PlanOnly && BenchmarkRuns > 0)
+    return badInput("--plan runs nothing, so --benchmark has nothing to time; give one of them");
+  const auto ReadsInput = [](const NamedSource &Given) { return readsStandardInput(Given.Source); };
+  if (llvm::count_if(Inputs, ReadsInput) + llvm::count_if(Expectations, ReadsInput) +
+          (Program.Input == "-" ? 1 : 0) >
+      1)
+    return badInput("standard input is wanted twice; name a file for the program or for the data");
+  return Error::success();
+}
+
+} // namespace vyre

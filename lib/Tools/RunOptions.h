@@ -1,0 +1,32 @@
+// The options of vyre-run.
+
+#ifndef VYRE_LIB_TOOLS_RUNOPTIONS_H
+#define VYRE_LIB_TOOLS_RUNOPTIONS_H
+
+#include "vyre/Data/Compare.h"
+#include "vyre/Runtime/Arguments.h"
+#include "vyre/Tools/Tool.h"
+#include "vyre/Vulkan/Vulkan.h"
+
+namespace vyre {
+
+struct RunOptions {
+  ProgramOptions Program;
+  VulkanOptions Device;
+  std::vector<NamedSource> Inputs, Outputs, Expectations;
+  Tolerance Allowed;
+  bool PrintJson = false;
+  bool PlanOnly = false;
+  bool ListDevices = false;
+  bool DescribeDevice = false;
+  /// The number of timed runs, or 0 for an ordinary one.
+  uint32_t BenchmarkRuns = 0;
+
+  OptionTable table();
+  /// Refuses options that contradict each other.
+  Error check() const;
+};
+
+} // namespace vyre
+
+#endif // VYRE_LIB_TOOLS_RUNOPTIONS_H

@@ -1,0 +1,62 @@
+#include "vyre/Tools/Tool.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/WithColor.h"
+#include "llvm/Support/raw_ostream.h"
+
+namespace vyre {
+
+void ProgramOptions::addCommonOptions(OptionTable &Table) {
+  Table.group("The program");
+  Table.value(
+      "-D", "NAME=VALUE", "Override a 'const' or a 'type'", [this](StringRef Text) -> Error {
+        VYRE_TRY(const auto Parts, parseAssignment(Text, "NAME=VALUE"));
+        llvm::erase_if(Definitions,
+                       [&](const Definition &Earlier) { return Earlier.Name == Parts.first; });
+        Definitions.push_back({Parts.first.str(), Parts.second.str()});
+        return Error::success();
+      });
+  Table.value("--entry", "NAME", "The kernel to use, where the file has several", Entry);
+  Table.value("--target", "portable|FILE",
+              "The device to compile for; FILE is from 'vyre-run --describe-device'", TargetName);
+  Table.flag("--remarks", "Say what each tuning pass did, or why it did not", ShowRemarks);
+  Table.flag("--allow-unchecked",
+             "Trust '@unchecked' and '@overwritten' where they cannot be proved", AllowUnchecked);
+}
+
+void ProgramOptions::addCodeOptions(OptionTable &Table) {
+  Table.flag("-O0", "Do no tuning", [this] { Tune = false; });
+  Table.flag("-O", "Tune (the default)", [this] { Tune = true; });
+  Table.choice("--inline-params", spellings<InlineMode>(),
+               "When parameters travel as push constants",
+               [this](size_t Index) { Inlining = static_cast<InlineMode>(Index); });
+}
+
+void Workspace::flushDiagnostics(bool ShowRemarks) {
+  constexpr size_t MostErrors = 50;
+  size_t Errors = 0;
+  for (const Diagnostic &Reported : Diags.take()) {
+    Errors += Reported.Level == Severity::Error ? 1 : 0;
+    if (Errors <= MostErrors && (ShowRemarks || Reported.Level != Severity::Remark))
+      print(llvm::errs(), Reported, Diags.sources());
+  }
+  if (Errors > MostErrors)
+    llvm::errs() << countOf(Errors - MostErrors, "more error") << " not shown\n";
+}
+
+int runTool(ArrayRef<const char *> Arguments, const ToolDescription &Tool, const OptionTable &Table,
+            ProgramOptions &Program, function_ref<Error(Workspace &)> Run) {
+  Workspace Work;
+  const FailureReport Outcome = takeFailure([&]() -> Error {
+    VYRE_TRY(const bool HasWork, parseCommandLine(Arguments, Tool, Table, Program.Input));
+    return HasWork ? Run(Work) : Error::success();
+  }());
+  Work.flushDiagnostics(Program.ShowRemarks);
+  if (!Outcome.Message.empty())
+    llvm::WithColor::error(llvm::errs(), Tool.Name) << Outcome.Message << '\n';
+  // With standard error closed there is nobody to tell, and LLVM would abort.
+  llvm::errs().clear_error();
+  return static_cast<int>(Outcome.Code);
+}
+
+} // namespace vyre

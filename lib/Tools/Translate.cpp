@@ -1,0 +1,83 @@
+// vyre-translate: compiles a program to SPIR-V and its dispatch ABI.
+
+#include "vyre/Support/File.h"
+#include "vyre/Tools/Compile.h"
+#include "vyre/Tools/Mains.h"
+
+#include "llvm/Support/raw_ostream.h"
+
+namespace vyre {
+namespace {
+
+constexpr ToolDescription Description = {"vyre-translate",
+                                         "Compiles a program, as text or JSON from FILE or "
+                                         "standard input, to a validated SPIR-V module\n"
+                                         "that embeds its dispatch ABI.",
+                                         "  vyre-translate k.vyre -o k.spv --abi=k.abi.json\n"
+                                         "  vyre-translate k.vyre --emit=asm\n"
+                                         "  vyre-run --describe-device > gpu.json && "
+                                         "vyre-translate k.vyre --target=gpu.json -o k.spv\n"};
+
+enum class Product : uint8_t { Spirv, Assembly, Abi };
+
+struct TranslateOptions {
+  ProgramOptions Program;
+  Product Emit = Product::Spirv;
+  std::optional<std::string> Output, AbiOutput;
+
+  OptionTable table() {
+    OptionTable Table;
+    Program.addCommonOptions(Table);
+    Program.addCodeOptions(Table);
+    Table.group("Output");
+    Table.value("-o", "FILE", "Write here instead of to standard output", Output);
+    Table.choice("--emit", {"spirv", "asm", "abi"},
+                 "The module, its disassembly, or its ABI as JSON",
+                 [this](size_t Index) { Emit = static_cast<Product>(Index); });
+    Table.value("--abi", "FILE", "Also write the ABI as JSON", AbiOutput);
+    // A kernel always compiles to one entry point and one launch, so there is nothing to switch.
+    Table.flag("--single-dispatch", "Promise one entry point and one dispatch, for a simple host",
+               [] {});
+    return Table;
+  }
+};
+
+Error write(raw_ostream &OS, Product What, const Executable &Code) {
+  if (What == Product::Abi) {
+    printAbi(OS, Code.Interface);
+  } else if (What == Product::Assembly) {
+    VYRE_TRY(const std::string Text, disassembleSpirv(Code.Words));
+    OS << Text;
+  } else if (OS.is_displayed()) {
+    return badInput(
+        "SPIR-V is binary, and the output is a terminal; use -o FILE, a pipe, or --emit=asm");
+  } else {
+    OS.write(reinterpret_cast<const char *>(Code.Words.data()),
+             Code.Words.size() * sizeof(uint32_t));
+  }
+  return Error::success();
+}
+
+Error translate(TranslateOptions &Options, Workspace &Work) {
+  VYRE_TRY(const Target Device, readTarget(Options.Program.TargetName));
+  VYRE_TRY(Entry Read, readEntry(Options.Program, Work));
+  VYRE_TRY(const Executable Code, compile(std::move(Read), Device, Options.Program, Work));
+
+  OutputFiles Files;
+  if (Options.AbiOutput)
+    VYRE_CHECK(Files.add(*Options.AbiOutput,
+                         [&](raw_ostream &OS) { return write(OS, Product::Abi, Code); }));
+  VYRE_CHECK(Files.add(Options.Output.value_or("-"),
+                       [&](raw_ostream &OS) { return write(OS, Options.Emit, Code); }));
+  return Files.commit();
+}
+
+} // namespace
+
+int translateMain(ArrayRef<const char *> Arguments) {
+  TranslateOptions Options;
+  return runTool(Arguments, Description, Options.table(), Options.Program,
+                 [&](Workspace &Work) { return translate(Options, Work); });
+}
+
+} // namespace vyre

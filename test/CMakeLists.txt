@@ -1,0 +1,14 @@
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+find_file(VYRE_LIT NAMES lit.py lit llvm-lit REQUIRED
+  HINTS ${LLVM_INSTALL_PREFIX}/build/utils/lit ${LLVM_TOOLS_BINARY_DIR}
+  PATHS ENV PATH)
+
+configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
+configure_file(vyre-lit.in ${PROJECT_BINARY_DIR}/bin/vyre-lit @ONLY)
+
+set(suites ${CMAKE_CURRENT_BINARY_DIR} ${PROJECT_BINARY_DIR}/unittests)
+add_custom_target(check-vyre
+  COMMAND ${PROJECT_BINARY_DIR}/bin/vyre-lit -sv ${suites}
+  DEPENDS vyre-opt vyre-translate vyre-run vyre-example-host vyre-unittests
+  USES_TERMINAL)
+add_test(NAME vyre COMMAND ${PROJECT_BINARY_DIR}/bin/vyre-lit -sv ${suites})

@@ -1,0 +1,33 @@
+"""Configures the text tests. lit provides `config`."""
+
+import os
+import sys
+
+import lit.formats
+
+config = globals()["config"]
+root = config.vyre_source_root
+
+config.name = "vyre"
+config.test_format = lit.formats.ShTest(execute_external=True)
+config.suffixes = [".vyre", ".test"]
+config.excludes = ["Inputs"]
+config.test_source_root = os.path.join(root, "test")
+config.test_exec_root = os.path.join(config.vyre_binary_root, "test")
+
+config.environment["PATH"] = os.pathsep.join(
+    [os.path.join(config.vyre_binary_root, "bin"), config.llvm_tools_dir, os.environ["PATH"]]
+)
+for name, value in os.environ.items():
+    if name.startswith(("VK_", "VYRE_", "XDG_")) or name in ("HOME", "LD_LIBRARY_PATH"):
+        config.environment[name] = value
+
+config.substitutions += [
+    # Device tests run under the validation layer, and fail where there is no device.
+    ("%run", "vyre-run --validate"),
+    ("%python", sys.executable),
+    ("%examples", os.path.join(root, "examples")),
+    ("%schemas", os.path.join(root, "docs", "schemas")),
+    ("%inputs", os.path.join(root, "test", "Inputs")),
+    ("%root", root),
+]

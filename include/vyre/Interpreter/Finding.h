@@ -1,0 +1,43 @@
+// What the interpreter has to say about a run.
+
+#ifndef VYRE_INTERPRETER_FINDING_H
+#define VYRE_INTERPRETER_FINDING_H
+
+#include "vyre/Support/Diagnostics.h"
+
+#include <cstdint>
+
+namespace vyre {
+
+enum class FindingKind : uint8_t {
+  /// Warnings, which only a checked run looks for. An ordinary access is out of bounds, or two
+  /// invocations store the same value to one element in no order.
+  OutOfBounds,
+  SameValueRace,
+
+  /// An error that only a checked run looks for.
+  Race,
+
+  /// Errors of any run.
+  DivergentBarrier,
+  /// An `@unchecked` or `@vec4` access is out of bounds.
+  UncheckedOutOfBounds,
+  /// `@overwritten` memory is read before it is written, or is a result and is left unwritten.
+  Unwritten,
+  /// The run stopped here, and its results are unfinished.
+  OutOfSteps,
+};
+
+/// All occurrences of one fault at one place, or at one pair of places.
+struct Finding {
+  FindingKind Kind;
+  /// Describes the first occurrence.
+  Diagnostic Report;
+  uint64_t Count = 1;
+
+  bool isError() const { return Kind >= FindingKind::Race; }
+};
+
+} // namespace vyre
+
+#endif // VYRE_INTERPRETER_FINDING_H

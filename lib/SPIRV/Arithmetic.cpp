@@ -88,7 +88,8 @@ Id Arithmetic::apply(Op Operator, Type T, ArrayRef<Id> Arguments) {
 }
 
 Id Arithmetic::bitcast(Id From, Type FromType, Type To) {
-  return FromType == To ? From : Code.compute(spv::Op::OpBitcast, Module.type(To), {From});
+  const Id Result = Module.type(To);
+  return Module.type(FromType) == Result ? From : Code.compute(spv::Op::OpBitcast, Result, {From});
 }
 
 Id Arithmetic::convert(Id From, Type FromType, Type To) {

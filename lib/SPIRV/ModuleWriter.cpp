@@ -42,7 +42,8 @@ Id ModuleWriter::internConstant(spv::Op Opcode, Id OfType, const Operands &Argum
 Id ModuleWriter::scalarType(Type T) {
   if (T == Type::Void || T.isBool())
     return internType(T.isBool() ? spv::Op::OpTypeBool : spv::Op::OpTypeVoid, {});
-  if (T.isFloat()) {
+  // A bf16 is only moved and bitcast, so it is a u16 here.
+  if (T.isFloat() && T != Type::BF16) {
     FloatTypes.insert(T.kind());
     if (T.bits() != 32)
       require(T.bits() == 16 ? Feature::Float16 : Feature::Float64);

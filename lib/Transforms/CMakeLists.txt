@@ -1,6 +1,6 @@
 # The library's sources are compiled in as strings.
 set(library_sources "")
-foreach(name Conversion Float Integer)
+foreach(name Conversion Exponential F32 F32Tables F64 F64Tables Float Integer Logarithm Trigonometry)
   set(file ${CMAKE_CURRENT_SOURCE_DIR}/Library/${name}.vyre)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
   file(READ ${file} text)

@@ -4,6 +4,8 @@
 #include "vyre/Format/Text.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringMap.h"
 #include "llvm/ADT/StringSwitch.h"
 
 #include <cassert>
@@ -18,38 +20,68 @@ static StringRef sourceOf(StringRef File) {
       ;
 }
 
-const Function *Library::find(StringRef File, StringRef Name, Type T, Type Integer) {
-  const auto [Entry, IsNew] = Parsed.try_emplace({File, T.kind(), Integer.kind()});
-  if (IsNew) {
-    // Each file is generic in those of these names that it defines.
-    std::vector<Definition> Parameters = {
-        {"T", toString(T)},
-        {"BITS", toString(T.bits())},
-        {"MANTISSA_BITS", T == Type::F16   ? "10"
-                          : T == Type::F32 ? "23"
-                                           : "52"},
-        {"Unsigned", toString(Type::integer(T.bits(), /*IsSigned=*/false))},
-        {"Integer", toString(Integer)},
-        {"MIN", toString(Integer.minimum())},
-        {"MAX", toString(Integer.maximum())}};
-    Entry->second = parseText(Diags.sources().add(File, sourceOf(File)), Ctx, Diags, Parameters);
-    assert(Diags.errorCount() == 0 && verify(Entry->second, Diags) &&
-           "the library is valid for all its types");
-  }
-  const std::vector<const Function *> &Functions = Entry->second.Functions;
-  const std::string Wanted = compose("defined_{}", Name);
-  const auto Found = llvm::find_if(Functions, [&](const Function *F) { return F->Name == Wanted; });
-  return Found == Functions.end() ? nullptr : *Found;
+static SmallVector<StringRef> filesFor(Type T) {
+  if (T.isInteger())
+    return {"Integer"};
+  const bool IsDouble = T == Type::F64;
+  return {"Float",
+          "Conversion",
+          "Exponential",
+          "Logarithm",
+          "Trigonometry",
+          IsDouble ? "F64" : "F32",
+          IsDouble ? "F64Tables" : "F32Tables"};
 }
 
-const Function *Library::find(Op Id, Type Operands) {
-  if (Operands.isInteger())
-    return find("Integer", spelling(Id), Operands, Operands);
-  return find("Float", spelling(Id), Operands, Type::I32);
+static bool isInName(char C) { return llvm::isAlnum(C) || C == '_'; }
+
+/// The text of each `fn` and `const` by its name. An item starts in the first column.
+using Items = llvm::StringMap<StringRef>;
+
+static Items itemsFor(Type T) {
+  Items Found;
+  StringRef *Open = nullptr;
+  for (const StringRef File : filesFor(T))
+    for (const StringRef Line : llvm::split(sourceOf(File), '\n')) {
+      if (Line.starts_with("fn ") || Line.starts_with("const "))
+        Open = &(Found[Line.split(' ').second.take_while(isInName)] = Line);
+      else if (Line.starts_with(" ") || Line == "}")
+        *Open = StringRef(Open->data(), Line.end() - Open->data());
+    }
+  return Found;
 }
 
-const Function *Library::findConversion(Type FromFloat, Type ToInteger) {
-  return find("Conversion", "conversion", FromFloat, ToInteger);
+/// Moves an item to the end of `Text`, after those that it mentions.
+static void moveWithUses(StringRef Name, Items &Unused, std::string &Text) {
+  const StringRef Item = Unused.lookup(Name);
+  if (!Unused.erase(Name))
+    return;
+  for (const StringRef Line : llvm::split(Item, '\n'))
+    for (StringRef Rest = Line.split("//").first; !Rest.empty();
+         Rest = Rest.drop_while(isInName).drop_until(isInName))
+      moveWithUses(Rest.take_while(isInName), Unused, Text);
+  Text += compose("{}\n", Item);
+}
+
+static std::string parametersFor(Type T, Type Integer) {
+  const unsigned MantissaBits = T == Type::F16 ? 10 : T == Type::F32 ? 23 : 52;
+  return compose("type T = {}; type Unsigned = {}; const BITS = {}; const MANTISSA_BITS = {};\n"
+                 "type Integer = {}; const MIN = {}; const MAX = {};\n",
+                 T, Type::integer(T.bits(), /*IsSigned=*/false), T.bits(), MantissaBits, Integer,
+                 Integer.minimum(), Integer.maximum());
+}
+
+const Function *Library::get(StringRef Name, Type T, Type Integer) {
+  const Function *&Known = Parsed[{Name, T.kind(), Integer.kind()}];
+  if (Known)
+    return Known;
+  std::string Text = parametersFor(T, T.isInteger() ? T : Integer);
+  Items Unused = itemsFor(T);
+  moveWithUses(compose("defined_{}", Name), Unused, Text);
+  const Module Needed = parseText(Diags.sources().add("library", Text), Ctx, Diags);
+  assert(Diags.errorCount() == 0 && verify(Needed, Diags) && !Needed.Functions.empty() &&
+         "the library has every operator that expand-ops asks for");
+  return Known = Needed.Functions.back();
 }
 
 } // namespace vyre

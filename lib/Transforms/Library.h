@@ -1,4 +1,9 @@
 // The operators that are written in the language itself, in the files under Library/.
+//
+// Library code is encoded as it stands. It may use only operators that have an instruction, on
+// operands for which SPIR-V defines them, and other library functions by name. It is generic in
+// the type `T`, of which it knows `BITS`, `MANTISSA_BITS` and the twin `Unsigned`, and in the type
+// `Integer`, with its `MIN` and `MAX`.
 
 #ifndef VYRE_LIB_TRANSFORMS_LIBRARY_H
 #define VYRE_LIB_TRANSFORMS_LIBRARY_H
@@ -11,21 +16,18 @@
 
 namespace vyre {
 
-/// Parses each file when it is first needed, once for each type.
+/// Parses a function when it is first needed for a type, with only the items that it uses.
 class Library {
 public:
   explicit Library(Context &Ctx) : Ctx(Ctx) {}
 
-  /// The function `defined_NAME` for an operator on scalars of a type, or null if there is none.
-  const Function *find(Op Id, Type Operands);
-  const Function *findConversion(Type FromFloat, Type ToInteger);
+  /// The function `defined_NAME` on scalars of type T. `Integer` is T itself if that is an integer.
+  const Function *get(StringRef Name, Type T, Type Integer = Type::I32);
 
 private:
-  const Function *find(StringRef File, StringRef Name, Type T, Type Integer);
-
   Context &Ctx;
   Diagnostics Diags;
-  std::map<std::tuple<StringRef, Type::Kind, Type::Kind>, Module> Parsed;
+  std::map<std::tuple<StringRef, Type::Kind, Type::Kind>, const Function *> Parsed;
 };
 
 } // namespace vyre

@@ -1,0 +1,38 @@
+"""Runs the benchmarks. `utils/dev bench` builds the tools first."""
+
+import argparse
+import sys
+import tempfile
+from pathlib import Path
+
+import compiler
+import kernels
+from harness import BenchmarkError, Setup
+
+SUITES = {"kernels": kernels.run, "compiler": compiler.run}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="utils/dev bench", description=__doc__)
+    parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"of {', '.join(SUITES)}")
+    default_bin = Path(__file__).resolve().parents[2] / "build" / "bin"
+    parser.add_argument("--bin", type=Path, default=default_bin, help="the folder of the tools")
+    parser.add_argument("--device", default="auto", help="as for vyre-run")
+    parser.add_argument("--runs", type=int, default=50, help="timed runs of each measurement")
+    options = parser.parse_args()
+    if unknown := [name for name in options.suites if name not in SUITES]:
+        parser.error(f"unknown suite '{unknown[0]}'; choose from {', '.join(SUITES)}")
+
+    with tempfile.TemporaryDirectory() as scratch:
+        setup = Setup(options.bin, options.device, options.runs, Path(scratch))
+        try:
+            for name in options.suites or SUITES:
+                SUITES[name](setup)
+        except BenchmarkError as error:
+            print(f"error: {error}", file=sys.stderr)
+            return 1
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -5,6 +5,9 @@ function(vyre_set_compile_options target)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic
     -Werror=unused-result -Werror=switch -ffp-contract=off -ffunction-sections -fdata-sections
     $<$<BOOL:${VYRE_WERROR}>:-Werror>
+    # GCC 12 misjudges std::string, std::optional and SmallDenseMap once they are inlined.
+    $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
+    $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>
     # Clang reports a deprecation inside libstdc++ 12's own stable_sort.
     $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 endfunction()

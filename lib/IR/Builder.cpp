@@ -13,8 +13,11 @@ namespace vyre {
 static Effect ownEffects(const Expr &E) {
   if (const Variable *Read = asVariable(&E))
     return Read->Role == VariableKind::Var ? Effect::ReadsVariable : Effect::None;
-  if (const auto *Id = dyn_cast<BuiltinExpr>(&E))
-    return Id->id() >= Builtin::LocalId ? Effect::SeesWorkgroup : Effect::None;
+  if (const auto *Id = dyn_cast<BuiltinExpr>(&E)) {
+    const bool IsSize = Id->id() == Builtin::GridSize || Id->id() == Builtin::GroupCount;
+    return (IsSize ? Effect::AsksGridSize : Effect::None) |
+           (Id->id() >= Builtin::LocalId ? Effect::SeesWorkgroup : Effect::None);
+  }
   if (isa<LoadExpr>(E))
     return Effect::ReadsMemory;
   if (isa<AtomicExpr>(E))

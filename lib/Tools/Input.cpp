@@ -72,8 +72,11 @@ Expected<Module> readProgram(const InputFile &Input, ProgramOptions &Options, Wo
   if (!Options.AllowUnchecked) {
     for (const Function *F : M.Functions)
       proveUncheckedAccesses(*F, nullptr, Work);
-    for (const Kernel *K : M.Kernels)
-      proveUncheckedAccesses(*K, K, Work);
+    Builder B(Work.Ctx);
+    for (const Kernel *K : M.Kernels) {
+      const Kernel *WithGrid = spellOutElementCount(K, dispatchTraitsOf(*K), B);
+      proveUncheckedAccesses(*WithGrid, WithGrid, Work);
+    }
   }
   VYRE_CHECK(Work.Diags.status());
   return M;
@@ -84,8 +87,10 @@ Error checkDefinitionsUsed(const ProgramOptions &Options) {
     if (!Given.IsUsed)
       return badInput(
           "-D {}: the program defines no 'const' or 'type' of that name at its top level; "
-          "check the spelling",
-          Given.Name);
+          "{}",
+          Given.Name,
+          Given.Closest.empty() ? "check the spelling"
+                                : compose("did you mean '{}'?", Given.Closest));
   return Error::success();
 }
 

@@ -6,9 +6,9 @@
 #include "vyre/IR/Rewriter.h"
 #include "vyre/IR/Walk.h"
 
-#include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/STLExtras.h"
 
+#include <utility>
 #include <vector>
 
 namespace vyre {
@@ -16,49 +16,72 @@ namespace {
 
 /// Marks from the observable statements outwards: a live statement needs the statement around it
 /// and the declarations that it mentions, and a live declaration needs all that define it.
+/// Statements are numbered in the order of the text.
 class Liveness {
 public:
   explicit Liveness(Block Body) {
-    collect(Body, nullptr);
-    while (!Worklist.empty()) {
-      const auto Found = Needs.find(Worklist.back());
-      Worklist.pop_back();
-      if (Found != Needs.end())
-        for (const void *Needed : Found->second)
-          mark(Needed);
-    }
+    collect(Body, None);
+    for (size_t Number = Statements.size(); Number-- > 0;)
+      if (isObservable(Statements[Number].S))
+        markFrom(Number);
   }
 
-  bool isLive(const void *StmtOrDecl) const { return Live.contains(StmtOrDecl); }
+  bool isLive(size_t Number) const { return Statements[Number].IsLive; }
+  bool isUsed(const Decl *D) const { return Definitions.at(D).IsUsed; }
+  /// The number of the next statement that is not inside this one.
+  size_t after(size_t Number) const { return Statements[Number].End; }
 
 private:
-  void mark(const void *Item) {
-    if (Item && Live.insert(Item).second)
-      Worklist.push_back(Item);
+  static constexpr uint32_t None = UINT32_MAX;
+
+  struct Numbered {
+    const Stmt *S;
+    uint32_t Parent;
+    uint32_t EarlierDefinition = None;
+    uint32_t End = 0;
+    bool IsLive = false;
+  };
+
+  struct Defined {
+    uint32_t Last = None;
+    bool IsUsed = false;
+  };
+
+  static bool isObservable(const Stmt *S) {
+    return !isa<LetStmt, AssignStmt, DeclareStmt, EvalStmt, IfStmt, ForStmt, BlockStmt>(S) ||
+           llvm::any_of(S->operands(), [](const Expr *E) { return E->has(Effect::Observable); });
   }
 
-  void collect(Block Body, const Stmt *Parent) {
+  void collect(Block Body, uint32_t Parent) {
     for (const Stmt *S : Body) {
+      const uint32_t Number = Statements.size();
+      Statements.push_back({S, Parent});
       const auto *Assign = dyn_cast<AssignStmt>(S);
-      if (const Decl *Defined = Assign ? Assign->variable() : declaredBy(S))
-        Needs[Defined].push_back(S);
-      SmallVector<const void *, 4> &Own = Needs[S];
-      Own.push_back(Parent);
-      forEachMention(S, [&](const Decl *Mentioned) { Own.push_back(Mentioned); });
-
-      const bool OperandsAct =
-          llvm::any_of(S->operands(), [](const Expr *E) { return E->has(Effect::Observable); });
-      if (OperandsAct ||
-          !isa<LetStmt, AssignStmt, DeclareStmt, EvalStmt, IfStmt, ForStmt, BlockStmt>(S))
-        mark(S);
+      if (const Decl *Target = Assign ? Assign->variable() : declaredBy(S))
+        Statements.back().EarlierDefinition = std::exchange(Definitions[Target].Last, Number);
       for (const Block Inner : S->blocks())
-        collect(Inner, S);
+        collect(Inner, Number);
+      Statements[Number].End = Statements.size();
     }
   }
 
-  llvm::DenseMap<const void *, SmallVector<const void *, 4>> Needs;
-  llvm::DenseSet<const void *> Live;
-  std::vector<const void *> Worklist;
+  void markFrom(uint32_t Root) {
+    for (SmallVector<uint32_t> Worklist = {Root}; !Worklist.empty();) {
+      const uint32_t Number = Worklist.pop_back_val();
+      if (Number == None || std::exchange(Statements[Number].IsLive, true))
+        continue;
+      Worklist.push_back(Statements[Number].Parent);
+      forEachMention(Statements[Number].S, [&](const Decl *Mentioned) {
+        Defined &Known = Definitions[Mentioned];
+        if (!std::exchange(Known.IsUsed, true))
+          for (uint32_t Next = Known.Last; Next != None; Next = Statements[Next].EarlierDefinition)
+            Worklist.push_back(Next);
+      });
+    }
+  }
+
+  std::vector<Numbered> Statements;
+  llvm::DenseMap<const Decl *, Defined> Definitions;
 };
 
 class Sweeper : public Rewriter {
@@ -68,16 +91,19 @@ public:
   const Expr *rewriteExpr(const Expr *E) override { return E; }
 
   void rewriteStmt(const Stmt *S) override {
-    if (!Marks.isLive(S))
-      return;
+    const size_t Number = Next++;
     const auto *Let = dyn_cast<LetStmt>(S);
-    if (Let && !Marks.isLive(Let->variable()) && isa<AtomicExpr, CallExpr>(Let->value()))
-      return B.eval(Let->value());
-    rewriteChildren(S);
+    if (!Marks.isLive(Number))
+      Next = Marks.after(Number);
+    else if (Let && isa<AtomicExpr, CallExpr>(Let->value()) && !Marks.isUsed(Let->variable()))
+      B.eval(Let->value());
+    else
+      rewriteChildren(S);
   }
 
 private:
   Liveness Marks;
+  size_t Next = 0;
 };
 
 } // namespace

@@ -44,6 +44,8 @@ static const Expr *appendRetryLoop(const AtomicExpr *E, Builder &B) {
 }
 
 const Kernel *expandAtomics(const Kernel *K, PassContext &Context) {
+  if (!summarize(K->Body).has(Effect::Atomic))
+    return K;
   // A float buffer is stored either as floats, for the native add, or as bits, for everything else.
   llvm::DenseSet<const Buffer *> StoredAsBits;
   forEachExpr(K->Body, [&](const Expr *E) {

@@ -6,7 +6,6 @@
 
 #include "KernelEditor.h"
 
-#include "vyre/IR/Walk.h"
 #include "vyre/Plan/ElementCount.h"
 #include "vyre/Transforms/Passes.h"
 
@@ -15,18 +14,15 @@
 namespace vyre {
 
 static bool isSettled(const Kernel &K) {
-  bool AsksForSize = false;
-  forEachExpr(K.Body, [&](const Expr *E) {
-    const auto *Id = dyn_cast<BuiltinExpr>(E);
-    AsksForSize |= Id && (Id->id() == Builtin::GridSize || Id->id() == Builtin::GroupCount);
-  });
-  return !AsksForSize && llvm::all_of(K.Grid, [&](const Expr *Extent) {
-    // A whole number of workgroups is how fold-grid leaves it, and may pass what a u32 holds.
-    const OpExpr *Product = K.Workgroup ? asOp(Extent, Op::Mul) : nullptr;
-    const Variable *Groups = Product ? asVariable(Product->operand(0)) : nullptr;
-    return Extent->operands().empty() || (Groups && Groups->Role == VariableKind::Derived &&
-                                          isa<LiteralExpr>(Product->operand(1)));
-  });
+  return !summarize(K.Body).has(Effect::AsksGridSize) &&
+         llvm::all_of(K.Grid, [&](const Expr *Extent) {
+           // A whole number of workgroups is how fold-grid leaves it, and may pass what a u32
+           // holds.
+           const OpExpr *Product = K.Workgroup ? asOp(Extent, Op::Mul) : nullptr;
+           const Variable *Groups = Product ? asVariable(Product->operand(0)) : nullptr;
+           return Extent->operands().empty() || (Groups && Groups->Role == VariableKind::Derived &&
+                                                 isa<LiteralExpr>(Product->operand(1)));
+         });
 }
 
 static const Kernel *settle(const Kernel *K, Builder &B) {

@@ -22,6 +22,13 @@ static const Expr *simplifyUnary(const OpExpr *E, Builder &B) {
     return E;
   if (Inner->op() == Id && llvm::is_contained({Op::Neg, Op::Not, Op::BitNot}, Id))
     return Inner->operand(0);
+  // A guard that returns on `a || b` then reads as the conjunction under which the rest runs.
+  if (Id == Op::Not && (Inner->op() == Op::LogicalOr || Inner->op() == Op::Or)) {
+    const auto Negated = [&](size_t Side) {
+      return simplify(B.op(Op::Not, Inner->operand(Side)), B);
+    };
+    return B.op(Inner->op() == Op::Or ? Op::And : Op::LogicalAnd, {Negated(0), Negated(1)});
+  }
   // With NaN, `!(x < y)` is not `x >= y`.
   static constexpr std::array Opposites = {std::pair(Op::Eq, Op::Ne), std::pair(Op::Lt, Op::Ge),
                                            std::pair(Op::Gt, Op::Le)};

@@ -2,6 +2,7 @@ vyre_add_unittest(Plan
   SOURCES
     AbiTest.cpp
     DispatchTest.cpp
+    ElementCountTest.cpp
     RequirementsTest.cpp
     TargetTest.cpp
   USES Plan)

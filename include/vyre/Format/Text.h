@@ -16,6 +16,8 @@ struct Definition {
   std::string Text;
   /// Set by the parser when the program has such a name.
   bool IsUsed = false;
+  /// Otherwise, a name of the program that may have been meant.
+  std::string Closest = {};
 };
 
 /// Parses text that `Diags.sources()` owns. After an error the module holds what could be read,

@@ -31,10 +31,12 @@ enum class Effect : uint16_t {
   /// Asks for an id or Shared memory that only a kernel with `workgroup(...)` has.
   SeesWorkgroup = 1 << 10,
   DeclaresShared = 1 << 11,
+  /// Asks for `grid_size` or `group_count`.
+  AsksGridSize = 1 << 12,
   /// These three leave the node by a jump.
-  Breaks = 1 << 12,
-  Continues = 1 << 13,
-  Returns = 1 << 14,
+  Breaks = 1 << 13,
+  Continues = 1 << 14,
+  Returns = 1 << 15,
 
   Jumps = Breaks | Continues | Returns,
   /// A node with none of these can go if its value is not used.

@@ -107,12 +107,28 @@ private:
   void skipBlanksAndComments() {
     for (Rest = Rest.ltrim(); Rest.starts_with("//") || Rest.starts_with("/*");
          Rest = Rest.ltrim()) {
-      const bool IsLine = Rest[1] == '/';
-      const size_t Close = IsLine ? Rest.find_first_of("\r\n") : Rest.find("*/", 2);
-      if (!IsLine && Close == StringRef::npos)
-        Diags.error(here(), "this comment never ends").fix("close it with '*/'");
-      Rest = Rest.substr(Close).substr(IsLine ? 0 : 2);
+      if (Rest[1] == '/')
+        Rest = Rest.substr(Rest.find_first_of("\r\n"));
+      else
+        skipBlockComment();
     }
+  }
+
+  /// They nest, so that code with comments in it can be commented out.
+  void skipBlockComment() {
+    const Location Start = here();
+    size_t Depth = 0;
+    do {
+      if (Rest.consume_front("/*"))
+        ++Depth;
+      else if (Rest.consume_front("*/"))
+        --Depth;
+      else
+        Rest = Rest.drop_front();
+    } while (Depth > 0 && !Rest.empty());
+    if (Depth > 0)
+      Diags.error(Start, "this comment never ends")
+          .fix("close it, and each one inside it, with '*/'");
   }
 
   Token quoted() {

@@ -226,5 +226,10 @@ vyre::Module vyre::parseText(StringRef Text, Context &Ctx, Diagnostics &Diags,
                              MutableArrayRef<Definition> Definitions) {
   text::SourceFile File(Text, Ctx, Diags, Definitions);
   text::Parser(File, File.Tokens, 0).parseFile();
+  SmallVector<StringRef> Overridable(File.Constants.keys());
+  llvm::append_range(Overridable, File.Types.keys());
+  for (Definition &Given : Definitions)
+    if (!Given.IsUsed && Given.Closest.empty())
+      Given.Closest = closestName(Given.Name, Overridable);
   return std::move(File.Result);
 }

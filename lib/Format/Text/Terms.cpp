@@ -20,6 +20,8 @@ struct Untyped {
   ArrayRef<Term> Operands = std::nullopt;
   unsigned Depth = 1;
   bool IsConstant = true;
+  /// An Integer in whose making a division dropped a remainder.
+  bool IsTruncated = false;
 };
 
 unsigned Term::depth() const { return Typed ? Typed->summary().Depth : Open->Depth; }
@@ -30,8 +32,9 @@ bool Term::isUntypedConstant() const { return Open && Open->IsConstant; }
 
 static bool isInteger(const Term &T) { return T.Open && T.Open->What == Untyped::Integer; }
 
-Term Terms::integer(Int128 Number, Location Loc) {
-  const Untyped Literal{Untyped::Integer, Number < 0 ? Type::I32 : Type::U32, Number};
+Term Terms::integer(Int128 Number, Location Loc, bool IsTruncated) {
+  Untyped Literal{Untyped::Integer, Number < 0 ? Type::I32 : Type::U32, Number};
+  Literal.IsTruncated = IsTruncated;
   return {B.context().create(Literal), Loc};
 }
 
@@ -60,8 +63,13 @@ std::optional<Term> Terms::applyExactly(Op Id, ArrayRef<Term> Operands, Location
   if (!llvm::all_of(Operands, isInteger) || !contains(Info.Operands, Type::I32))
     return std::nullopt;
   const auto Numbers = llvm::map_to_vector(Operands, [](const Term &T) { return T.Open->Number; });
-  if (const std::optional<Int128> Result = evaluateExactly(Id, Numbers))
-    return Info.isComparison() ? Term(B.at(Loc).boolean(*Result != 0)) : integer(*Result, Loc);
+  if (const std::optional<Int128> Result = evaluateExactly(Id, Numbers)) {
+    if (Info.isComparison())
+      return B.at(Loc).boolean(*Result != 0);
+    return integer(*Result, Loc,
+                   (Id == Op::Div && *Result * Numbers[1] != Numbers[0]) ||
+                       llvm::any_of(Operands, [](const Term &T) { return T.Open->IsTruncated; }));
+  }
   if (!llvm::is_contained({Op::Add, Op::Sub, Op::Mul, Op::Shl}, Id))
     return std::nullopt;
   Diags.error(Loc, "this constant cannot be computed exactly in 128 bits")
@@ -118,7 +126,7 @@ const Expr *Terms::cast(Type To, Term From, Location Loc) {
   const bool TakesType = From.isUntypedConstant() && !To.isBool() &&
                          (isInteger(From) || From.defaultType().isFloat() == To.isFloat());
   if (TakesType)
-    return resolve(From, To);
+    return resolve(isInteger(From) ? integer(From.Open->Number, From.Loc) : From, To);
   const Expr *Operand = resolve(From);
   return B.at(Loc).cast(To, Operand);
 }
@@ -139,6 +147,9 @@ const Expr *Terms::resolveLiteral(Term T, Type Wanted) {
   B.at(T.Loc);
   const std::string Digits = isInteger(T) ? toString(T.Open->Number) : T.Open->Digits.str();
   if (Wanted.isFloat()) {
+    if (T.Open->IsTruncated)
+      Diags.warning(T.Loc, "this divides integers, so it is {}.0", Digits)
+          .fix("write an operand as a float, or convert the result with {}(...)", Wanted);
     if (const std::optional<Value> Rounded = Value::fromDecimal(Wanted, Digits))
       return B.literal(*Rounded);
     Diags.error(T.Loc, "{} is too large for {}", Digits, Wanted).fix("use a wider type, or 'inf'");

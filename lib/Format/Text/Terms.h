@@ -37,7 +37,7 @@ class Terms {
 public:
   Terms(Builder &B, Diagnostics &Diags) : B(B), Diags(Diags) {}
 
-  Term integer(Int128 Number, Location Loc);
+  Term integer(Int128 Number, Location Loc, bool IsTruncated = false);
   /// Keeps the digits, so that they round only once.
   Term decimal(StringRef Digits, Location Loc);
   /// The same term, but an untyped integer turns into an untyped float.

@@ -57,6 +57,15 @@ Array Array::view(Type Element, ArrayRef<uint64_t> Shape, std::unique_ptr<llvm::
   return {Element, Shape, std::move(File), Offset};
 }
 
+Array Array::borrow() const {
+  const StringRef Contents(reinterpret_cast<const char *>(Bytes.data()), Bytes.size());
+  Array Borrowed =
+      view(Element, Shape,
+           llvm::MemoryBuffer::getMemBuffer(Contents, "", /*RequiresNullTerminator=*/false));
+  Borrowed.LooseShape = LooseShape;
+  return Borrowed;
+}
+
 MutableArrayRef<std::byte> Array::mutableBytes() {
   assert(Writable && "a view is read-only");
   return {const_cast<std::byte *>(Bytes.data()), Bytes.size()};

@@ -28,8 +28,7 @@ static DescriptorKind descriptorFor(const Buffer *Memory, const Target &Device) 
              : DescriptorKind::Storage;
 }
 
-/// The sizes, then the parameters that take no binding.
-static std::vector<const Decl *> fieldsOf(const Kernel &K) {
+std::vector<const Decl *> fieldsOf(const Kernel &K) {
   std::vector<const Decl *> Fields(K.Sizes.begin(), K.Sizes.end());
   for (const Decl *Param : K.Params)
     if (const auto *Memory = dyn_cast<Buffer>(Param); !Memory || !Memory->isBound())

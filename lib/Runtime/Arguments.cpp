@@ -77,8 +77,7 @@ static Error checkNoneMissing(const Abi &Interface, const SourceMap &Matched) {
                   quotedList(llvm::to_vector_of<StringRef>(Declarations), "and"), Options);
 }
 
-static Error readInput(const Decl *Named, StringRef Source, Arguments &Given) {
-  Expected<Array> Data = readArray(Source, Named->Ty.scalar());
+static Error addInput(const Decl *Named, Expected<Array> Data, Arguments &Given) {
   if (!Data)
     return withContext(compose("input '{}'", Named->Name), Data.takeError());
   const bool IsVariable = isa<Variable>(Named);
@@ -93,6 +92,13 @@ static Error readInput(const Decl *Named, StringRef Source, Arguments &Given) {
 }
 
 Expected<Arguments> readArguments(const Abi &Interface, ArrayRef<NamedSource> Inputs) {
+  return readArguments(Interface, Inputs, [](const Decl *Named, StringRef Source) {
+    return readArray(Source, Named->Ty.scalar());
+  });
+}
+
+Expected<Arguments> readArguments(const Abi &Interface, ArrayRef<NamedSource> Inputs,
+                                  InputReader Read) {
   VYRE_TRY(const SourceMap Matched, matchNames(Interface, Inputs));
   VYRE_CHECK(checkNoneMissing(Interface, Matched));
 
@@ -101,7 +107,7 @@ Expected<Arguments> readArguments(const Abi &Interface, ArrayRef<NamedSource> In
     if (const Expr *Default = defaultOf(Param))
       Given.Values.set(Param, cast<LiteralExpr>(Default)->value());
   for (const auto &[Named, Source] : Matched)
-    VYRE_CHECK(readInput(Named, Source, Given));
+    VYRE_CHECK(addInput(Named, Read(Named, Source), Given));
   VYRE_CHECK(inferShapes(Interface, Given));
   return Given;
 }

@@ -39,6 +39,9 @@ public:
   static Array view(Type Element, ArrayRef<uint64_t> Shape,
                     std::unique_ptr<llvm::MemoryBuffer> File, size_t Offset = 0);
 
+  /// A read-only array over the same bytes. It must not outlive this one.
+  Array borrow() const;
+
   Type elementType() const { return Element; }
   ArrayRef<uint64_t> shape() const { return Shape; }
   size_t rank() const { return Shape.size(); }

@@ -26,9 +26,18 @@ struct InterpreterOptions {
   uint64_t MaxSteps = UINT64_MAX;
 };
 
-/// What the runs of an interpreter have shown, besides their results.
+/// Why a sound device may give another result than the interpreter.
+struct Latitude {
+  Location Loc;
+  /// "the order of atomics".
+  StringRef Cause;
+};
+
+/// What a launch has shown, besides its results.
 struct Observations {
   std::vector<Finding> Findings;
+  /// By the name of the result. Only a checked run fills it in.
+  std::map<std::string, Latitude> MayDiffer;
   uint64_t Steps = 0;
 };
 
@@ -42,6 +51,7 @@ struct Interpretation : Observations {
 Expected<Interpretation> interpret(const Kernel *K, const std::map<std::string, Array> &Inputs,
                                    const InterpreterOptions &Options = {});
 
+inline constexpr StringRef InterpreterName = "interp";
 Target interpreterTarget();
 
 /// What the interpreter has in place of compiled code.
@@ -53,8 +63,8 @@ struct InterpretedKernel {
 
 Expected<InterpretedKernel> layOutForInterpreter(const Kernel *K, InlineMode Inlining, Builder &B);
 
-/// A device that runs `Code` whatever SPIR-V it is given, and adds to `Seen`, which must outlive
-/// it.
+/// A device that runs `Code` whatever SPIR-V it is given. `Seen` must outlive it, and tells of its
+/// last launch.
 std::unique_ptr<Device> openInterpreter(const Kernel *Code, const InterpreterOptions &Options,
                                         Observations &Seen);
 

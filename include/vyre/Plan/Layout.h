@@ -12,6 +12,9 @@ namespace vyre {
 /// The most `local` memory of one invocation. Drivers keep it on a stack, and crash past its end.
 inline constexpr uint64_t MaxLocalBytes = 64 << 10;
 
+/// What the parameter block holds: the sizes, then the parameters that take no binding.
+std::vector<const Decl *> fieldsOf(const Kernel &K);
+
 /// The kernel has a grid, a workgroup and no calls. The features are the emitter's to fill in.
 Expected<Abi> layOut(const Kernel &K, DispatchTraits AsWritten, const Target &Device,
                      InlineMode Inlining, Builder &B);

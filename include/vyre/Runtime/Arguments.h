@@ -30,6 +30,11 @@ struct Arguments {
 /// Reads the sources, infers the sizes that they leave out, and checks every shape.
 Expected<Arguments> readArguments(const Abi &Interface, ArrayRef<NamedSource> Inputs);
 
+/// Likewise, with the caller's own way to get the elements of an input.
+using InputReader = function_ref<Expected<Array>(const Decl *Named, StringRef Source)>;
+Expected<Arguments> readArguments(const Abi &Interface, ArrayRef<NamedSource> Inputs,
+                                  InputReader Read);
+
 } // namespace vyre
 
 #endif // VYRE_RUNTIME_ARGUMENTS_H

@@ -1,0 +1,102 @@
+// Loads, stores and atomics. Members take effect in ascending order.
+
+#include "Machine.h"
+
+#include "vyre/Plan/Layout.h"
+
+namespace vyre::interp {
+
+void Machine::declare(const Buffer *Declared, Members Active) {
+  const bool IsLocal = Declared->Role == BufferKind::Local;
+  const uint64_t Bytes = Declared->constantLength().value_or(0) * Declared->Ty.bytes();
+  // Planning has seen the kernel's own memory, but not that of its functions.
+  if (const uint64_t Limit = IsLocal ? MaxLocalBytes : MaxSharedBytes; Bytes > Limit)
+    return fail(cannotRun("'{}' takes {} bytes, past the limit of {} on '{}' memory; keep the data "
+                          "in an 'out' buffer",
+                          Declared->Name, Bytes, Limit, spelling(Declared->Role)));
+  std::unique_ptr<Memory> &Slot = Storage[{IsLocal ? CallPath() : Calls, Declared}];
+  if (!Slot)
+    Slot = std::make_unique<Memory>(Declared, Launch.width());
+  Buffers[Declared] = Slot.get();
+  if (IsLocal)
+    for (const uint32_t Member : Active)
+      Slot->reset(Member);
+}
+
+Reach Machine::locate(const Node *Site, const Access &Place, ArrayRef<const Expr *> Indices,
+                      Members Active) {
+  Cell *Positions = Stack.pushColumn();
+  const RegisterStack::Scope Temporary(Stack);
+  SmallVector<Operand, 3> Columns;
+  for (const Expr *Index : Indices)
+    Columns.push_back({Index->type(), evaluate(Index, Active)[0]});
+  Memory &Target = *Buffers.at(Place.Target);
+  Target.locate(Place, Columns, Positions, Active);
+  if ((Check || Place.UncheckedMask != 0) && !IsStopped)
+    for (const uint32_t Member : Active)
+      if (Positions[Member] == Memory::Outside)
+        Report.outOfBounds(Target, Place, Columns, Member, eventOf(Site, Member));
+  return {Site, Target, Place.Lanes, Positions};
+}
+
+void Machine::requireWritten(const Reach &Read, Members Active) {
+  if (Read.Target.tracksWrites() && !IsStopped)
+    Read.forEachElement(Active, [&](Cell Position, uint32_t Member) {
+      if (!Read.Target.isWritten(Position, Member))
+        Report.unwrittenRead(Read.Target, Position, eventOf(Read.Site, Member));
+    });
+}
+
+void Machine::observe(const Reach &Made, Use How, Members Active, const Register &Stored) {
+  if (Made.Target.tracksWrites() && (How == Use::Write || How == Use::AtomicWrite))
+    Made.forEachElement(
+        Active, [&](Cell Position, uint32_t Member) { Made.Target.markWritten(Position, Member); });
+  if (Check && !IsStopped)
+    if (Error Cause = Check->observe(Made, How, eventOf(Made.Site, 0), Active, Stored))
+      fail(std::move(Cause));
+}
+
+Register Machine::load(const LoadExpr *E, Members Active) {
+  const Register Result = Stack.push(E->type().lanes());
+  const RegisterStack::Scope Temporary(Stack);
+  const Reach Made = locate(E, E->access(), E->indices(), Active);
+  requireWritten(Made, Active);
+  observe(Made, Use::Read, Active);
+  Made.Target.load(E->type(), Made.Positions, Result, Active);
+  return Result;
+}
+
+void Machine::store(const StoreStmt *S, Members Active) {
+  const Reach Made = locate(S, S->access(), S->indices(), Active);
+  const Register Values = evaluate(S->value(), Active);
+  observe(Made, Use::Write, Active, Values);
+  if (!IsStopped)
+    Made.Target.store(S->value()->type(), Made.Positions, Values, Active);
+}
+
+Register Machine::update(const AtomicExpr *E, Members Active) {
+  const Register Old = Stack.push(1);
+  const RegisterStack::Scope Temporary(Stack);
+  const Register New = Stack.push(1);
+  const Reach Made = locate(E, E->access(), E->indices(), Active);
+  SmallVector<const Cell *, 2> Columns;
+  for (const Expr *Given : E->values())
+    Columns.push_back(evaluate(Given, Active)[0]);
+  if (E->op() != AtomicOp::Store)
+    requireWritten(Made, Active);
+  observe(Made, E->op() == AtomicOp::Load ? Use::AtomicRead : Use::AtomicWrite, Active);
+  if (IsStopped)
+    return Old;
+
+  std::array<Cell, 2> Values = {};
+  for (const uint32_t Member : Active) {
+    for (size_t Index = 0; Index < Columns.size(); ++Index)
+      Values[Index] = Columns[Index][Member];
+    Made.Target.load(E->type(), Made.Positions, Old, Member);
+    New[0][Member] = applyAtomic(E->op(), E->type(), Old[0][Member], Values);
+    Made.Target.store(E->type(), Made.Positions, New, Member);
+  }
+  return Old;
+}
+
+} // namespace vyre::interp

@@ -1,0 +1,83 @@
+#include "Checker.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/MathExtras.h"
+
+namespace vyre::interp {
+
+Error Checker::observe(const Reach &Made, Use How, const Event &First, Members Active,
+                       const Register &Stored) {
+  const Buffer *Declared = Made.Target.declaration();
+  const bool IsShared = Declared->Role == BufferKind::Shared;
+  if (!IsShared && !Declared->isResult())
+    return Error::success();
+  Shadow &History = Shadows.try_emplace(&Made.Target, Made.Target.length(), IsShared).first->second;
+  VYRE_CHECK(History.prepare(How));
+
+  const ArrayRef<Use> Conflicts = conflictsOf(How);
+  Made.forEachElement(Active, [&](Cell Position, uint32_t Member) {
+    const Event Now = {First.Site, First.Invocation + Member, First.Interval};
+    const bool Repeats =
+        How == Use::Write &&
+        !Made.Target.replace(Position, &Stored[Position - Made.Positions[Member]], Member);
+    for (const Use Other : Conflicts)
+      if (const Event *Earlier = History.findUnordered(Other, Position, Now, First.Invocation))
+        report(Made.Target, Position, {Other, *Earlier}, {How, Now}, Repeats && Other == How);
+    History.record(How, Position, Now, First.Invocation);
+  });
+  if (How != Use::Decide && Flow.barrierDecidedBy(Made.Site))
+    return observe(Made, Use::Decide, First, Active, Stored);
+  return Error::success();
+}
+
+void Checker::report(const Memory &Target, Cell Position, const Party &Earlier, const Party &Later,
+                     bool StoresSameValue) {
+  if (Earlier.How != Use::Decide && Later.How != Use::Decide)
+    return Report.race(Target, Position, Earlier, Later, StoresSameValue);
+  // In lockstep all members read one value, but on a device the write can come between their reads.
+  const Event &Read = Earlier.How == Use::Decide ? Earlier.When : Later.When;
+  const Event &Write = Earlier.How == Use::Decide ? Later.When : Earlier.When;
+  Report.unsteadyCondition(Flow.barrierDecidedBy(Read.Site), Target, Position, Read, Write);
+}
+
+static unsigned fractionBits(Type Float) {
+  return Float == Type::F16 ? 10 : Float == Type::BF16 ? 7 : Float == Type::F32 ? 23 : 52;
+}
+
+void Checker::observeValues(const Expr *E, Operand Values, Members Active) {
+  if (!Values.Scalar.isFloat() || asOp(E, Op::Select))
+    return;
+  const Cell Magnitude = llvm::maskTrailingOnes<Cell>(Values.Scalar.bits() - 1);
+  const Cell Fraction = llvm::maskTrailingOnes<Cell>(fractionBits(Values.Scalar));
+  if (llvm::any_of(Active, [&](uint32_t Member) {
+        return (Values.Column[Member] & Magnitude) - 1 < Fraction;
+      }))
+    MetSubnormal.insert(E);
+}
+
+static bool isApproximate(Op Id) {
+  return Id == Op::Div || Id == Op::Fma || (Id >= Op::Sqrt && Id <= Op::Tanh);
+}
+
+StringRef Checker::latitudeOf(const Expr *E) const {
+  if (isa<AtomicExpr>(E))
+    return "the order of atomics";
+  if (MetSubnormal.contains(E))
+    return "a subnormal number, which a device may flush to zero";
+  const auto *Operation = dyn_cast<OpExpr>(E);
+  if (!Operation || !E->type().isFloat())
+    return {};
+  if (isApproximate(Operation->op()))
+    return "the device's float accuracy";
+  return K.FastMath && llvm::is_contained({Op::Add, Op::Sub, Op::Mul}, Operation->op())
+             ? "'@fast_math'"
+             : "";
+}
+
+std::optional<Latitude> Checker::latitudeOf(const Buffer *Result) const {
+  const Expr *Source =
+      Flow.findSource(Result, [&](const Expr *E) { return !latitudeOf(E).empty(); });
+  return Source ? std::optional(Latitude{Source->loc(), latitudeOf(Source)}) : std::nullopt;
+}
+
+} // namespace vyre::interp

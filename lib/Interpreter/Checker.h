@@ -1,0 +1,44 @@
+// Watches a run for races, and for what lets a sound device give other results.
+
+#ifndef VYRE_LIB_INTERPRETER_CHECKER_H
+#define VYRE_LIB_INTERPRETER_CHECKER_H
+
+#include "Dependences.h"
+#include "Reporter.h"
+
+#include "vyre/Interpreter/Interpreter.h"
+
+#include "llvm/ADT/DenseSet.h"
+
+#include <map>
+
+namespace vyre::interp {
+
+class Checker {
+public:
+  Checker(const Kernel &K, Reporter &Report) : K(K), Report(Report), Flow(K) {}
+
+  /// Takes note of an access that is about to take effect. `First` is its event for member 0. The
+  /// value of a store, `Stored`, is written at once, so that each member meets that of the last.
+  Error observe(const Reach &Made, Use How, const Event &First, Members Active,
+                const Register &Stored);
+  /// Takes note of an operand or the result of an operator or a cast.
+  void observeValues(const Expr *E, Operand Values, Members Active);
+
+  std::optional<Latitude> latitudeOf(const Buffer *Result) const;
+
+private:
+  void report(const Memory &Target, Cell Position, const Party &Earlier, const Party &Later,
+              bool StoresSameValue);
+  StringRef latitudeOf(const Expr *E) const;
+
+  const Kernel &K;
+  Reporter &Report;
+  Dependences Flow;
+  std::map<const Memory *, Shadow> Shadows;
+  llvm::DenseSet<const Expr *> MetSubnormal;
+};
+
+} // namespace vyre::interp
+
+#endif // VYRE_LIB_INTERPRETER_CHECKER_H

@@ -1,0 +1,182 @@
+// The interpreter as a Device: buffers on the host, and a Machine for each dispatch.
+
+#include "Machine.h"
+
+#include "vyre/Plan/Layout.h"
+#include "vyre/Runtime/HostValues.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+#include <algorithm>
+#include <chrono>
+
+namespace vyre {
+namespace {
+
+using interp::Machine;
+using interp::Memory;
+
+struct HostBuffer : DeviceBuffer {
+  explicit HostBuffer(std::unique_ptr<llvm::WritableMemoryBuffer> Storage)
+      : Storage(std::move(Storage)) {}
+  std::unique_ptr<llvm::WritableMemoryBuffer> Storage;
+};
+
+struct LoadedKernel : DeviceKernel {
+  explicit LoadedKernel(ParameterBlock Layout) : Layout(std::move(Layout)) {}
+  ParameterBlock Layout;
+};
+
+MutableArrayRef<std::byte> bytesOf(const DeviceBuffer &Allocated) {
+  llvm::WritableMemoryBuffer &Storage = *static_cast<const HostBuffer &>(Allocated).Storage;
+  return {reinterpret_cast<std::byte *>(Storage.getBufferStart()), Storage.getBufferSize()};
+}
+
+SmallVector<Value> readField(const ParameterField &Field, ArrayRef<std::byte> Block) {
+  SmallVector<Value> Lanes;
+  for (uint64_t Offset = 0; Offset < Field.bytes(); Offset += Field.laneBytes())
+    Lanes.push_back(Value::load(Field.Ty.scalar(), &Block[Field.Offset + Offset]));
+  return Lanes;
+}
+
+std::unique_ptr<Memory> unpack(const Buffer *Pushed, ArrayRef<Value> Lanes) {
+  auto Unpacked = std::make_unique<Memory>(Pushed, 1);
+  for (const auto [Index, Lane] : llvm::enumerate(Lanes))
+    Lane.store(&Unpacked->bytes()[Index * Lane.type().bytes()]);
+  return Unpacked;
+}
+
+/// Binds the sizes, scalars and `push` arrays, and gives what shapes can mention of them.
+HostValues bindFields(const Kernel &K, const DispatchCommand &Dispatch, Machine &Running) {
+  const auto &Fields = static_cast<const LoadedKernel *>(Dispatch.Kernel)->Layout.Fields;
+  HostValues Known;
+  for (const auto [Source, Field] : llvm::zip_equal(fieldsOf(K), Fields)) {
+    const SmallVector<Value> Lanes = readField(Field, Dispatch.Parameters);
+    if (const auto *Pushed = dyn_cast<Buffer>(Source)) {
+      Known.set(Source, Value::fromBits(Type::U32, Field.Count.value_or(0)));
+      Running.bind(unpack(Pushed, Lanes));
+    } else {
+      Known.set(Source, Lanes[0]);
+      Running.bind(cast<Variable>(Source), Lanes);
+    }
+  }
+  return Known;
+}
+
+Error bindParameters(const Kernel &K, const DispatchCommand &Dispatch, Machine &Running) {
+  HostValues Known = bindFields(K, Dispatch, Running);
+  const SmallVector<BoundBuffer> Bindings = bindingsOf(K);
+  for (const auto [Bound, Given] : llvm::zip(Bindings, Dispatch.Buffers))
+    Known.set(Bound.Target,
+              Value::fromBits(Type::U32, bytesOf(*Given).size() / Bound.Target->Ty.bytes()));
+  for (const auto [Bound, Given] : llvm::zip(Bindings, Dispatch.Buffers)) {
+    ArrayShape Extents;
+    for (const Expr *Extent : Bound.Target->Shape) {
+      VYRE_TRY(Extents.emplace_back(), Known.evaluateCount(Extent));
+    }
+    if (Extents.empty())
+      Extents.push_back(Known.get(Bound.Target).bits());
+    Running.bind(std::make_unique<Memory>(Bound.Target, Extents, bytesOf(*Given)));
+  }
+  return Error::success();
+}
+
+class Interpreter : public Device {
+public:
+  Interpreter(const Kernel *Code, const InterpreterOptions &Options, Observations &Seen)
+      : Code(*Code), Options(Options), Seen(Seen) {}
+
+  const Target &target() const override { return Limits; }
+
+  Expected<std::unique_ptr<DeviceBuffer>> allocate(uint64_t Bytes) override {
+    auto Storage = llvm::WritableMemoryBuffer::getNewUninitMemBuffer(Bytes);
+    if (!Storage)
+      return cannotRun("the host has no memory for it; use less data");
+    return std::make_unique<HostBuffer>(std::move(Storage));
+  }
+
+  Error write(DeviceBuffer &Target, ArrayRef<std::byte> Bytes) override {
+    llvm::copy(Bytes, bytesOf(Target).begin());
+    return Error::success();
+  }
+
+  Error read(const DeviceBuffer &Source, MutableArrayRef<std::byte> Bytes) override {
+    llvm::copy(bytesOf(Source), Bytes.begin());
+    return Error::success();
+  }
+
+  Expected<std::unique_ptr<DeviceKernel>> load(ArrayRef<uint32_t> /*Spirv*/,
+                                               const EntryPoint &Entry) override {
+    return std::make_unique<LoadedKernel>(Entry.Parameters);
+  }
+
+  Error run(ArrayRef<Command> Commands) override {
+    for (const Command &Next : Commands)
+      VYRE_CHECK(std::visit([&](const auto &One) { return perform(One); }, Next));
+    return Error::success();
+  }
+
+  Expected<Timings> time(ArrayRef<Command> Setup, ArrayRef<Command> Commands) override {
+    using Clock = std::chrono::steady_clock;
+    VYRE_CHECK(run(Setup));
+    Timings Measured;
+    for (const Command &Next : Commands) {
+      const Clock::time_point Start = Clock::now();
+      VYRE_CHECK(run(Next));
+      const std::chrono::duration<double, std::milli> Taken = Clock::now() - Start;
+      Measured.Total += Measured.PerCommand.emplace_back(Taken.count());
+    }
+    return Measured;
+  }
+
+  Error close() override { return Error::success(); }
+
+private:
+  static Error perform(const ZeroCommand &Zero) {
+    std::ranges::fill(bytesOf(*Zero.Target), std::byte{0});
+    return Error::success();
+  }
+
+  Error perform(const CopyCommand &Copy) { return write(*Copy.Target, bytesOf(*Copy.Source)); }
+
+  Error perform(const DispatchCommand &Dispatch) {
+    Seen = {};
+    Machine Running(Code, Dispatch.Workgroups, Options, Seen);
+    VYRE_CHECK(bindParameters(Code, Dispatch, Running));
+    return Running.run();
+  }
+
+  const Kernel &Code;
+  InterpreterOptions Options;
+  Observations &Seen;
+  Target Limits = interpreterTarget();
+};
+
+} // namespace
+
+Target interpreterTarget() {
+  constexpr uint32_t MostInvocations = 4096;
+  Target Limits;
+  Limits.Name = InterpreterName;
+  Limits.Driver = "the reference interpreter";
+  Limits.Kind = DeviceKind::Software;
+  Limits.MaxWorkgroupInvocations = MostInvocations;
+  Limits.MaxWorkgroupSize.fill(MostInvocations);
+  Limits.MaxWorkgroupCount.fill(UINT32_MAX);
+  Limits.MaxSharedBytes = interp::MaxSharedBytes;
+  Limits.MaxPushConstantBytes = 256;
+  Limits.MaxUniformBufferBytes = 16 << 20;
+  Limits.MaxAllocationBytes = Limits.MaxStorageBufferBytes = UINT32_MAX;
+  Limits.MaxStorageBuffers = Limits.MaxUniformBuffers = UINT32_MAX;
+  Limits.LoopPassLimit = 0;
+  for (size_t Each = 0; Each < spellings<Feature>().size(); ++Each)
+    Limits.Features.insert(static_cast<Feature>(Each));
+  return Limits;
+}
+
+std::unique_ptr<Device> openInterpreter(const Kernel *Code, const InterpreterOptions &Options,
+                                        Observations &Seen) {
+  return std::make_unique<Interpreter>(Code, Options, Seen);
+}
+
+} // namespace vyre

@@ -1,0 +1,141 @@
+// Expressions, but for those that reach memory. Each leaves at most its result on the stack.
+
+#include "Machine.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/ErrorHandling.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+namespace vyre::interp {
+
+Register Machine::evaluate(const Expr *E, Members Active) {
+  Seen.Steps += Active.size();
+  switch (E->kind()) {
+  case ExprKind::Literal:
+    return evaluateUniform(cast<LiteralExpr>(E)->value().bits(), Active);
+  case ExprKind::Ref:
+    return Variables.at(cast<RefExpr>(E)->decl());
+  case ExprKind::Builtin:
+    return evaluateBuiltin(cast<BuiltinExpr>(E), Active);
+  case ExprKind::Length:
+    return evaluateUniform(Buffers.at(cast<LengthExpr>(E)->buffer())->length(), Active);
+  case ExprKind::Op:
+    if (const auto *Lazy = cast<OpExpr>(E); Lazy->info().Traits == OpTraits::ShortCircuit)
+      return evaluateShortCircuit(Lazy, Active);
+    return evaluateLanewise(E, Active);
+  case ExprKind::Cast:
+    return evaluateLanewise(E, Active);
+  case ExprKind::Bitcast:
+    return evaluate(E->operand(0), Active);
+  case ExprKind::Vector:
+    return evaluateVector(E, Active);
+  case ExprKind::Lane:
+    return {evaluate(E->operand(0), Active)[cast<LaneExpr>(E)->lane()]};
+  case ExprKind::Load:
+    return load(cast<LoadExpr>(E), Active);
+  case ExprKind::Atomic:
+    return update(cast<AtomicExpr>(E), Active);
+  case ExprKind::Call:
+    return evaluateCall(cast<CallExpr>(E), Active);
+  }
+  llvm_unreachable("unknown expression");
+}
+
+Register Machine::evaluateUniform(Cell Same, Members Active) {
+  Cell *Column = Stack.pushColumn();
+  fill(Column, Same, Active);
+  return {Column};
+}
+
+Register Machine::evaluateBuiltin(const BuiltinExpr *E, Members Active) {
+  const unsigned Axis = E->axis();
+  switch (E->id()) {
+  case Builtin::GlobalId:
+    return {GlobalIds[Axis]};
+  case Builtin::LocalId:
+    return {LocalIds[Axis]};
+  case Builtin::GroupId:
+    return evaluateUniform(Launch.groupId(BatchStart)[Axis], Active);
+  case Builtin::GroupCount:
+    return evaluateUniform(Launch.groupCount(Axis), Active);
+  case Builtin::GridSize:
+    if (Launch.size(Axis) > UINT32_MAX)
+      fail(cannotRun("'grid_size.{}' is {}, which does not fit u32; use a smaller grid",
+                     AxisNames[Axis], Launch.size(Axis)));
+    return evaluateUniform(Launch.size(Axis), Active);
+  }
+  llvm_unreachable("unknown id");
+}
+
+Register Machine::evaluateLanewise(const Expr *E, Members Active) {
+  const Register Result = Stack.push(E->type().lanes());
+  const RegisterStack::Scope Temporary(Stack);
+  SmallVector<Register, 3> Registers;
+  for (const Expr *Each : E->operands())
+    Registers.push_back(evaluate(Each, Active));
+
+  for (unsigned Lane = 0; Lane < E->type().lanes(); ++Lane) {
+    SmallVector<Operand, 4> Columns;
+    for (const auto [Each, Values] : llvm::zip(E->operands(), Registers))
+      Columns.push_back({Each->type().scalar(), Values[Lane]});
+    if (const auto *Operation = dyn_cast<OpExpr>(E))
+      applyOp(Operation->op(), Columns, Result[Lane], Active);
+    else
+      applyCast(Columns[0], E->type().scalar(), Result[Lane], Active);
+    if (!Check)
+      continue;
+    Columns.push_back({E->type().scalar(), Result[Lane]});
+    for (const Operand Values : Columns)
+      Check->observeValues(E, Values, Active);
+  }
+  return Result;
+}
+
+Register Machine::evaluateShortCircuit(const OpExpr *E, Members Active) {
+  const Register Result = evaluateCopy(E->operand(0), Active);
+  MemberSet True(Active);
+  const MemberSet False = takeZeros(True, Result[0]);
+  if (const Members Undecided = E->op() == Op::LogicalAnd ? True : False; !Undecided.empty())
+    evaluateInto(Result, E->operand(1), Undecided);
+  return Result;
+}
+
+Register Machine::evaluateVector(const Expr *E, Members Active) {
+  Register Result = {};
+  for (unsigned Lane = 0; Lane < E->type().lanes(); ++Lane)
+    Result[Lane] =
+        Lane < E->operands().size() ? evaluateCopy(E->operand(Lane), Active)[0] : Result[0];
+  return Result;
+}
+
+void Machine::bindArgument(const Buffer *Param, const Buffer *Argument, Members Active) {
+  Memory *Given = Buffers.at(Argument);
+  Buffers[Param] = Given;
+  for (const auto [Axis, Extent] : llvm::enumerate(Param->Shape))
+    if (const Variable *Size = asVariable(Extent))
+      Variables[Size] =
+          evaluateUniform(Param->rank() == 1 ? Given->length() : Given->extents()[Axis], Active);
+}
+
+Register Machine::evaluateCall(const CallExpr *E, Members Active) {
+  Activation Callee = {Stack.push(E->type().lanes()), {}};
+  const RegisterStack::Scope Temporary(Stack);
+  // An argument may call the same function, so none is bound until all are known.
+  SmallVector<Register> Values;
+  for (const Expr *Argument : E->operands())
+    Values.push_back(asBuffer(Argument) ? Register() : evaluate(Argument, Active));
+  for (const auto [Param, Argument, Given] : llvm::zip(E->callee()->Params, E->operands(), Values))
+    if (const auto *Whole = dyn_cast<Buffer>(Param))
+      bindArgument(Whole, asBuffer(Argument), Active);
+    else
+      Variables[Param] = Given;
+
+  const llvm::SaveAndRestore Inside(Routine, &Callee);
+  MemberSet Running(Active);
+  Calls.push_back(E);
+  execute(E->callee()->Body, Running);
+  Calls.pop_back();
+  return Callee.Result;
+}
+
+} // namespace vyre::interp

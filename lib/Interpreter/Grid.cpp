@@ -1,0 +1,66 @@
+#include "Grid.h"
+
+#include "vyre/Support/Text.h"
+
+#include "llvm/Support/MathExtras.h"
+
+#include <algorithm>
+
+namespace vyre::interp {
+
+/// Enough to hide the cost of walking the tree, and few enough to stay in the cache.
+constexpr uint64_t WidthWithoutWorkgroup = 256;
+
+static uint64_t volumeOf(Dim3 Extents) {
+  return llvm::SaturatingMultiply<uint64_t>(uint64_t{Extents[0]} * Extents[1], Extents[2]);
+}
+
+static Dim3 unflatten(uint64_t Number, Dim3 Extents) {
+  Dim3 Id = {};
+  for (unsigned Axis = 0; Axis < 3; Number /= Extents[Axis++])
+    Id[Axis] = Number % Extents[Axis];
+  return Id;
+}
+
+Grid::Grid(Dim3 Counts, std::optional<Dim3> Workgroup)
+    : Counts(Counts), Workgroup(Workgroup.value_or(Dim3{1, 1, 1})),
+      HasWorkgroup(Workgroup.has_value()), GroupInvocations(volumeOf(this->Workgroup)),
+      Invocations(llvm::SaturatingMultiply<uint64_t>(volumeOf(Counts), GroupInvocations)),
+      Width(Workgroup ? GroupInvocations : std::min(Invocations, WidthWithoutWorkgroup)) {}
+
+Dim3 Grid::groupId(uint64_t Invocation) const {
+  return unflatten(Invocation / GroupInvocations, Counts);
+}
+
+Dim3 Grid::localId(uint64_t Invocation) const {
+  return unflatten(Invocation % GroupInvocations, Workgroup);
+}
+
+void Grid::writeGlobalIds(uint64_t First, const Register &Ids) const {
+  const Dim3 Group = groupId(First);
+  const Dim3 Corner = HasWorkgroup ? Group : Dim3{};
+  const Dim3 Extents = HasWorkgroup ? Workgroup : Counts;
+  Dim3 Next = HasWorkgroup ? Dim3{} : Group;
+  for (uint32_t Member = 0; Member < Width; ++Member) {
+    for (unsigned Axis = 0; Axis < 3; ++Axis)
+      Ids[Axis][Member] = Corner[Axis] * Workgroup[Axis] + Next[Axis];
+    for (unsigned Axis = 0; Axis < 3 && ++Next[Axis] == Extents[Axis]; ++Axis)
+      Next[Axis] = 0;
+  }
+}
+
+static std::string describeId(Dim3 Id, Dim3 Extents) {
+  if (Extents[2] > 1)
+    return compose("({}, {}, {})", Id[0], Id[1], Id[2]);
+  return Extents[1] > 1 ? compose("({}, {})", Id[0], Id[1]) : compose("{}", Id[0]);
+}
+
+std::string Grid::describe(uint64_t Invocation) const {
+  const std::string Group = describeId(groupId(Invocation), Counts);
+  if (!HasWorkgroup)
+    return "invocation " + Group;
+  return compose("invocation {} of workgroup {}", describeId(localId(Invocation), Workgroup),
+                 Group);
+}
+
+} // namespace vyre::interp

@@ -1,0 +1,26 @@
+// Operators and casts on whole columns. They mean what evaluate() and convert() say.
+
+#ifndef VYRE_LIB_INTERPRETER_OPERATORS_H
+#define VYRE_LIB_INTERPRETER_OPERATORS_H
+
+#include "Values.h"
+
+#include "vyre/IR/Ops.h"
+
+namespace vyre::interp {
+
+struct Operand {
+  Type Scalar;
+  const Cell *Column;
+};
+
+/// `Result` may be the column of an operand.
+void applyOp(Op Id, ArrayRef<Operand> Operands, Cell *Result, Members Active);
+void applyCast(Operand From, Type To, Cell *Result, Members Active);
+
+/// Gives what an atomic leaves in an element that held `Old`.
+Cell applyAtomic(AtomicOp Id, Type Scalar, Cell Old, ArrayRef<Cell> Values);
+
+} // namespace vyre::interp
+
+#endif // VYRE_LIB_INTERPRETER_OPERATORS_H

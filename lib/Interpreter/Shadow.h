@@ -1,0 +1,70 @@
+// Remembers enough accesses to each element to find a race under any schedule, not just this one.
+//
+// Two accesses by different invocations are ordered only by a barrier of a workgroup that holds
+// both. So for each kind of use an element keeps one access from an earlier batch, which nothing
+// to come is ordered with, or else accesses by two invocations since the last barrier, of which at
+// least one is not the invocation that asks.
+
+#ifndef VYRE_LIB_INTERPRETER_SHADOW_H
+#define VYRE_LIB_INTERPRETER_SHADOW_H
+
+#include "vyre/IR/Node.h"
+#include "vyre/Support/Error.h"
+
+#include "llvm/Support/Memory.h"
+
+#include <array>
+#include <cstdint>
+
+namespace vyre::interp {
+
+enum class Use : uint8_t {
+  Read,
+  Write,
+  AtomicRead,
+  AtomicWrite,
+  /// A read of either kind that also decides whether a barrier is reached.
+  Decide,
+};
+
+/// The uses that must not be unordered with this one.
+ArrayRef<Use> conflictsOf(Use How);
+
+struct Event {
+  /// Null where nothing has happened.
+  const Node *Site;
+  uint64_t Invocation;
+  /// Goes up at each barrier.
+  uint64_t Interval;
+};
+
+class Shadow {
+public:
+  /// Each workgroup has a fresh copy of Shared memory, so earlier batches do not count there.
+  Shadow(uint32_t Length, bool IsShared) : Length(Length), IsShared(IsShared) {}
+
+  /// Must come before record() with the same use.
+  Error prepare(Use How);
+
+  /// `BatchStart` is the number of the first invocation of the batch that is running.
+  void record(Use How, uint64_t Position, const Event &Now, uint64_t BatchStart);
+  /// An earlier use of an element that is not ordered with `Now`, or null.
+  const Event *findUnordered(Use How, uint64_t Position, const Event &Now,
+                             uint64_t BatchStart) const;
+
+private:
+  bool isUnordered(const Event &Earlier, const Event &Now, uint64_t BatchStart) const;
+  /// The first event of each element, then the second of each. Null until it is prepared.
+  Event *tableOf(Use How) const {
+    return static_cast<Event *>(Tables[static_cast<size_t>(How)].base());
+  }
+
+  uint64_t Length;
+  bool IsShared;
+  /// Pages of zeros, which cost nothing until they are written.
+  std::array<llvm::sys::OwningMemoryBlock, static_cast<size_t>(Use::Decide) + 1> Tables;
+};
+
+} // namespace vyre::interp
+
+#endif // VYRE_LIB_INTERPRETER_SHADOW_H

@@ -1,0 +1,125 @@
+// Control flow. Members that part ways run one after the other, and meet again where it ends.
+
+#include "Machine.h"
+
+#include "llvm/Support/MathExtras.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+namespace vyre::interp {
+
+void Machine::execute(Block Body, MemberSet &Active) {
+  const RegisterStack::Scope Declared(Stack);
+  for (const Stmt *S : Body) {
+    if (!step(Active, S->loc()))
+      return;
+    execute(S, Active);
+  }
+}
+
+void Machine::evaluateInto(const Register &Target, const Expr *E, Members Active) {
+  const RegisterStack::Scope Temporary(Stack);
+  copy(Target, evaluate(E, Active), E->type().lanes(), Active);
+}
+
+Register Machine::evaluateCopy(const Expr *E, Members Active) {
+  const Register Own = Stack.push(E->type().lanes());
+  evaluateInto(Own, E, Active);
+  return Own;
+}
+
+void Machine::execute(const Stmt *S, MemberSet &Active) {
+  if (const auto *Let = dyn_cast<LetStmt>(S)) {
+    const Register Own = evaluateCopy(Let->value(), Active);
+    Variables[Let->variable()] = Own;
+    return;
+  }
+  const RegisterStack::Scope Temporary(Stack);
+  switch (S->kind()) {
+  case StmtKind::Let:
+    llvm_unreachable("its register outlives the statement");
+  case StmtKind::Declare:
+    return declare(cast<DeclareStmt>(S)->buffer(), Active);
+  case StmtKind::Assign:
+    return evaluateInto(Variables.lookup(cast<AssignStmt>(S)->variable()), S->operand(0), Active);
+  case StmtKind::Store:
+    return store(cast<StoreStmt>(S), Active);
+  case StmtKind::Eval:
+    evaluate(S->operand(0), Active);
+    return;
+  case StmtKind::If:
+    return executeIf(cast<IfStmt>(S), Active);
+  case StmtKind::For:
+    return executeFor(cast<ForStmt>(S), Active);
+  case StmtKind::While:
+    return executeLoop(S, Active, [&] { return evaluate(S->operand(0), Active)[0]; }, [] {});
+  case StmtKind::Block:
+    return execute(cast<BlockStmt>(S)->body(), Active);
+  case StmtKind::Break:
+    return moveAll(Active, Loop->Broken);
+  case StmtKind::Continue:
+    return moveAll(Active, Loop->Continued);
+  case StmtKind::Return:
+    if (const Expr *Result = cast<ReturnStmt>(S)->value())
+      evaluateInto(Routine->Result, Result, Active);
+    return moveAll(Active, Routine->Returned);
+  case StmtKind::Barrier:
+    return executeBarrier(S, Active);
+  case StmtKind::Fail:
+    return fail(cannotRun("kernel '{}' failed: {}", K.Name, cast<FailStmt>(S)->message()));
+  }
+}
+
+void Machine::executeIf(const IfStmt *S, MemberSet &Active) {
+  MemberSet Others = takeZeros(Active, evaluate(S->condition(), Active)[0]);
+  execute(S->thenBody(), Active);
+  execute(S->elseBody(), Others);
+  moveAll(Others, Active);
+}
+
+/// Counts down the distance to the end, which cannot wrap.
+void Machine::executeFor(const ForStmt *S, MemberSet &Active) {
+  const Register Counter = evaluateCopy(S->begin(), Active);
+  Cell *Distance = evaluateCopy(S->end(), Active)[0];
+  const Cell *Step = evaluateCopy(S->step(), Active)[0];
+  Variables[S->counter()] = Counter;
+
+  const Type Counted = S->counter()->Ty;
+  const Cell Mask = llvm::maskTrailingOnes<Cell>(Counted.bits());
+  // Flipping the sign bit puts signed numbers into the order of their bits.
+  const Cell Sign = Counted.isSigned() ? Mask ^ (Mask >> 1) : 0;
+  for (const uint32_t Member : Active) {
+    const Cell Begin = Counter[0][Member] ^ Sign;
+    const Cell End = Distance[Member] ^ Sign;
+    Distance[Member] = (Step[Member] ^ Sign) > Sign && Begin < End ? End - Begin : 0;
+  }
+  const auto Advance = [&] {
+    for (const uint32_t Member : Active) {
+      Counter[0][Member] = (Counter[0][Member] + Step[Member]) & Mask;
+      Distance[Member] -= std::min(Distance[Member], Step[Member]);
+    }
+  };
+  executeLoop(S, Active, [&] { return Distance; }, Advance);
+}
+
+void Machine::executeLoop(const Stmt *S, MemberSet &Active, function_ref<const Cell *()> Test,
+                          function_ref<void()> Advance) {
+  LoopExits Exits;
+  const llvm::SaveAndRestore Innermost(Loop, &Exits);
+  while (step(Active, S->loc())) {
+    const RegisterStack::Scope Temporary(Stack);
+    MemberSet Finished = takeZeros(Active, Test());
+    moveAll(Finished, Exits.Broken);
+    execute(S->blocks()[0], Active);
+    moveAll(Exits.Continued, Active);
+    Advance();
+  }
+  moveAll(Exits.Broken, Active);
+}
+
+void Machine::executeBarrier(const Stmt *S, Members Active) {
+  if (const size_t Missing = Launch.width() - InKernel.Returned.size() - Active.size(); Missing > 0)
+    Report.missedBarrier(eventOf(S, Active.front()), Missing);
+  ++Interval;
+}
+
+} // namespace vyre::interp

@@ -1,0 +1,189 @@
+#include "Check.h"
+
+#include "Exactness.h"
+#include "Random.h"
+
+#include "vyre/Analysis/Verifier.h"
+#include "vyre/Format/Json.h"
+#include "vyre/IR/Equality.h"
+#include "vyre/Plan/Requirements.h"
+#include "vyre/Tools/Compile.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/raw_ostream.h"
+
+namespace vyre::fuzz {
+
+static std::string printed(const Module &M, void (*Print)(raw_ostream &, const Module &)) {
+  std::string Text;
+  llvm::raw_string_ostream OS(Text);
+  Print(OS, M);
+  return Text;
+}
+
+std::string toText(const Module &M) { return printed(M, printText); }
+
+/// Sometimes with so few workgroups on each axis that small grids are folded.
+static Target varyLimits(Target Limits, Random &R) {
+  if (R.percent(35))
+    for (uint32_t &Count : Limits.MaxWorkgroupCount)
+      Count = R.between(1, 3);
+  return Limits;
+}
+
+/// Turns an error into a fault, with the first diagnostic that stands behind it.
+std::optional<Fault> Checker::blame(Symptom Kind, const Route &Along, Error Outcome) {
+  const std::vector<Diagnostic> Reported = Work.Diags.take();
+  if (!Outcome)
+    return std::nullopt;
+  std::string Message = takeFailure(std::move(Outcome)).Message;
+  const auto First =
+      llvm::find_if(Reported, [](const Diagnostic &D) { return D.Level == Severity::Error; });
+  if (First != Reported.end())
+    Message += (Message.empty() ? "" : ": ") + First->Message;
+  return Fault{Kind, Along, std::move(Message)};
+}
+
+std::optional<Fault> Checker::findReference() {
+  verify(Subject.Program, Work.Diags);
+  if (auto Found = blame(Symptom::Invalid, {}, Work.Diags.status()))
+    return Found;
+  Expected<Outputs> Results =
+      executeInInterpreter(Subject.Program.Kernels[0], Subject.Inputs, Work.Ctx);
+  if (!Results)
+    return blame(Symptom::Run, {}, Results.takeError());
+
+  const Target Portable;
+  PassContext Context{B, Work.Diags, Portable};
+  const Kernel *Watched = watchForLatitude(settleGrid(Subject.Program, Context).Kernels[0], B);
+  const std::string Stopped =
+      takeFailure(executeInInterpreter(Watched, Subject.Inputs, Work.Ctx).takeError()).Message;
+  Covered.HasLatitude = StringRef(Stopped).contains(LatitudeMessage);
+  if (!Covered.HasLatitude)
+    Reference = std::move(*Results);
+  return std::nullopt;
+}
+
+std::optional<Fault> Checker::compare(Expected<Outputs> Actual, const Route &Along) {
+  if (!Actual)
+    return blame(Symptom::Run, Along, Actual.takeError());
+  return blame(Symptom::Results, Along, compareExactly(*Actual, *Reference));
+}
+
+Error Checker::checkSame(const Module &Read, const Module &Written) {
+  VYRE_CHECK(Work.Diags.status());
+  return structurallyEqual(Read, Written) ? Error::success()
+                                          : badInput("it reads back as another program");
+}
+
+Error Checker::checkIdempotent(const Module &Canonical, const Target &CompileFor) {
+  PassContext Context{B, Work.Diags, CompileFor};
+  return structurallyEqual(canonicalize(Canonical, Context), Canonical)
+             ? Error::success()
+             : badInput("a second run changes the program again");
+}
+
+std::optional<Fault> Checker::checkStage(const Module &M, const Route &Along) {
+  if (!Along.Passes.empty() && Along.Passes.back()->Name == "canonicalize")
+    if (auto Found = blame(Symptom::NotIdempotent, Along, checkIdempotent(M, Along.CompileFor)))
+      return Found;
+  const Module FromText =
+      parseText(Work.Diags.sources().add("text", toText(M)), Work.Ctx, Work.Diags);
+  if (auto Found = blame(Symptom::Text, Along, checkSame(FromText, M)))
+    return Found;
+  const Module FromJson = parseJson(printed(M, printJson), "json", Work.Ctx, Work.Diags);
+  if (auto Found = blame(Symptom::Json, Along, checkSame(FromJson, M)))
+    return Found;
+  if (!Reference)
+    return std::nullopt;
+  return compare(executeInInterpreter(FromText.Kernels[0], Subject.Inputs, Work.Ctx), Along);
+}
+
+std::optional<Fault> Checker::applyPasses(ArrayRef<const Pass *> Passes, Module &M,
+                                          const Route &Along) {
+  PassManager Manager({B, Work.Diags, Along.CompileFor});
+  return blame(Symptom::Compile, Along, Manager.run(Passes, M, /*VerifyEach=*/true));
+}
+
+std::optional<Fault> Checker::checkEachPrefix(ArrayRef<const Pass *> Passes,
+                                              const Target &CompileFor,
+                                              std::set<const Pass *> &Fired) {
+  Route Along{.CompileFor = CompileFor};
+  Module M = Subject.Program;
+  std::string Text = toText(M);
+  for (const Pass *Next : Passes) {
+    Along.Passes.push_back(Next);
+    if (auto Found = applyPasses(Next, M, Along))
+      return Found;
+    if (const std::string Before = std::exchange(Text, toText(M)); Before != Text)
+      Fired.insert(Next);
+    if (Checked.insert(Text).second)
+      if (auto Found = checkStage(M, Along))
+        return Found;
+  }
+  return std::nullopt;
+}
+
+std::optional<Fault> Checker::checkOnDevice(const Route &Along) {
+  if (!Reference)
+    return std::nullopt;
+  Module M = Subject.Program;
+  if (Tools.PlantedOnDevice)
+    if (auto Found = applyPasses(Tools.PlantedOnDevice, M, Along))
+      return Found;
+
+  Expected<Executable> Code = compile(M, Along.CompileFor, *Along.OnDevice, Work);
+  Error Unfit = Code ? checkRequirements(Code->Interface, Tools.Gpu->target()) : Code.takeError();
+  if (Unfit) {
+    const FailureReport Why = takeFailure(std::move(Unfit));
+    std::optional<Fault> Found = blame(Symptom::Compile, Along, badInput("{}", Why.Message));
+    Covered.Refused += Why.Code == ExitCode::CannotRun ? 1 : 0;
+    return Why.Code == ExitCode::CannotRun ? std::nullopt : Found;
+  }
+  ++Covered.DeviceRuns;
+  return compare(execute(*Tools.Gpu, Code->Interface, Code->Words, Subject.Inputs), Along);
+}
+
+std::optional<Fault> Checker::check(const Route &Along) {
+  if (auto Found = findReference())
+    return Found;
+  if (Along.OnDevice)
+    return checkOnDevice(Along);
+  Module M = Subject.Program;
+  if (auto Found = applyPasses(Along.Passes, M, Along))
+    return Found;
+  return checkStage(M, Along);
+}
+
+std::optional<Fault> Checker::checkAll(uint64_t Seed) {
+  if (auto Found = check({}))
+    return Found;
+  Checked.insert(toText(Subject.Program));
+
+  Random R(~Seed);
+  const Target Limits = varyLimits(Target(), R);
+  auto Singles = llvm::to_vector(llvm::make_pointer_range(allPasses()));
+  if (Tools.PlantedPass)
+    Singles.push_back(Tools.PlantedPass);
+  std::set<const Pass *> FiredAlone;
+  for (const Pass *Single : Singles)
+    if (auto Found = checkEachPrefix(Single, Limits, FiredAlone))
+      return Found;
+  for (const bool Tune : {false, true})
+    if (auto Found = checkEachPrefix(compilerPipeline(Tune), Limits, Covered.Fired))
+      return Found;
+
+  if (!Tools.Gpu)
+    return std::nullopt;
+  for (const bool Tune : {false, true}) {
+    ProgramOptions Options;
+    Options.Tune = Tune;
+    Options.Inlining = static_cast<InlineMode>(R.below(spellings<InlineMode>().size()));
+    const Target Base = R.percent(50) ? Target() : Tools.Gpu->target();
+    if (auto Found = checkOnDevice({.CompileFor = varyLimits(Base, R), .OnDevice = Options}))
+      return Found;
+  }
+  return std::nullopt;
+}
+
+} // namespace vyre::fuzz

@@ -1,0 +1,58 @@
+#include "Execute.h"
+
+#include "vyre/Interpreter/Interpreter.h"
+#include "vyre/Runtime/Execution.h"
+
+#include <cmath>
+
+namespace vyre::fuzz {
+
+Expected<Outputs> execute(Device &On, const Abi &Interface, ArrayRef<uint32_t> Spirv,
+                          ArrayRef<NamedSource> Inputs) {
+  VYRE_TRY(const Arguments Given, readArguments(Interface, Inputs));
+  VYRE_TRY(const RunPlan Plan, planRun(Interface, Given, On.target()));
+  VYRE_TRY(Execution Job, Execution::prepare(On, Spirv, Plan, Given));
+  VYRE_CHECK(Job.run());
+  Outputs Results;
+  for (const PlannedBuffer &Planned : Plan.Buffers) {
+    if (!Planned.Param->isResult())
+      continue;
+    VYRE_TRY(Array Result, Job.read(Planned.Param));
+    Results.emplace(Planned.Param->Name, std::move(Result));
+  }
+  return Results;
+}
+
+Expected<Outputs> executeInInterpreter(const Kernel *K, ArrayRef<NamedSource> Inputs,
+                                       Context &Ctx) {
+  // Far more than any sample takes, unless a pass has made a loop endless.
+  constexpr uint64_t MaxSteps = 2'000'000'000;
+  Builder B(Ctx);
+  VYRE_TRY(const InterpretedKernel Laid, layOutForInterpreter(K, InlineMode::Auto, B));
+  Observations Seen;
+  const std::unique_ptr<Device> Interpreter =
+      openInterpreter(Laid.Code, {.Check = true, .MaxSteps = MaxSteps}, Seen);
+  VYRE_TRY(Outputs Results, execute(*Interpreter, Laid.Interface, {}, Inputs));
+  for (const Finding &Found : Seen.Findings)
+    if (Found.isError())
+      return badInput("{}", Found.Report.Message);
+  return Results;
+}
+
+static bool isNan(Value V) { return V.type().isFloat() && std::isnan(V.asDouble()); }
+
+Error compareExactly(const Outputs &Actual, const Outputs &Wanted) {
+  for (const auto &[Name, Right] : Wanted) {
+    const Array &Found = Actual.at(Name);
+    if (Found.shape() != Right.shape())
+      return badInput("'{}' has the shape {}, and should have {}", Name,
+                      describeShape(Found.shape()), describeShape(Right.shape()));
+    for (uint64_t At = 0; At < Right.size(); ++At)
+      if (Found.at(At) != Right.at(At) && !(isNan(Found.at(At)) && isNan(Right.at(At))))
+        return badInput("{}{} is {}, and should be {}", Name, describeIndex(Right.shape(), At),
+                        Found.at(At), Right.at(At));
+  }
+  return Error::success();
+}
+
+} // namespace vyre::fuzz

@@ -1,0 +1,31 @@
+// A generated program with its inputs.
+
+#ifndef VYRE_FUZZ_SAMPLE_H
+#define VYRE_FUZZ_SAMPLE_H
+
+#include "vyre/IR/Module.h"
+#include "vyre/Runtime/Arguments.h"
+
+#include "llvm/ADT/DenseSet.h"
+
+#include <vector>
+
+namespace vyre::fuzz {
+
+/// One kernel that is valid, has no races, and ends.
+struct Sample {
+  Module Program;
+  std::vector<NamedSource> Inputs;
+  /// The statements that may go, and the expressions that may have any other value. The remaining
+  /// nodes are what keeps races and endless loops out.
+  llvm::DenseSet<const Node *> Arbitrary;
+};
+
+Sample generate(uint64_t Seed, Context &Ctx);
+
+/// The sizes that the shapes of some parameters declare.
+SmallVector<const Variable *> sizesOf(ArrayRef<const Decl *> Params);
+
+} // namespace vyre::fuzz
+
+#endif // VYRE_FUZZ_SAMPLE_H

@@ -1,0 +1,174 @@
+// vyre-fuzz: checks generated programs through every format, every pass and a device.
+
+#include "Report.h"
+#include "Shrink.h"
+
+#include "vyre/IR/Rewriter.h"
+#include "vyre/Vulkan/Vulkan.h"
+
+#include "llvm/Support/PrettyStackTrace.h"
+#include "llvm/Support/Process.h"
+#include "llvm/Support/raw_ostream.h"
+
+#include <map>
+
+namespace vyre::fuzz {
+namespace {
+
+constexpr ToolDescription Description = {
+    "vyre-fuzz",
+    "Generates programs, and checks that every format, every pass and the device agree with the\n"
+    "interpreter. A program that fails is shrunk and printed. It reads no FILE.",
+    "  vyre-fuzz --count=20000 --keep-going > failures.txt\n"
+    "  vyre-fuzz --seed=17 --count=1 --print\n"};
+
+Module subtractInsteadOfAdding(const Module &M, PassContext &Context) {
+  Builder &B = Context.B;
+  Module Wrong = inlineFunctions(M, Context);
+  for (const Kernel *&K : Wrong.Kernels)
+    K = withBody(K,
+                 rewriteExprs(K->Body, B,
+                              [&](const Expr *E) {
+                                const bool IsHit = asOp(E, Op::Add) && E->type() == Type::I32;
+                                return IsHit ? B.op(Op::Sub, E->operands()) : E;
+                              }),
+                 B);
+  return Wrong;
+}
+
+constexpr Pass Planted = {"planted", "Subtract instead of adding", subtractInsteadOfAdding};
+
+struct FuzzOptions {
+  uint32_t Seed = 0;
+  uint32_t Count = 1000;
+  bool Print = false;
+  bool KeepGoing = false;
+  bool Shrink = true;
+  VulkanOptions Vulkan;
+  Bench Tools;
+
+  OptionTable table() {
+    const auto CountInto = [](uint32_t &Field) {
+      return [&Field](StringRef Text) -> Error {
+        VYRE_TRY(Field, parseCount(Text));
+        return Error::success();
+      };
+    };
+    OptionTable Table;
+    Table.group("Programs");
+    Table.value("--seed", "N", "The seed of the first program (default 0)", CountInto(Seed));
+    Table.value("--count", "N", "How many programs, with consecutive seeds (default 1000)",
+                CountInto(Count));
+    Table.flag("--print", "Print each program before it is checked", Print);
+    Table.group("Failures");
+    Table.flag("--keep-going", "Go on after a program fails", KeepGoing);
+    Table.flag("--no-shrink", "Print a failing program as it was generated",
+               [this] { Shrink = false; });
+    Table.choice("--plant", {"pass", "result"},
+                 "Add a wrong pass, or make the device's results wrong, to see it caught",
+                 [this](size_t Index) {
+                   (Index == 0 ? Tools.PlantedPass : Tools.PlantedOnDevice) = &Planted;
+                 });
+    Table.group("The device");
+    Table.value("--device", "none|auto|INDEX|NAME", "Where to run; VYRE_DEVICE sets the default",
+                [this](StringRef Text) {
+                  Vulkan.Selector = Text;
+                  return Error::success();
+                });
+    Table.flag("--validate", "Run under Vulkan's validation layer", Vulkan.Validate);
+    return Table;
+  }
+};
+
+struct Tally {
+  unsigned Agreed = 0, Discarded = 0, Failed = 0, DeviceRuns = 0, Refused = 0;
+  std::map<const Pass *, unsigned> Fired;
+
+  void add(const Coverage &Covered, bool HasFailed) {
+    ++(HasFailed ? Failed : Covered.HasLatitude ? Discarded : Agreed);
+    DeviceRuns += Covered.DeviceRuns;
+    Refused += Covered.Refused;
+    for (const Pass *Each : Covered.Fired)
+      ++Fired[Each];
+  }
+
+  void print(raw_ostream &OS) {
+    OS << compose("agreed={} discarded={} failed={} device-runs={} refused={}; changed by", Agreed,
+                  Discarded, Failed, DeviceRuns, Refused);
+    for (const Pass &Each : allPasses())
+      OS << compose(" {}={}", Each.Name, Fired[&Each]);
+    OS << '\n';
+  }
+};
+
+void report(uint64_t Seed, Sample Subject, Fault Found, const FuzzOptions &Options) {
+  Context Ctx;
+  if (Options.Shrink && Found.Kind != Symptom::Invalid)
+    Subject = shrink(Subject, Ctx, [&](const Sample &Candidate) {
+      const std::optional<Fault> Again = Checker(Candidate, Options.Tools).check(Found.Where);
+      const bool IsSame = Again && Again->Kind == Found.Kind &&
+                          Again->Where.Passes == Found.Where.Passes &&
+                          Again->Where.OnDevice.has_value() == Found.Where.OnDevice.has_value();
+      if (IsSame)
+        Found.Message = Again->Message;
+      return IsSame;
+    });
+  Checker Last(Subject, Options.Tools);
+  Last.check({});
+  printFault(llvm::outs(), Seed, Subject, Found, Last.reference());
+}
+
+void checkSeed(uint64_t Seed, const FuzzOptions &Options, Tally &Counts) {
+  const std::string Doing = compose("Checking the program of --seed={}", Seed);
+  const llvm::PrettyStackTraceString OnCrash(Doing.c_str());
+  Context Ctx;
+  const Sample Subject = generate(Seed, Ctx);
+  if (Options.Print)
+    printSample(llvm::outs(), Seed, Subject);
+  llvm::outs().flush();
+
+  Checker Check(Subject, Options.Tools);
+  const std::optional<Fault> Found = Check.checkAll(Seed);
+  Counts.add(Check.coverage(), Found.has_value());
+  if (Found)
+    report(Seed, Subject, *Found, Options);
+}
+
+Error fuzz(FuzzOptions &Options) {
+  std::unique_ptr<Device> Gpu;
+  if (Options.Vulkan.Selector != "none") {
+    VYRE_TRY(Gpu, openVulkanDevice(Options.Vulkan));
+  }
+  Options.Tools.Gpu = Gpu.get();
+
+  Tally Counts;
+  for (uint64_t Done = 0; Done < Options.Count && (Options.KeepGoing || Counts.Failed == 0); ++Done)
+    checkSeed(Options.Seed + Done, Options, Counts);
+  llvm::outs().flush();
+  Counts.print(llvm::errs());
+  if (Gpu)
+    VYRE_CHECK(Gpu->close());
+  return Counts.Failed == 0 ? Error::success() : diagnosed(ExitCode::CheckFailed);
+}
+
+int fuzzMain(ArrayRef<const char *> Arguments) {
+  llvm::setBugReportMsg("");
+  llvm::EnablePrettyStackTrace();
+  FuzzOptions Options;
+  if (const std::string Preferred = llvm::sys::Process::GetEnv("VYRE_DEVICE").value_or("");
+      !Preferred.empty())
+    Options.Vulkan.Selector = Preferred;
+  ProgramOptions Program;
+  return runTool(Arguments, Description, Options.table(), Program, [&](Workspace &) {
+    return Program.Input == "-"
+               ? fuzz(Options)
+               : badInput("'{}' is no option; choose programs with --seed", Program.Input);
+  });
+}
+
+} // namespace
+} // namespace vyre::fuzz
+
+int main(int Count, const char **Arguments) {
+  return vyre::fuzz::fuzzMain({Arguments, Arguments + Count});
+}

@@ -25,6 +25,8 @@ for name, value in os.environ.items():
 config.substitutions += [
     # Device tests run under the validation layer, and fail where there is no device.
     ("%run", "vyre-run --validate"),
+    # Runs a command, and prints its messages and then "exit CODE".
+    ("%outcome", """sh -c '"$0" "$@" 2>&1; echo "exit $?"'"""),
     ("%python", sys.executable),
     ("%examples", os.path.join(root, "examples")),
     ("%schemas", os.path.join(root, "docs", "schemas")),

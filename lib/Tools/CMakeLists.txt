@@ -1,5 +1,6 @@
 vyre_add_library(Tools
   SOURCES
+    Check.cpp
     CommandLine.cpp
     Compile.cpp
     ExpectedDiagnostics.cpp
@@ -10,5 +11,5 @@ vyre_add_library(Tools
     RunOptions.cpp
     Tool.cpp
     Translate.cpp
-  USES SPIRV Transforms Vulkan)
+  USES Interpreter SPIRV Transforms Vulkan)
 target_compile_definitions(VyreTools PRIVATE VYRE_VERSION="${PROJECT_VERSION}")

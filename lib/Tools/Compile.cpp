@@ -9,12 +9,16 @@
 
 namespace vyre {
 
+static Error needsProgram(StringRef Option) {
+  return badInput(
+      "{} needs the program, and this is a SPIR-V module; give the file that it was made from",
+      Option);
+}
+
 static Expected<Executable> readCompiled(StringRef Bytes, const ProgramOptions &Options,
                                          Context &Ctx) {
   if (!Options.Definitions.empty() || !Options.Grid.empty())
-    return badInput(
-        "{} needs the program, and this is a SPIR-V module; give the file that it was made from",
-        Options.Grid.empty() ? "-D" : "--grid");
+    return needsProgram(Options.Grid.empty() ? "-D" : "--grid");
   VYRE_TRY(SpirvWords Words, readSpirv(Bytes));
   VYRE_CHECK(validateSpirv(Words));
   VYRE_TRY(Abi Interface, recoverAbi(Words, Ctx));
@@ -92,6 +96,20 @@ Expected<Executable> compile(Entry Read, const Target &Device, const ProgramOpti
   VYRE_TRY(SpirvWords Words, emitSpirv(Lowered, Interface, Device, Work.Diags));
   VYRE_CHECK(validateSpirv(Words));
   return Executable{std::move(Interface), std::move(Words)};
+}
+
+Expected<const Kernel *> kernelOf(const Entry &Read, StringRef Option) {
+  if (const auto *M = std::get_if<Module>(&Read))
+    return M->Kernels[0];
+  return needsProgram(Option);
+}
+
+Expected<InterpretedKernel> prepareToInterpret(const Entry &Read, const ProgramOptions &Options,
+                                               Workspace &Work) {
+  VYRE_TRY(const Kernel *K, kernelOf(Read, "--device=interp"));
+  warnOfShapelessResults(*K, Work.Diags);
+  Builder B(Work.Ctx);
+  return layOutForInterpreter(K, Options.Inlining, B);
 }
 
 } // namespace vyre

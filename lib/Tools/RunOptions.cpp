@@ -1,6 +1,7 @@
 #include "RunOptions.h"
 
 #include "vyre/Data/ArrayIO.h"
+#include "vyre/Interpreter/Interpreter.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
@@ -45,6 +46,14 @@ static Expected<uint32_t> parseRuns(StringRef Text) {
   return Runs;
 }
 
+static Expected<CheckMode> parseCheckMode(StringRef Text) {
+  if (!Text.empty() && Text != "strict")
+    return badInput("'{}' is not a kind of check; write --check or --check=strict", Text);
+  return Text.empty() ? CheckMode::On : CheckMode::Strict;
+}
+
+bool RunOptions::wantsInterpreter() const { return Device.Selector == InterpreterName; }
+
 OptionTable RunOptions::table() {
   OptionTable Table;
   Table.group("Data");
@@ -55,6 +64,9 @@ OptionTable RunOptions::table() {
   Table.flag("--json", "Print the other results as JSON", PrintJson);
   addNamed(Table, "--expect", "NAME=SOURCE", "Compare a result, and exit with 2 if it differs",
            Expectations);
+  Table.optionalValue("--check", "strict",
+                      "Look for races and compare with the interpreter; 'strict' fails on warnings",
+                      into(Check, parseCheckMode));
   Table.value("--ulp", "N", "A float passes within N units in the last place (default 4)",
               into(Allowed.Ulp, parseCount));
   Table.value("--atol", "X", "... or within atol + rtol * |expected|",
@@ -68,7 +80,7 @@ OptionTable RunOptions::table() {
 
   Table.group("The device");
   Table.value(
-      "--device", "auto|INDEX|NAME", "Where to run; VYRE_DEVICE sets the default",
+      "--device", "auto|interp|INDEX|NAME", "Where to run; VYRE_DEVICE sets the default",
       into(Device.Selector, [](StringRef Text) { return Expected<std::string>(Text.str()); }));
   Table.flag("--list-devices", "List the devices", ListDevices);
   Table.flag("--describe-device", "Print the device as JSON, for --target", DescribeDevice);
@@ -86,6 +98,8 @@ OptionTable RunOptions::table() {
 Error RunOptions::check() const {
   if (PlanOnly && BenchmarkRuns > 0)
     return badInput("--plan runs nothing, so --benchmark has nothing to time; give one of them");
+  if (PlanOnly && Check != CheckMode::Off)
+    return badInput("--plan runs nothing, so --check has nothing to check; give one of them");
   const auto ReadsInput = [](const NamedSource &Given) { return readsStandardInput(Given.Source); };
   if (llvm::count_if(Inputs, ReadsInput) + llvm::count_if(Expectations, ReadsInput) +
           (Program.Input == "-" ? 1 : 0) >

@@ -10,11 +10,14 @@
 
 namespace vyre {
 
+enum class CheckMode : uint8_t { Off, On, Strict };
+
 struct RunOptions {
   ProgramOptions Program;
   VulkanOptions Device;
   std::vector<NamedSource> Inputs, Outputs, Expectations;
   Tolerance Allowed;
+  CheckMode Check = CheckMode::Off;
   bool PrintJson = false;
   bool PlanOnly = false;
   bool ListDevices = false;
@@ -22,6 +25,7 @@ struct RunOptions {
   /// The number of timed runs, or 0 for an ordinary one.
   uint32_t BenchmarkRuns = 0;
 
+  bool wantsInterpreter() const;
   OptionTable table();
   /// Refuses options that contradict each other.
   Error check() const;

@@ -1,0 +1,39 @@
+// `vyre-run --check`: reports what the interpreter finds, and holds a device's results against it.
+
+#ifndef VYRE_LIB_TOOLS_CHECK_H
+#define VYRE_LIB_TOOLS_CHECK_H
+
+#include "RunOptions.h"
+
+#include "vyre/Interpreter/Interpreter.h"
+#include "vyre/Runtime/Execution.h"
+
+namespace vyre {
+
+class Checks {
+public:
+  Checks(const RunOptions &Options, Diagnostics &Diags) : Options(Options), Diags(Diags) {}
+
+  /// Fails on an error, after which the results mean nothing and a device might hang.
+  Error report(ArrayRef<Finding> Findings);
+
+  /// Runs the kernel in the interpreter, reports its findings, and keeps its results.
+  Error runReference(const Kernel *K, const std::map<std::string, Array> &Inputs);
+  /// Does nothing where no reference has run.
+  Error compare(Execution &Job, const RunPlan &Plan);
+
+  /// Fails on any error so far and, if the check is strict, on any warning.
+  Error verdict() const;
+
+private:
+  void add(const Diagnostic &Report);
+
+  const RunOptions &Options;
+  Diagnostics &Diags;
+  std::optional<Interpretation> Reference;
+  size_t Errors = 0, Warnings = 0;
+};
+
+} // namespace vyre
+
+#endif // VYRE_LIB_TOOLS_CHECK_H

@@ -32,6 +32,8 @@ private:
   }
 
   void use(const Decl *D) {
+    if (Capturing.contains(D))
+      return;
     SmallVector<const Decl *, 1> &Candidates = Visible[D->Name];
     while (!Candidates.empty() && Candidates.back() != D)
       Capturing.insert(Candidates.pop_back_val());

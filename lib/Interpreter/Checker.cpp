@@ -49,10 +49,16 @@ void Checker::observeValues(const Expr *E, Operand Values, Members Active) {
     return;
   const Cell Magnitude = llvm::maskTrailingOnes<Cell>(Values.Scalar.bits() - 1);
   const Cell Fraction = llvm::maskTrailingOnes<Cell>(fractionBits(Values.Scalar));
-  if (llvm::any_of(Active, [&](uint32_t Member) {
-        return (Values.Column[Member] & Magnitude) - 1 < Fraction;
-      }))
-    MetSubnormal.insert(E);
+  const auto AnyWithin = [&](Cell Least, Cell Most) {
+    return llvm::any_of(Active, [&](uint32_t Member) {
+      return (Values.Column[Member] & Magnitude) - Least <= Most - Least;
+    });
+  };
+  const Cell Infinity = Magnitude & ~Fraction;
+  if ((isa<BitcastExpr>(E) || asOp(E, Op::Copysign)) && AnyWithin(Infinity + 1, Magnitude))
+    Observed.try_emplace(E, "the bits of a NaN, which a device may choose");
+  else if (!isa<BitcastExpr>(E) && AnyWithin(1, Fraction))
+    Observed.try_emplace(E, "a subnormal number, which a device may flush to zero");
 }
 
 static bool isApproximate(Op Id) {
@@ -62,8 +68,8 @@ static bool isApproximate(Op Id) {
 StringRef Checker::latitudeOf(const Expr *E) const {
   if (isa<AtomicExpr>(E))
     return "the order of atomics";
-  if (MetSubnormal.contains(E))
-    return "a subnormal number, which a device may flush to zero";
+  if (const StringRef Cause = Observed.lookup(E); !Cause.empty())
+    return Cause;
   const auto *Operation = dyn_cast<OpExpr>(E);
   if (!Operation || !E->type().isFloat())
     return {};

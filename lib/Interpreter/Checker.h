@@ -8,7 +8,7 @@
 
 #include "vyre/Interpreter/Interpreter.h"
 
-#include "llvm/ADT/DenseSet.h"
+#include "llvm/ADT/DenseMap.h"
 
 #include <map>
 
@@ -22,7 +22,7 @@ public:
   /// value of a store, `Stored`, is written at once, so that each member meets that of the last.
   Error observe(const Reach &Made, Use How, const Event &First, Members Active,
                 const Register &Stored);
-  /// Takes note of an operand or the result of an operator or a cast.
+  /// Takes note of an operand or the result of an operator, a cast or a bitcast.
   void observeValues(const Expr *E, Operand Values, Members Active);
 
   std::optional<Latitude> latitudeOf(const Buffer *Result) const;
@@ -36,7 +36,8 @@ private:
   Reporter &Report;
   Dependences Flow;
   std::map<const Memory *, Shadow> Shadows;
-  llvm::DenseSet<const Expr *> MetSubnormal;
+  /// The latitude that only the values of this run have shown.
+  llvm::DenseMap<const Expr *, StringRef> Observed;
 };
 
 } // namespace vyre::interp

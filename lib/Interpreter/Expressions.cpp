@@ -26,7 +26,7 @@ Register Machine::evaluate(const Expr *E, Members Active) {
   case ExprKind::Cast:
     return evaluateLanewise(E, Active);
   case ExprKind::Bitcast:
-    return evaluate(E->operand(0), Active);
+    return evaluateBitcast(E, Active);
   case ExprKind::Vector:
     return evaluateVector(E, Active);
   case ExprKind::Lane:
@@ -89,6 +89,13 @@ Register Machine::evaluateLanewise(const Expr *E, Members Active) {
       Check->observeValues(E, Values, Active);
   }
   return Result;
+}
+
+Register Machine::evaluateBitcast(const Expr *E, Members Active) {
+  const Register Bits = evaluate(E->operand(0), Active);
+  for (unsigned Lane = 0; Check && Lane < E->type().lanes(); ++Lane)
+    Check->observeValues(E, {E->operand(0)->type().scalar(), Bits[Lane]}, Active);
+  return Bits;
 }
 
 Register Machine::evaluateShortCircuit(const OpExpr *E, Members Active) {

@@ -61,6 +61,7 @@ private:
   Register evaluateUniform(Cell Same, Members Active);
   Register evaluateBuiltin(const BuiltinExpr *E, Members Active);
   Register evaluateLanewise(const Expr *E, Members Active);
+  Register evaluateBitcast(const Expr *E, Members Active);
   Register evaluateShortCircuit(const OpExpr *E, Members Active);
   Register evaluateVector(const Expr *E, Members Active);
   Register evaluateCall(const CallExpr *E, Members Active);

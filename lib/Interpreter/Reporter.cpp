@@ -52,7 +52,7 @@ void Reporter::outOfBounds(const Memory &Target, const Access &Place, ArrayRef<O
       compose("{} reaches {}[{}], outside its {} {}{}", who(When), Target.declaration()->Name,
               llvm::join(Given, ", "), Place.Lanes > 1 ? "vectors" : "bounds",
               describeShape(Bounds), IsCaught ? "" : ", and the access is unchecked");
-  Report->fix(IsCaught ? "a load gives 0 and a store does nothing, so guard it unless that is meant"
+  Report->fix(IsCaught ? "guard it, unless it is meant to give 0 or to store nothing"
                        : "use an ordinary access");
 }
 

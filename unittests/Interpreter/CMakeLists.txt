@@ -1,0 +1,7 @@
+vyre_add_unittest(Interpreter
+  SOURCES
+    InterpretTest.cpp
+    OperatorsTest.cpp
+    ShadowTest.cpp
+  USES Tools)
+target_include_directories(InterpreterTests PRIVATE ${PROJECT_SOURCE_DIR}/lib)

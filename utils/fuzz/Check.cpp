@@ -83,20 +83,25 @@ Error Checker::checkIdempotent(const Module &Canonical, const Target &CompileFor
              : badInput("a second run changes the program again");
 }
 
-std::optional<Fault> Checker::checkStage(const Module &M, const Route &Along) {
-  if (!Along.Passes.empty() && Along.Passes.back()->Name == "canonicalize")
-    if (auto Found = blame(Symptom::NotIdempotent, Along, checkIdempotent(M, Along.CompileFor)))
-      return Found;
+std::optional<Fault> Checker::checkFormats(const Module &M, const Route &Along) {
   const Module FromText =
       parseText(Work.Diags.sources().add("text", toText(M)), Work.Ctx, Work.Diags);
   if (auto Found = blame(Symptom::Text, Along, checkSame(FromText, M)))
     return Found;
   const Module FromJson = parseJson(printed(M, printJson), "json", Work.Ctx, Work.Diags);
-  if (auto Found = blame(Symptom::Json, Along, checkSame(FromJson, M)))
-    return Found;
+  return blame(Symptom::Json, Along, checkSame(FromJson, M));
+}
+
+std::optional<Fault> Checker::checkStage(const Module &M, const Route &Along) {
+  if (!Along.Passes.empty() && Along.Passes.back()->Name == "canonicalize")
+    if (auto Found = blame(Symptom::NotIdempotent, Along, checkIdempotent(M, Along.CompileFor)))
+      return Found;
+  if (Tools.ChecksFormats)
+    if (auto Found = checkFormats(M, Along))
+      return Found;
   if (!Reference)
     return std::nullopt;
-  return compare(executeInInterpreter(FromText.Kernels[0], Subject.Inputs, Work.Ctx), Along);
+  return compare(executeInInterpreter(M.Kernels[0], Subject.Inputs, Work.Ctx), Along);
 }
 
 std::optional<Fault> Checker::applyPasses(ArrayRef<const Pass *> Passes, Module &M,

@@ -38,6 +38,7 @@ struct Fault {
 struct Bench {
   /// Null for none.
   Device *Gpu = nullptr;
+  bool ChecksFormats = true;
   /// Wrong passes, to show that a fault is caught: one that is checked like the real ones, and one
   /// that only the device's code goes through.
   const Pass *PlantedPass = nullptr;
@@ -74,6 +75,7 @@ private:
                                        std::set<const Pass *> &Fired);
   std::optional<Fault> applyPasses(ArrayRef<const Pass *> Passes, Module &M, const Route &Along);
   std::optional<Fault> checkStage(const Module &M, const Route &Along);
+  std::optional<Fault> checkFormats(const Module &M, const Route &Along);
   std::optional<Fault> checkOnDevice(const Route &Along);
   std::optional<Fault> compare(Expected<Outputs> Actual, const Route &Along);
   std::optional<Fault> blame(Symptom Kind, const Route &Along, Error Outcome);

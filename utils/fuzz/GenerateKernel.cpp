@@ -139,9 +139,10 @@ ExprList Generator::grid(const Buffer *Main) {
   ExprList Grid(llvm::reverse(Main->Shape));
   for (const Expr *&Extent : Grid)
     Extent = R.choose<const Expr *>({
-        {16, [&] { return Extent; }},
-        {2, [&] { return B.op(Op::Add, Extent, B.u32(R.between(1, 3))); }},
-        {1, [&] { return B.op(Op::Div, Extent, B.u32(2)); }},
+        {24, [&] { return Extent; }},
+        {when(!isa<LiteralExpr>(Extent), 2),
+         [&] { return B.op(Op::Add, Extent, B.u32(R.between(1, 3))); }},
+        {when(!isa<LiteralExpr>(Extent), 1), [&] { return B.op(Op::Div, Extent, B.u32(2)); }},
         {1, [&] { return B.u32(R.between(0, 9)); }},
     });
   return Grid;
@@ -209,7 +210,8 @@ Sample Generator::run() {
   const ExprList MainShape = shape();
   addBuffer(R.pick({BufferKind::Out, BufferKind::InOut}), Sharing::Owned, MainShape);
   const auto *Main = cast<Buffer>(Params[0]);
-  addBuffer(BufferKind::In, Sharing::ReadOnly, R.percent(60) ? MainShape : shape());
+  addBuffer(BufferKind::In, Sharing::ReadOnly,
+            R.percent(IsElementwise ? 85 : 50) ? MainShape : shape());
   for (int Count = R.between(0, 3); Count > 0; --Count)
     addAnyBuffer(MainShape);
   for (int Count = R.between(0, 3); Count > 0; --Count)
@@ -218,7 +220,7 @@ Sample Generator::run() {
 
   const ExprList Grid = grid(Main);
   Axes = std::max<size_t>(Grid.size(), 1);
-  if (R.percent(IsElementwise ? 30 : 55)) {
+  if (R.percent(IsElementwise ? 25 : 60)) {
     const unsigned Rank = R.percent(80) ? Axes : R.between(1, 3);
     Workgroup = workgroup(Rank);
     Axes = std::max(Axes, Rank);

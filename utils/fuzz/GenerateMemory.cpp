@@ -26,7 +26,8 @@ const Expr *Generator::load(Type T, unsigned Depth) {
   const unsigned Wish = R.below(10);
   const auto IsReadable = [](const Memory &M) { return M.Use != Sharing::Accumulated; };
   std::optional<Memory> From = findMemory([&](const Memory &M) {
-    return IsReadable(M) && (Wish < 2 || M.Use != Sharing::Owned) && (Wish < 6 || M.Target->Ty == T);
+    return IsReadable(M) && (Wish < 2 || M.Use != Sharing::Owned) &&
+           (Wish < 6 || M.Target->Ty == T);
   });
   From = From ? From : findMemory(IsReadable);
   return From ? convert(B.load({From->Target}, indices(*From, Depth)), T) : literal(T);
@@ -162,6 +163,8 @@ void Generator::exchange(bool WasRead) {
   const std::optional<Memory> Tile = findMemory(std::mem_fn(&Memory::IsTile));
   if (!Tile)
     return B.barrier();
+  if (Here.Returns == Jump::Freely && R.percent(30))
+    arbitrary([&] { jump(expr(Type::Bool, 2)); });
   const bool Accumulates = takesIntegerAtomics(Tile->Target->Ty) && R.percent(40);
   Memory Written = share(Tile->Target, Accumulates ? Sharing::Accumulated : Sharing::Owned);
   Written.IsTile = true;

@@ -60,6 +60,8 @@ struct FuzzOptions {
     Table.value("--count", "N", "How many programs, with consecutive seeds (default 1000)",
                 CountInto(Count));
     Table.flag("--print", "Print each program before it is checked", Print);
+    Table.flag("--no-formats", "Leave out text and JSON, which take half of the time",
+               [this] { Tools.ChecksFormats = false; });
     Table.group("Failures");
     Table.flag("--keep-going", "Go on after a program fails", KeepGoing);
     Table.flag("--no-shrink", "Print a failing program as it was generated",

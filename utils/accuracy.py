@@ -21,6 +21,9 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 Exact = np.longdouble
 PI = 4 * np.arctan(Exact(1))
+# The floats that lie nearest to a multiple of pi / 2.
+HARDEST_F32_ANGLE = 16367173 * 2.0**72
+HARDEST_F64_ANGLE = 6381956970095103 * 2.0**797
 
 
 @dataclass(frozen=True)
@@ -100,7 +103,7 @@ class Inexact:
 INEXACT = [
     Inexact("x / y", np.divide, 3, 3),
     Inexact("sqrt(x)", np.sqrt, 3, 3),
-    Inexact("rsqrt(x)", lambda x: 1 / np.sqrt(x)),
+    Inexact("rsqrt(x)", lambda x: np.asarray(1 / np.sqrt(x))),
     Inexact("exp(x)", np.exp),
     Inexact("exp2(x)", np.exp2),
     Inexact("expm1(x)", np.expm1),
@@ -169,8 +172,7 @@ def edge_values(form: Float) -> Array:
         2.0**64,
     ]
     close = [0.5 - step / 4, 1 - step / 2, 1 + step, 1 / step + 1, form.overflow / 3]
-    # The f32 and the f64 that lie nearest to a multiple of pi / 2.
-    angles = [PI / 2, PI, 16367173 * 2.0**72, 6381956970095103 * 2.0**797]
+    angles = [PI / 2, PI, HARDEST_F32_ANGLE, HARDEST_F64_ANGLE]
     sizes = np.unique(form.round(np.array(limits + plain + close + angles, Exact)))
     return np.concatenate([sizes, -sizes, [np.nan]])
 
@@ -244,7 +246,8 @@ def measure(form: Float, tools: Tools, count: int, attribute: str) -> list[tuple
     y = np.concatenate([np.tile(edges, len(edges)), random_y])
     stores = "".join(f"results[{row}, i] = {each.code};\n" for row, each in enumerate(INEXACT))
     program = f"""type T = {form.name};
-        {attribute} kernel measure(in xs: T[n], in ys: T[n], out results: T[{len(INEXACT)}, n]) grid(n) {{
+        {attribute}
+        kernel measure(in xs: T[n], in ys: T[n], out results: T[{len(INEXACT)}, n]) grid(n) {{
         let i = global_id.x; let x = xs[i]; let y = ys[i]; {stores} }}"""
     raw = tools.run(program.encode(), {"xs": form.encode(x), "ys": form.encode(y)})
     results = form.decode(np.frombuffer(raw, f"u{form.bits // 8}")).reshape(len(INEXACT), -1)

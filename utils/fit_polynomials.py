@@ -73,9 +73,15 @@ def horner(coefficients: list[Decimal], x: Decimal) -> Decimal:
 
 
 def polynomials(form: Format) -> list[Polynomial]:
-    factorial = math.factorial
+    def factorial(k: int) -> Decimal:
+        return Decimal(math.factorial(k))
+
+    def central(k: int) -> Decimal:
+        return math.comb(2 * k, k) / Decimal(4) ** k
+
     erf_ratio = series(lambda k: 2 / PI.sqrt() * (-ONE) ** k / factorial(k) / (2 * k + 1))
-    euler = series(lambda k: ONE * 4**k * factorial(k) ** 2 / factorial(2 * k + 1))
+    # Euler's series for atan, which converges quickly even at 1.
+    euler = series(lambda k: 1 / central(k) / (2 * k + 1))
 
     def erfc(x: Decimal) -> Decimal:
         return 1 - x * erf_ratio(x * x)
@@ -99,7 +105,7 @@ def polynomials(form: Format) -> list[Polynomial]:
         odd("sin", series(lambda k: -((-ONE) ** k) / factorial(2 * k + 3)), 0.79),
         Polynomial("cos", "cos(x) = 1 + x^2 p(x^2), for |x| <= 0.79",
                    series(lambda k: -((-ONE) ** k) / factorial(2 * k + 2)), abs, 0, 0.79**2),
-        odd("asin", series(lambda k: ONE * math.comb(2 * k + 2, k + 1) / 4 ** (k + 1) / (2 * k + 3)), 0.6),
+        odd("asin", series(lambda k: central(k + 1) / (2 * k + 3)), 0.6),
         odd("atan", lambda s: (euler(s / (1 + s)) / (1 + s) - 1) / s, 1),
         Polynomial("erf", "erf(x) = x + x p(x^2), for |x| <= 1",
                    lambda s: erf_ratio(s) - 1, lambda s: ONE, 0, 1),
@@ -147,7 +153,7 @@ def polynomial_text(goal: Polynomial, form: Format) -> str:
 
 
 def pieces_text(name: str, number: Decimal, count: int, factor_bits: int, form: Format) -> str:
-    text = f"// All but the last piece can be multiplied exactly by a whole number below 2^{factor_bits}.\n"
+    text = f"// Each piece but the last leaves room for an exact factor of {factor_bits} bits.\n"
     for index in range(1, count + 1):
         piece = form.rounded(number, form.digits - (factor_bits if index < count else 0))
         text += f"const {name}_{index}: T = {form.spell(piece)};\n"
@@ -166,7 +172,8 @@ def turn_words_text(form: Format) -> str:
     )
     return (
         "// The binary digits of 1 / (2 pi). Word 0 is the whole part.\n"
-        f"fn turn_word(index: u32) -> Unsigned {{\n  let word: Unsigned = 0;\n{body}  return word;\n}}\n"
+        "fn turn_word(index: u32) -> Unsigned {\n"
+        f"  let word: Unsigned = 0;\n{body}  return word;\n}}\n"
     )
 
 

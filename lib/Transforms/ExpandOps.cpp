@@ -48,6 +48,7 @@ static std::optional<Value> splatOf(const Expr *E) {
 static bool isDoneInF32(Op Id, Type T) {
   if (T.scalar() == Type::BF16)
     return Id != Op::Select;
+  // The table lists the roots and the transcendental functions together.
   const bool IsInexact = Id == Op::Div || (Id >= Op::Sqrt && Id <= Op::Tanh);
   return T.scalar() == Type::F16 && IsInexact;
 }
@@ -68,6 +69,14 @@ static bool isNativeCast(Type From, Type To) {
     return false;
   // Drivers go from f64 to f16 by way of f32, which rounds twice.
   return !(From.isFloat() && To.isInteger()) && !(From == Type::F64 && To == Type::F16);
+}
+
+/// A square or a cube is one or two products, where the general power takes a hundred steps.
+static std::optional<StringRef> nameOfSmallPower(Op Id, const Expr *Exponent) {
+  const std::optional<Value> Constant = Id == Op::Pow ? asLiteral(Exponent) : std::nullopt;
+  if (!Constant || (Constant->asDouble() != 2 && Constant->asDouble() != 3))
+    return std::nullopt;
+  return Constant->asDouble() == 2 ? "square" : "cube";
 }
 
 namespace {
@@ -129,6 +138,8 @@ private:
     }
     if (isNative(Id, Operands))
       return B.op(Id, Operands);
+    if (const std::optional<StringRef> Name = nameOfSmallPower(Id, Operands.back()))
+      return call(Functions.get(*Name, T), Operands[0]);
     // The library takes a shift count at the type of what is shifted.
     Operands.back() = convert(T, Operands.back());
     return call(Functions.get(spelling(Id), T), Operands);

@@ -37,7 +37,7 @@ const Expr *Generator::expr(Type T, unsigned Depth) {
       {IsCondition ? 1U : 8U, [&] { return load(T, Below); }},
       {when(!IsElementwise, 1), [&] { return ownAtomic(T, Below); }},
       {when(mayCall(), 3), [&] { return callForValue(T, Below); }},
-      {when(IsCondition, IsElementwise ? 2 : 10), Positions},
+      {when(IsCondition && R.percent(Irregularity), 16), Positions},
       {when(IsCondition, 2), [&] { return inexactTest(Below); }},
   }));
 }
@@ -58,7 +58,7 @@ const Expr *Generator::leaf(Type T) {
       {6, [&] { return literal(T); }},
       {when(!Fitting.empty(), 10), [&] { return read(R.pick(Fitting)); }},
       {when(!Here.Readable.empty(), 2), [&] { return convert(read(R.pick(Here.Readable)), T); }},
-      {when(!IsElementwise || R.percent(10), 3), [&] { return convert(id(), T); }},
+      {when(R.percent(Irregularity), 5), [&] { return convert(id(), T); }},
       {5, [&] { return load(T, 0); }},
   });
 }

@@ -102,7 +102,7 @@ ExprList Generator::ownIndices(const Memory &Of) {
   if (Rank == Axes || (Rank > Axes && Fixed.percent(30))) {
     for (unsigned Axis = Axes; Axis-- > 0;)
       Own.push_back(Of.IsTile ? B.builtin(Builtin::LocalId, Axis) : globalId(Axis));
-    if (Fixed.percent(12))
+    if (Fixed.percent(Irregularity / 4))
       std::reverse(Own.begin(), Own.end());
     while (Own.size() < Rank)
       Own.push_back(index(Of.Target->Shape[Own.size()], 0));
@@ -110,10 +110,13 @@ ExprList Generator::ownIndices(const Memory &Of) {
     Own = {flatId(Of.IsTile)};
   }
 
+  if (!Fixed.percent(Irregularity / 2))
+    return Own;
+
   const Expr *First = Own[0];
   const Expr *Last = B.op(Op::Sub, extentOf(Of.Target, 0, Own.size()), B.u32(1));
   Own[0] = Fixed.choose<const Expr *>({
-      {IsElementwise ? 50U : 12U, [&] { return First; }},
+
       {3, [&] { return B.op(Fixed.pick({Op::Add, Op::Sub, Op::Xor}), First, B.u32(1)); }},
       {1, [&] { return B.op(Op::Mul, First, B.u32(2)); }},
       {1, [&] { return B.op(Op::Sub, Last, First); }},
@@ -123,8 +126,8 @@ ExprList Generator::ownIndices(const Memory &Of) {
 }
 
 ExprList Generator::indices(const Memory &Of, unsigned Depth) {
-  const unsigned OwnChance = IsElementwise ? 92 : 40;
-  if (Of.Use == Sharing::Owned || (Of.Use == Sharing::ReadOnly && R.percent(OwnChance)))
+
+  if (Of.Use == Sharing::Owned || (Of.Use == Sharing::ReadOnly && !R.percent(Irregularity)))
     return ownIndices(Of);
   ExprList Indices(R.percent(75) ? Of.Target->rank() : 1);
   for (auto [Axis, Index] : llvm::enumerate(Indices))

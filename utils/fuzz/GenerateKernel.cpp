@@ -106,7 +106,7 @@ void Generator::addBuffer(BufferKind Role, Sharing Use, ArrayRef<const Expr *> S
 
 void Generator::addAnyBuffer(ArrayRef<const Expr *> MainShape) {
   const auto Add = [&](BufferKind Role, Sharing Use) {
-    addBuffer(Role, Use, R.percent(IsElementwise ? 75 : 30) ? ExprList(MainShape) : shape());
+    addBuffer(Role, Use, R.percent(Irregularity) ? shape() : ExprList(MainShape));
   };
   const BufferKind Result = R.pick({BufferKind::Out, BufferKind::InOut});
   R.choose({
@@ -115,7 +115,7 @@ void Generator::addAnyBuffer(ArrayRef<const Expr *> MainShape) {
       {1, [&] { Add(BufferKind::InOut, Sharing::ReadOnly); }},
       {2, [&] { addBuffer(BufferKind::Push, Sharing::ReadOnly, constantShape()); }},
       {5, [&] { Add(Result, Sharing::Owned); }},
-      {IsElementwise ? 1U : 3U, [&] { Add(Result, Sharing::Accumulated); }},
+      {when(Irregularity > 0, 4), [&] { Add(Result, Sharing::Accumulated); }},
   });
 }
 
@@ -139,7 +139,7 @@ ExprList Generator::grid(const Buffer *Main) {
   ExprList Grid(llvm::reverse(Main->Shape));
   for (const Expr *&Extent : Grid)
     Extent = R.choose<const Expr *>({
-        {24, [&] { return Extent; }},
+        {Irregularity > 0 ? 12U : 100U, [&] { return Extent; }},
         {when(!isa<LiteralExpr>(Extent), 2),
          [&] { return B.op(Op::Add, Extent, B.u32(R.between(1, 3))); }},
         {when(!isa<LiteralExpr>(Extent), 1), [&] { return B.op(Op::Div, Extent, B.u32(2)); }},
@@ -203,6 +203,7 @@ void Generator::kernelBody() {
 
 Sample Generator::run() {
   IsElementwise = R.percent(40);
+  Irregularity = IsElementwise ? R.pick({0, 0, 10, 25}) : 60;
   StatementsLeft = IsElementwise ? 4 : 12;
   FunctionsLeft = R.between(0, IsElementwise ? 1 : 3);
   chooseTypes();
@@ -210,8 +211,7 @@ Sample Generator::run() {
   const ExprList MainShape = shape();
   addBuffer(R.pick({BufferKind::Out, BufferKind::InOut}), Sharing::Owned, MainShape);
   const auto *Main = cast<Buffer>(Params[0]);
-  addBuffer(BufferKind::In, Sharing::ReadOnly,
-            R.percent(IsElementwise ? 85 : 50) ? MainShape : shape());
+  addBuffer(BufferKind::In, Sharing::ReadOnly, R.percent(Irregularity) ? shape() : MainShape);
   for (int Count = R.between(0, 3); Count > 0; --Count)
     addAnyBuffer(MainShape);
   for (int Count = R.between(0, 3); Count > 0; --Count)

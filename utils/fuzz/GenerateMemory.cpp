@@ -163,8 +163,6 @@ void Generator::exchange(bool WasRead) {
   const std::optional<Memory> Tile = findMemory(std::mem_fn(&Memory::IsTile));
   if (!Tile)
     return B.barrier();
-  if (Here.Returns == Jump::Freely && R.percent(30))
-    arbitrary([&] { jump(expr(Type::Bool, 2)); });
   const bool Accumulates = takesIntegerAtomics(Tile->Target->Ty) && R.percent(40);
   Memory Written = share(Tile->Target, Accumulates ? Sharing::Accumulated : Sharing::Owned);
   Written.IsTile = true;
@@ -174,6 +172,8 @@ void Generator::exchange(bool WasRead) {
     for (Memory &Each : Here.Memories)
       Each = Each.Target == Written.Target ? Written : Each;
     arbitrary([&] { write(Written); });
+    if (Here.Returns == Jump::Freely && R.percent(30))
+      arbitrary([&] { jump(expr(Type::Bool, 2)); });
     statements(R.between(0, 2));
   });
   B.nested(B.block([&] {

@@ -153,8 +153,11 @@ private:
   Sample Made;
   Surroundings Here;
 
-  /// No loops, and few accesses but to the invocation's own element: what tuning looks for.
+  /// A short body without loops or barriers.
   bool IsElementwise = false;
+  /// The percentage of shapes, grids and indices that leave the one pattern that tuning looks for:
+  /// an invocation for each element of like buffers.
+  unsigned Irregularity = 0;
   /// The few types that this program uses, so that its values often meet.
   SmallVector<Type> Types;
   std::vector<const Decl *> Params;

@@ -17,6 +17,8 @@ struct Edits {
   /// An expression gives way to a part of itself, or to a constant.
   llvm::DenseMap<const Expr *, const Expr *> Exprs;
   llvm::DenseSet<const Decl *> DroppedParams;
+  bool DropsGrid = false;
+  bool DropsWorkgroup = false;
 };
 
 /// Applies edits, and lists what is left to edit.
@@ -29,7 +31,12 @@ public:
     Module Edited;
     for (const Function *F : Original.Program.Functions)
       Edited.Functions.push_back(Callees[F] = edit(*F));
-    const Kernel *K = edit(*Original.Program.Kernels[0]);
+    Kernel Draft = *Original.Program.Kernels[0];
+    if (Wanted.DropsGrid)
+      Draft.Grid = {};
+    if (Wanted.DropsWorkgroup)
+      Draft.Workgroup.reset();
+    const Kernel *K = edit(Draft);
     Edited.Kernels = {K};
 
     Sample Result{llvm::cantFail(selectEntry(Edited, std::nullopt)), Original.Inputs, {}};
@@ -107,6 +114,9 @@ public:
         simplify(S);
       for (const Expr *E : remaining(&Editor::Exprs))
         simplify(E);
+      for (bool Edits::*Drops : {&Edits::DropsWorkgroup, &Edits::DropsGrid})
+        if (!(Accepted.*Drops))
+          attempt([&](Edits &More) { More.*Drops = true; });
       for (const Decl *Param : remaining(&Editor::Params))
         attempt([&](Edits &More) { More.DroppedParams.insert(Param); });
     }

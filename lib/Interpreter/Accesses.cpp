@@ -77,7 +77,6 @@ void Machine::store(const StoreStmt *S, Members Active) {
 Register Machine::update(const AtomicExpr *E, Members Active) {
   const Register Old = Stack.push(1);
   const RegisterStack::Scope Temporary(Stack);
-  const Register New = Stack.push(1);
   const Reach Made = locate(E, E->access(), E->indices(), Active);
   SmallVector<const Cell *, 2> Columns;
   for (const Expr *Given : E->values())
@@ -85,17 +84,10 @@ Register Machine::update(const AtomicExpr *E, Members Active) {
   if (E->op() != AtomicOp::Store)
     requireWritten(Made, Active);
   observe(Made, E->op() == AtomicOp::Load ? Use::AtomicRead : Use::AtomicWrite, Active);
-  if (IsStopped)
-    return Old;
-
-  std::array<Cell, 2> Values = {};
-  for (const uint32_t Member : Active) {
-    for (size_t Index = 0; Index < Columns.size(); ++Index)
-      Values[Index] = Columns[Index][Member];
-    Made.Target.load(E->type(), Made.Positions, Old, Member);
-    New[0][Member] = applyAtomic(E->op(), E->type(), Old[0][Member], Values);
-    Made.Target.store(E->type(), Made.Positions, New, Member);
-  }
+  if (!IsStopped)
+    Made.Target.update(Made.Positions, Old[0], Active, [&](uint32_t Member) {
+      return applyAtomic(E->op(), E->type(), Old[0][Member], Columns, Member);
+    });
   return Old;
 }
 

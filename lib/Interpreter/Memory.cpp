@@ -88,6 +88,22 @@ void Memory::store(Type Moved, const Cell *Positions, const Register &Values, Me
   });
 }
 
+void Memory::update(const Cell *Positions, Cell *Old, Members Active,
+                    function_ref<Cell(uint32_t Member)> Change) {
+  fill(Old, 0, Active);
+  onWord(Declared->Ty, [&]<typename Word>(Word Bits) {
+    for (const uint32_t Member : Active) {
+      if (Positions[Member] == Outside)
+        continue;
+      std::byte *Element = address<Word>(Positions[Member], Member, 0);
+      std::memcpy(&Bits, Element, sizeof(Word));
+      Old[Member] = Bits;
+      Bits = static_cast<Word>(Change(Member));
+      std::memcpy(Element, &Bits, sizeof(Word));
+    }
+  });
+}
+
 bool Memory::replace(Cell Position, const Cell *const *Lanes, uint32_t Member) {
   bool Changes = false;
   onWord(Declared->Ty, [&]<typename Word>(Word Old) {

@@ -42,6 +42,9 @@ public:
   /// Moves a value of type `Moved`. Outside, a load gives 0 and a store does nothing.
   void load(Type Moved, const Cell *Positions, const Register &Result, Members Active) const;
   void store(Type Moved, const Cell *Positions, const Register &Values, Members Active);
+  /// One member after another loads its scalar into `Old`, and stores the low bits of `Change`.
+  void update(const Cell *Positions, Cell *Old, Members Active,
+              function_ref<Cell(uint32_t Member)> Change);
   /// Stores a member's value to one element, and says whether that changed it.
   bool replace(Cell Position, const Cell *const *Lanes, uint32_t Member);
 

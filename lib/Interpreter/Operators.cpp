@@ -172,25 +172,27 @@ void applyCast(Operand From, Type To, Cell *Result, Members Active) {
     Result[Member] = convert(Value::fromBits(From.Scalar, From.Column[Member]), To).bits();
 }
 
-Cell applyAtomic(AtomicOp Id, Type Scalar, Cell Old, ArrayRef<Cell> Values) {
+Cell applyAtomic(AtomicOp Id, Type Scalar, Cell Old, ArrayRef<const Cell *> Values,
+                 uint32_t Member) {
+  const Cell Given = Values.empty() ? 0 : Values[0][Member];
   const auto Combine = [&](Op With) {
     Cell New = 0;
-    applyOp(With, {{Scalar, &Old}, {Scalar, Values.data()}}, &New, 0U);
+    applyOp(With, {{Scalar, &Old}, {Scalar, &Given}}, &New, 0U);
     return New;
   };
   // clang-format off
   switch (Id) {
-  case AtomicOp::Add:             return Combine(Op::Add);
+  case AtomicOp::Add:             return Scalar.isFloat() ? Combine(Op::Add) : Old + Given;
   case AtomicOp::Min:             return Combine(Op::Min);
   case AtomicOp::Max:             return Combine(Op::Max);
-  case AtomicOp::And:             return Old & Values[0];
-  case AtomicOp::Or:              return Old | Values[0];
-  case AtomicOp::Xor:             return Old ^ Values[0];
-  case AtomicOp::Nand:            return Value::fromBits(Scalar, ~(Old & Values[0])).bits();
-  case AtomicOp::CompareExchange: return Old == Values[0] ? Values[1] : Old;
+  case AtomicOp::And:             return Old & Given;
+  case AtomicOp::Or:              return Old | Given;
+  case AtomicOp::Xor:             return Old ^ Given;
+  case AtomicOp::Nand:            return ~(Old & Given);
+  case AtomicOp::CompareExchange: return Old == Given ? Values[1][Member] : Old;
   case AtomicOp::Load:            return Old;
   case AtomicOp::Exchange:
-  case AtomicOp::Store:           return Values[0];
+  case AtomicOp::Store:           return Given;
   }
   // clang-format on
   llvm_unreachable("unknown atomic");

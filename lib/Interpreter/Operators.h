@@ -18,8 +18,9 @@ struct Operand {
 void applyOp(Op Id, ArrayRef<Operand> Operands, Cell *Result, Members Active);
 void applyCast(Operand From, Type To, Cell *Result, Members Active);
 
-/// Gives what an atomic leaves in an element that held `Old`.
-Cell applyAtomic(AtomicOp Id, Type Scalar, Cell Old, ArrayRef<Cell> Values);
+/// What a member's atomic leaves in an element that held `Old`. Bits past its width are arbitrary.
+Cell applyAtomic(AtomicOp Id, Type Scalar, Cell Old, ArrayRef<const Cell *> Values,
+                 uint32_t Member);
 
 } // namespace vyre::interp
 

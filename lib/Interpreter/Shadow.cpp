@@ -2,6 +2,8 @@
 
 #include "llvm/Support/ErrorHandling.h"
 
+#include <sys/mman.h>
+
 namespace vyre::interp {
 
 ArrayRef<Use> conflictsOf(Use How) {
@@ -35,6 +37,10 @@ Error Shadow::prepare(Use How) {
   if (Failed)
     return cannotRun("the host has no memory to watch {} for races ({} bytes); check less data",
                      countOf(Length, "element"), Bytes);
+#ifdef MADV_HUGEPAGE
+  // With small pages, the faults take longer than the checks.
+  madvise(tableOf(How), Bytes, MADV_HUGEPAGE);
+#endif
   return Error::success();
 }
 

@@ -6,10 +6,11 @@ import tempfile
 from pathlib import Path
 
 import compiler
+import interpreter
 import kernels
 from harness import BenchmarkError, Setup
 
-SUITES = {"kernels": kernels.run, "compiler": compiler.run}
+SUITES = {"kernels": kernels.run, "compiler": compiler.run, "interpreter": interpreter.run}
 
 
 def main() -> int:

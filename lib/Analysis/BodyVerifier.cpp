@@ -115,9 +115,11 @@ void BodyVerifier::verify(const Stmt *S) {
   case StmtKind::While:
     Types.check(S->operand(0), Type::Bool, "the condition");
     break;
+  case StmtKind::Intrinsic:
+    Types.checkIntrinsic(cast<IntrinsicStmt>(S));
+    break;
   case StmtKind::Block:
   case StmtKind::Barrier:
-  case StmtKind::Fail:
     break;
   }
   for (const Block Body : S->blocks())

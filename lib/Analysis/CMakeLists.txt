@@ -3,6 +3,7 @@ vyre_add_library(Analysis
     BodyVerifier.cpp
     Elements.cpp
     IntegerModel.cpp
+    IntrinsicChecker.cpp
     Polynomial.cpp
     Prover.cpp
     Ranges.cpp

@@ -135,13 +135,13 @@ private:
 
     if (const std::optional<Int128> Constant = asInteger(E))
       return {*Constant};
-    if (const auto *Id = dyn_cast<BuiltinExpr>(E))
+    if (const auto *Id = dyn_cast<BuiltinExpr>(E); Id && hasAxes(Id->id()))
       return {Model.ofBuiltin(Id->id(), Id->axis())};
     if (const auto *Length = dyn_cast<LengthExpr>(E))
       return {Model.lengthOf(Length->buffer())};
     if (isa<CastExpr, BitcastExpr>(E) && E->operand(0)->type().isInteger())
       return {Model.exact(Operands[0].Form, E->operand(0)->type())};
-    if (Operation)
+    if (Operation && !Operation->info().isConvergent())
       return {Model.apply(Operation, llvm::map_to_vector(Operands, std::mem_fn(&Known::Form)))};
     return unknown(E->type());
   }
@@ -221,7 +221,11 @@ private:
   llvm::DenseMap<const Variable *, Known> Values;
 };
 
-Ranges::Ranges(const Kernel &K) { Walker(K, *this).walk(K.Body); }
+Ranges::Ranges(const Kernel &K) {
+  // A trap may skip any guard or assignment before its `resume`.
+  if (!summarize(K.Body).has(Effect::Resumes))
+    Walker(K, *this).walk(K.Body);
+}
 
 bool isAtMost(const Expr *Left, const Expr *Right, const Kernel &K) {
   if (isSameTree(Left, Right))

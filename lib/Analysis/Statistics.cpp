@@ -17,13 +17,22 @@ enum class NodeBit : uint8_t {
   Store = 2,
   If = 3,
   Loop = 4,
-  Trap = 9,
+
   Return = 11,
   Barrier = 12,
   Block = 13,
   Region = 14,
 };
-enum class CapabilityBit : uint8_t { Subgroup = 0, F16 = 1, BF16 = 2, F64 = 3, Trap = 7 };
+enum class CapabilityBit : uint8_t {
+  Subgroup = 0,
+  F16 = 1,
+  BF16 = 2,
+  F64 = 3,
+  Async = 4,
+  IndirectDispatch = 5,
+  Trap = 7,
+  Collective = 8
+};
 
 bool namesSubgroupOperation(StringRef Callee) {
   constexpr std::array<StringRef, 6> Marks = {"subgroup_", "::subgroup", "wave_",
@@ -112,17 +121,37 @@ private:
       return tally(Total.ControlFlow, NodeBit::Return);
     case StmtKind::Barrier:
       return tally(Total.ControlFlow, NodeBit::Barrier);
-    case StmtKind::Fail:
-      set(CapabilityBit::Trap);
-      return tally(Total.ControlFlow, NodeBit::Trap);
+    case StmtKind::Intrinsic:
+      return countOwn(cast<IntrinsicStmt>(S));
     }
   }
 
+  void countOwn(const IntrinsicStmt *S) {
+    if (S->info().NodeBit < 0)
+      return;
+    const bool WritesBuffer = S->info().Parameters.contains('w');
+    tally(WritesBuffer ? Total.MemoryOps : Total.ControlFlow,
+          static_cast<NodeBit>(S->info().NodeBit));
+    if (S->isAsyncCopy() || S->id() == Intrinsic::AsyncWait)
+      set(CapabilityBit::Async);
+    else if (WritesBuffer)
+      set(CapabilityBit::Collective);
+    else if (S->id() == Intrinsic::IndirectDispatch)
+      set(CapabilityBit::IndirectDispatch);
+    else if ((S->info().Effects & Effect::Fails) != Effect::None)
+      set(CapabilityBit::Trap);
+  }
+
   void countOwn(const Expr *E) {
+    const bool IsSubgroupForm = isa<BuiltinExpr, OpExpr>(E) && E->has(Effect::SeesSubgroup);
+    if (IsSubgroupForm)
+      set(CapabilityBit::Subgroup);
     switch (E->kind()) {
+    case ExprKind::Builtin:
+      Total.Instructions += IsSubgroupForm ? 1 : 0;
+      return;
     case ExprKind::Literal:
     case ExprKind::Ref:
-    case ExprKind::Builtin:
     case ExprKind::Length:
       return;
     case ExprKind::Atomic:

@@ -105,6 +105,8 @@ bool TypeChecker::checkOp(const OpExpr *E) {
   }
   if (Info.Traits == OpTraits::ShortCircuit && Shared.isVector())
     return fail(E->loc(), "use '&' or '|'", "'{}' does not take vectors", Info.Id);
+  if (Info.isConvergent() && Shared.isVector())
+    return fail(E->loc(), "apply it to each lane", "'{}' does not take vectors", Info.Id);
   return checkDomain(E, Shared, Info.Operands, "");
 }
 
@@ -129,14 +131,21 @@ bool TypeChecker::checkVector(const Expr *E) {
   return IsSound;
 }
 
+bool TypeChecker::checkInteger(const Expr *E, StringRef What) {
+  return check(E) && ((E->type().isInteger() && !E->type().isVector()) ||
+                      fail(E->loc(), "convert it with u32(...)", "{} is {}, but must be an integer",
+                           What, E->type()));
+}
+
 bool TypeChecker::checkAccess(const MemoryAccess &Use) {
   const Buffer *Target = Use.Place.Target;
   const Location Loc = Use.Site->loc();
   bool IsSound = Target->Ty.isValue();
   for (const Expr *Index : Use.Indices)
-    IsSound &= check(Index) && ((Index->type().isInteger() && !Index->type().isVector()) ||
-                                fail(Index->loc(), "convert it with u32(...)",
-                                     "an index is {}, but must be an integer", Index->type()));
+    IsSound &= checkInteger(Index, "an index");
+  if (Target->Role == BufferKind::Persistent)
+    return fail(Loc, "use 'async_load' or 'async_store'",
+                "only async copies reach '{}', which is 'persistent'", Target->Name);
   if (Use.Indices.size() != 1 && Use.Indices.size() != Target->rank())
     return fail(Loc, "give one index for each, or one into the flat buffer",
                 "'{}' has {}, but is given {} indices", Target->Name,
@@ -198,6 +207,9 @@ bool TypeChecker::checkBufferArgument(const CallExpr *E, const Buffer *Param,
   if (!Given || Given->Ty != Param->Ty)
     return fail(Argument->loc(), "pass the name of one", "'{}' takes a buffer of {} as '{}'",
                 Callee, Param->Ty, Param->Name);
+  if (Given->Role == BufferKind::Persistent)
+    return fail(Argument->loc(), "copy from it in the kernel",
+                "a function cannot take 'persistent' memory");
   if (Param->isWritable() && !Given->isWritable())
     return fail(Argument->loc(), "declare it 'inout' or 'out'",
                 "'{}' may write to '{}', which is declared '{}'", Callee, Given->Name,

@@ -20,9 +20,13 @@ public:
   /// An expression whose value is not used, and which may therefore have none.
   bool checkForEffect(const Expr *E);
   bool checkAccess(const MemoryAccess &Use);
+  bool checkIntrinsic(const IntrinsicStmt *S);
   bool checkLimits(const Summary &Facts, Location Loc);
 
 private:
+  bool checkInteger(const Expr *E, StringRef What);
+  bool checkIntrinsicOperand(const IntrinsicStmt *S, const Expr *Operand, char Letter);
+  bool checkBufferOperand(const IntrinsicStmt *S, const Expr *Operand, bool IsWritten);
   bool checkOperands(const Expr *E);
   bool checkOp(const OpExpr *E);
   bool checkDomain(const OpExpr *E, Type Found, Domain Allowed, StringRef Role);

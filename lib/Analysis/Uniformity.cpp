@@ -19,7 +19,28 @@ public:
   }
 
 private:
-  Divergence control() const { return Control ? Control : EarlyReturn; }
+  Divergence control() const {
+    for (const auto &[Tag, Cause] : Result.Skipping)
+      if (Cause)
+        return Cause;
+    return Control ? Control : EarlyReturn;
+  }
+
+  /// A trap with no `resume` ends the invocation, as a kernel's `return` does.
+  void walkIntrinsic(const IntrinsicStmt *S, const Expr *Source) {
+    if (S->isAsyncCopy() && isPrivate(asBuffer(S->operand(0))))
+      taint(asBuffer(S->operand(0)), Source ? Source : control().Source);
+    auto *const Tag = Result.Skipping.find(S->text());
+    if (Tag == Result.Skipping.end())
+      return;
+    if (S->id() == Intrinsic::Resume) {
+      Tag->second = {};
+    } else if (S->isTrap() && !Tag->second) {
+      const bool IsDecisive = S->id() == Intrinsic::Assert && Source;
+      Tag->second = IsDecisive ? Divergence{S->operand(0), Source} : control();
+      Changes += Tag->second && Result.Divergent.insert(S).second ? 1 : 0;
+    }
+  }
 
   void taint(const Decl *D, const Expr *Source) {
     if (Source && Sources.try_emplace(D, Source).second)
@@ -44,7 +65,11 @@ private:
 
   const Expr *sourceOf(const Expr *E) {
     if (const auto *Id = dyn_cast<BuiltinExpr>(E))
-      return Id->id() == Builtin::GlobalId || Id->id() == Builtin::LocalId ? E : nullptr;
+      return llvm::is_contained(
+                 {Builtin::GlobalId, Builtin::LocalId, Builtin::LaneId, Builtin::SubgroupId},
+                 Id->id())
+                 ? E
+                 : nullptr;
     if (const auto *Ref = dyn_cast<RefExpr>(E))
       return Sources.lookup(Ref->decl());
     if (const auto *Call = dyn_cast<CallExpr>(E))
@@ -59,6 +84,8 @@ private:
     }
     if (const Expr *Source = sourceOf(E->operands()))
       return Source;
+    if (const auto *Operation = dyn_cast<OpExpr>(E))
+      return Operation->info().isConvergent() ? E : nullptr;
     if (const auto *Atomic = dyn_cast<AtomicExpr>(E))
       return Atomic->op() == AtomicOp::Load ? nullptr : E;
     const auto *Load = dyn_cast<LoadExpr>(E);
@@ -99,6 +126,8 @@ private:
     } else if (const auto *Store = dyn_cast<StoreStmt>(S);
                Store && isPrivate(Store->access().Target)) {
       taint(Store->access().Target, Written);
+    } else if (const auto *Called = dyn_cast<IntrinsicStmt>(S)) {
+      walkIntrinsic(Called, Source);
     } else if (isa<BarrierStmt>(S) && control()) {
       Result.Barriers.insert({S, control()});
     } else if (isa<BreakStmt, ContinueStmt>(S)) {
@@ -155,6 +184,22 @@ private:
   size_t Changes = 0;
 };
 
-Uniformity::Uniformity(const Kernel &K) { Walker(*this, /*InFunction=*/false).walk(K.Body); }
+void Uniformity::findResumes(Block Body) {
+  if (!summarize(Body).has(Effect::Resumes))
+    return;
+  forEachStmt(Body, [&](const Stmt *S) {
+    if (const IntrinsicStmt *Resume = asIntrinsic(S, Intrinsic::Resume))
+      Skipping.try_emplace(Resume->text());
+  });
+  forEachExpr(Body, [&](const Expr *E) {
+    if (const auto *Call = dyn_cast<CallExpr>(E))
+      findResumes(Call->callee()->Body);
+  });
+}
+
+Uniformity::Uniformity(const Kernel &K) {
+  findResumes(K.Body);
+  Walker(*this, /*InFunction=*/false).walk(K.Body);
+}
 
 } // namespace vyre

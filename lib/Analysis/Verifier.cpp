@@ -20,6 +20,23 @@ static const Expr *findExpr(const Expr *Root, function_ref<bool(const Expr *)> I
   return Found;
 }
 
+/// The node of an expression that has an effect of its own, and not from its operands.
+static const Expr *innermostWith(Effect Wanted, const Expr *E) {
+  const auto *Inner =
+      llvm::find_if(E->operands(), [&](const Expr *Operand) { return Operand->has(Wanted); });
+  return Inner == E->operands().end() ? E : innermostWith(Wanted, *Inner);
+}
+
+/// An id, a subgroup operator, a call or an atomic, for a message.
+static std::string describe(const Expr *E) {
+  if (const auto *Id = dyn_cast<BuiltinExpr>(E))
+    return compose("'{}'", spelling(Id->id()));
+  if (const auto *Operation = dyn_cast<OpExpr>(E))
+    return compose("'{}'", Operation->op());
+  const auto *Call = dyn_cast<CallExpr>(E);
+  return Call ? compose("'{}'", Call->callee()->Name) : "the result of an atomic";
+}
+
 bool verifyHostExpr(const Expr *E, Type Expected, StringRef What, Diagnostics &Diags) {
   TypeChecker Types(Diags);
   if (!Types.checkLimits(E->summary(), E->loc()) || !Types.check(E, Expected, What))
@@ -36,7 +53,10 @@ bool verifyConstant(const Expr *E, StringRef What, Diagnostics &Diags) {
   if (!Types.checkLimits(E->summary(), E->loc()) || !Types.check(E))
     return false;
   const Expr *Varying =
-      findExpr(E, llvm::IsaPred<RefExpr, BuiltinExpr, LengthExpr, LoadExpr, AtomicExpr, CallExpr>);
+      E->has(Effect::SeesSubgroup)
+          ? E
+          : findExpr(
+                E, llvm::IsaPred<RefExpr, BuiltinExpr, LengthExpr, LoadExpr, AtomicExpr, CallExpr>);
   if (Varying)
     Diags.error(Varying->loc(), "{} must be constant", What)
         .fix("use only literals, constants and built-in arithmetic");
@@ -188,6 +208,18 @@ private:
       verifyHostExpr(Extent, Type::U32, "a grid", Diags);
     if (K.Grid.size() > 3)
       Diags.error(K.Loc, "the grid has {} axes", K.Grid.size()).fix("give one, two or three");
+    if (K.SubgroupSize != 0 &&
+        (!K.Workgroup || !llvm::isPowerOf2_32(K.SubgroupSize) || K.SubgroupSize > 64))
+      Diags.error(K.Loc, "kernel '{}' cannot have subgroups of {}", K.Name, K.SubgroupSize)
+          .fix("give it a workgroup, and ask for a power of two up to 64");
+    if (!K.Workgroup && summarize(K.Body).has(Effect::NeedsLowering))
+      forEachStmt(K.Body, [&](const Stmt *S) {
+        if (asIntrinsic(S, Intrinsic::IndirectDispatch))
+          Diags
+              .error(S->loc(), "'indirect_dispatch' counts workgroups, and kernel '{}' has none",
+                     K.Name)
+              .fix("add 'workgroup(...)' after its parameters");
+      });
     if (K.Workgroup && llvm::is_contained(*K.Workgroup, 0U))
       Diags.error(K.Loc, "the workgroup of '{}' has a size of 0", K.Name).fix("use at least 1");
   }
@@ -201,14 +233,9 @@ private:
     };
     for (const Stmt *S : Body) {
       for (const Expr *Operand : S->operands())
-        if (const Expr *Use = findExpr(Operand, [](const Expr *E) {
-              const auto *Call = dyn_cast<CallExpr>(E);
-              return Call ? Call->callee()->Facts.has(Effect::SeesWorkgroup)
-                          : isa<BuiltinExpr>(E) && E->has(Effect::SeesWorkgroup);
-            })) {
-          const auto *Id = dyn_cast<BuiltinExpr>(Use);
-          return Report(Use->loc(), compose("'{}'", Id ? spelling(Id->id())
-                                                       : cast<CallExpr>(Use)->callee()->Name));
+        if (Operand->has(Effect::SeesWorkgroup)) {
+          const Expr *Use = innermostWith(Effect::SeesWorkgroup, Operand);
+          return Report(Use->loc(), describe(Use));
         }
       if (S->has(Effect::SeesWorkgroup) && S->blocks().empty())
         return Report(S->loc(), isa<BarrierStmt>(S) ? "'barrier()'" : "'shared' memory");
@@ -223,11 +250,9 @@ private:
       return;
     const Uniformity Analysis(K);
     for (const auto &[Barrier, Cause] : Analysis.divergentBarriers()) {
-      const auto *Id = dyn_cast<BuiltinExpr>(Cause.Source);
       Diags.error(Barrier->loc(), "barrier is not reached by every invocation of the workgroup")
           .fix("move it out from under the condition")
-          .note(Cause.Condition->loc(), "this condition depends on {}",
-                Id ? compose("'{}'", spelling(Id->id())) : "the result of an atomic");
+          .note(Cause.Condition->loc(), "this condition depends on {}", describe(Cause.Source));
     }
   }
 

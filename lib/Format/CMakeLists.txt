@@ -7,9 +7,11 @@ vyre_add_library(Format
     JsonPrinter.cpp
     JsonSignature.cpp
     Text/ExprPrinter.cpp
+    Text/Imports.cpp
     Text/Lexer.cpp
     Text/ParseCall.cpp
     Text/ParseExpr.cpp
+    Text/ParseIntrinsic.cpp
     Text/ParseItem.cpp
     Text/ParseRoutine.cpp
     Text/ParseStmt.cpp

@@ -123,7 +123,8 @@ struct ExprReader {
 
   const Expr *id() const {
     const std::optional<Builtin> Id = readEnum<Builtin>(Tag, "id");
-    return Id ? here().builtin(*Id, readAxis(Object["axis"], 3, "axis")) : skip();
+    return Id ? here().builtin(*Id, hasAxes(*Id) ? readAxis(Object["axis"], 3, "axis") : 0)
+              : skip();
   }
 
   const Expr *length() const { return here().length(In.buffer(Tag)); }
@@ -168,7 +169,9 @@ struct ExprReader {
       return skip();
     const auto [Place, Indices] = In.access(Object["buffer"], Object);
     const ExprList Values = In.operands(Object["args"], operandCount(*Id));
-    return here().atomic(*Id, Place, Indices, Values);
+    const std::optional<Ordering> Order =
+        readEnum<Ordering>(Object.optional("ordering"), "ordering");
+    return here().atomic(*Id, Place, Indices, Values, Order.value_or(Ordering::Relaxed));
   }
 
   const Expr *call() const {

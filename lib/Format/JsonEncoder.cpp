@@ -32,6 +32,8 @@ Json JsonEncoder::expr(const Expr *E) const {
   case ExprKind::Ref:
     return name(cast<RefExpr>(E)->decl());
   case ExprKind::Builtin:
+    if (const Builtin Id = cast<BuiltinExpr>(E)->id(); !hasAxes(Id))
+      return Tagged("id", spelling(Id));
     return Tagged("id", spelling(cast<BuiltinExpr>(E)->id()))
         .add("axis", AxisNames.substr(cast<BuiltinExpr>(E)->axis(), 1));
   case ExprKind::Length:
@@ -50,9 +52,12 @@ Json JsonEncoder::expr(const Expr *E) const {
     return access(Json::object(), "load", cast<LoadExpr>(E)->access(), E->operands());
   case ExprKind::Atomic: {
     const auto *Atomic = cast<AtomicExpr>(E);
-    return access(Tagged("atomic", spelling(Atomic->op())), "buffer", Atomic->access(),
-                  Atomic->indices())
-        .add("args", exprs(Atomic->values()));
+    Json Object = access(Tagged("atomic", spelling(Atomic->op())), "buffer", Atomic->access(),
+                         Atomic->indices())
+                      .add("args", exprs(Atomic->values()));
+    if (Atomic->ordering() != Ordering::Relaxed)
+      Object.add("ordering", spelling(Atomic->ordering()));
+    return Object;
   }
   case ExprKind::Call:
     return Applied("call", cast<CallExpr>(E)->callee()->Name);

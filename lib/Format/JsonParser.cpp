@@ -108,7 +108,17 @@ struct StmtReader {
       here().barrier();
   }
 
-  void fail() const { here().fail(Tag.asString()); }
+  void intrinsic() const {
+    const std::optional<Intrinsic> Id = readEnum<Intrinsic>(Tag, "intrinsic");
+    if (!Id)
+      return Object.abandon();
+    const ExprList Operands = In.exprs(Object.optional("args"));
+    const StringRef Text = infoOf(*Id).takesText() ? Object["text"].asString() : "";
+    const std::optional<Reduction> Combine =
+        infoOf(*Id).takesReduction() ? readEnum<Reduction>(Object["reduction"], "reduction")
+                                     : std::nullopt;
+    here().intrinsic(*Id, Operands, Text, Combine.value_or(Reduction::Sum));
+  }
 };
 
 constexpr auto StmtForms = std::to_array<JsonForm<void (StmtReader::*)() const>>({
@@ -128,7 +138,7 @@ constexpr auto StmtForms = std::to_array<JsonForm<void (StmtReader::*)() const>>
     {"continue", &StmtReader::jump<&Builder::continueLoop>},
     {"return", &StmtReader::ret},
     {"barrier", &StmtReader::barrier},
-    {"fail", &StmtReader::fail},
+    {"intrinsic", &StmtReader::intrinsic},
 });
 
 } // namespace
@@ -180,6 +190,7 @@ static const Kernel *readKernel(JsonDecoder &In, JsonObject Object) {
   Draft.Grid = Grid;
   if (const JsonNode Size = Object.optional("workgroup"))
     Draft.Workgroup = readDim3(Size);
+  Draft.SubgroupSize = Object.optional("subgroup_size").asUnsigned<uint32_t>();
   Draft.FastMath = Object.optional("fast_math").asBool();
   return In.B.finish(Draft);
 }

@@ -34,6 +34,17 @@ static Json encodeNested(const JsonEncoder &Out, const BlockStmt &S) {
   return tagged("block", encodeBlock(Out, S.body()));
 }
 
+static Json encodeIntrinsic(const JsonEncoder &Out, const IntrinsicStmt &S) {
+  Json Object = tagged("intrinsic", spelling(S.id()));
+  if (!S.operands().empty())
+    Object.add("args", Out.exprs(S.operands()));
+  if (S.info().takesText())
+    Object.add("text", S.text());
+  if (S.info().takesReduction())
+    Object.add("reduction", spelling(S.reduction()));
+  return Object;
+}
+
 static Json encodeStmt(const JsonEncoder &Out, const Stmt *S) {
   const auto Setting = [&](StringRef Key, const Variable *Target) {
     return tagged(Key, Out.name(Target)).add("value", Out.expr(S->operand(0)));
@@ -72,8 +83,8 @@ static Json encodeStmt(const JsonEncoder &Out, const Stmt *S) {
     return tagged("return", S->operands().empty() ? Json() : Out.expr(S->operand(0)));
   case StmtKind::Barrier:
     return tagged("barrier", "workgroup");
-  case StmtKind::Fail:
-    return tagged("fail", cast<FailStmt>(S)->message());
+  case StmtKind::Intrinsic:
+    return encodeIntrinsic(Out, *cast<IntrinsicStmt>(S));
   }
   llvm_unreachable("unknown statement");
 }
@@ -92,6 +103,8 @@ static void addAttributes(Json &Object, const JsonEncoder &Out, const Kernel &K)
     Object.add("grid", Out.exprs(K.Grid));
   if (K.Workgroup)
     Object.add("workgroup", Json::array(*K.Workgroup));
+  if (K.SubgroupSize != 0)
+    Object.add("subgroup_size", K.SubgroupSize);
   if (K.FastMath)
     Object.add("fast_math", true);
 }

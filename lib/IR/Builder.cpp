@@ -9,19 +9,29 @@
 
 namespace vyre {
 
+static Effect effectsOf(Builtin Id) {
+  if (Id == Builtin::GlobalId || rankValue(Id))
+    return Effect::None;
+  if (Id == Builtin::GridSize)
+    return Effect::AsksGridSize;
+  if (Id == Builtin::GroupCount)
+    return Effect::SeesWorkgroup | Effect::AsksGridSize;
+  return Effect::SeesWorkgroup | (hasAxes(Id) ? Effect::None : Effect::SeesSubgroup);
+}
+
 /// What a node does itself, apart from its children.
 static Effect ownEffects(const Expr &E) {
   if (const Variable *Read = asVariable(&E))
     return Read->Role == VariableKind::Var ? Effect::ReadsVariable : Effect::None;
-  if (const auto *Id = dyn_cast<BuiltinExpr>(&E)) {
-    const bool IsSize = Id->id() == Builtin::GridSize || Id->id() == Builtin::GroupCount;
-    return (IsSize ? Effect::AsksGridSize : Effect::None) |
-           (Id->id() >= Builtin::LocalId ? Effect::SeesWorkgroup : Effect::None);
-  }
+  if (const auto *Id = dyn_cast<BuiltinExpr>(&E))
+    return effectsOf(Id->id());
+  if (const auto *Operation = dyn_cast<OpExpr>(&E); Operation && Operation->info().isConvergent())
+    return Effect::SeesSubgroup | Effect::SeesWorkgroup;
   if (isa<LoadExpr>(E))
     return Effect::ReadsMemory;
-  if (isa<AtomicExpr>(E))
-    return Effect::ReadsMemory | Effect::WritesMemory | Effect::Atomic;
+  if (const auto *Atomic = dyn_cast<AtomicExpr>(&E))
+    return Effect::ReadsMemory | Effect::WritesMemory | Effect::Atomic |
+           (Atomic->ordering() == Ordering::Relaxed ? Effect::None : Effect::OrdersMemory);
   return isa<CallExpr>(E) ? Effect::Calls : Effect::None;
 }
 
@@ -52,8 +62,8 @@ static Effect ownEffects(const Stmt &S) {
     return Effect::Returns;
   case StmtKind::Barrier:
     return Effect::Barrier | Effect::SeesWorkgroup;
-  case StmtKind::Fail:
-    return Effect::Fails;
+  case StmtKind::Intrinsic:
+    return cast<IntrinsicStmt>(S).info().Effects;
   }
   llvm_unreachable("unknown statement");
 }
@@ -141,7 +151,9 @@ const Expr *Builder::op(Op Id, ArrayRef<const Expr *> Operands) {
   const OpInfo &Info = infoOf(Id);
   assert(Operands.size() == Info.Arity && "wrong number of operands");
   const Type Shared = Operands[Info.typedOperand()]->type();
-  const Type Result = Info.Form == Signature::Predicate ? Type(Type::Bool, Shared.lanes()) : Shared;
+  const Type Result = Info.Form == Signature::Predicate ? Type(Type::Bool, Shared.lanes())
+                      : Info.Form == Signature::Ballot  ? Type::U64
+                                                        : Shared;
   return make(OpExpr(Id, Result), Loc, Operands);
 }
 
@@ -162,11 +174,11 @@ const Expr *Builder::load(Access Place, ArrayRef<const Expr *> Indices) {
 }
 
 const Expr *Builder::atomic(AtomicOp Id, Access Place, ArrayRef<const Expr *> Indices,
-                            ArrayRef<const Expr *> Values) {
+                            ArrayRef<const Expr *> Values, Ordering Order) {
   assert(Values.size() == operandCount(Id) && "wrong number of values");
   ExprList Operands(Indices);
   llvm::append_range(Operands, Values);
-  return make(AtomicExpr(Id, Place), Loc, Operands);
+  return make(AtomicExpr(Id, Place, Order), Loc, Operands);
 }
 
 const Expr *Builder::call(const Function *Callee, ArrayRef<const Expr *> Arguments) {
@@ -255,7 +267,10 @@ void Builder::ret(const Expr *Result) {
 
 void Builder::barrier() { append(make(BarrierStmt(), Loc)); }
 
-void Builder::fail(StringRef Message) { append(make(FailStmt(Ctx.copy(Message)), Loc)); }
+void Builder::intrinsic(Intrinsic Id, ArrayRef<const Expr *> Operands, StringRef Text,
+                        Reduction Combine) {
+  append(make(IntrinsicStmt(Id, Ctx.copy(Text), Combine), Loc, Operands));
+}
 
 const Expr *Builder::withOperands(const Expr *E, ArrayRef<const Expr *> Operands) {
   if (Operands == E->operands())
@@ -289,7 +304,7 @@ const Expr *Builder::withOperands(const Expr *E, ArrayRef<const Expr *> Operands
 
 const Expr *Builder::withAccess(const Expr *E, Access Place, ArrayRef<const Expr *> Operands) {
   if (const auto *Atomic = dyn_cast<AtomicExpr>(E))
-    return make(AtomicExpr(Atomic->op(), Place), E->loc(), Operands);
+    return make(AtomicExpr(Atomic->op(), Place, Atomic->ordering()), E->loc(), Operands);
   return make(LoadExpr(Place), E->loc(), Operands);
 }
 
@@ -305,8 +320,9 @@ const Stmt *Builder::withChildren(const Stmt *S, ArrayRef<const Expr *> Operands
   case StmtKind::Break:
   case StmtKind::Continue:
   case StmtKind::Barrier:
-  case StmtKind::Fail:
     break;
+  case StmtKind::Intrinsic:
+    return Remake(llvm::cast<IntrinsicStmt>(*S));
   case StmtKind::Let:
     return Remake(llvm::cast<LetStmt>(*S));
   case StmtKind::Assign:

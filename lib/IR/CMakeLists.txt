@@ -3,6 +3,7 @@ vyre_add_library(IR
     Builder.cpp
     Equality.cpp
     Evaluate.cpp
+    Intrinsics.cpp
     Module.cpp
     Names.cpp
     Ops.cpp

@@ -56,6 +56,8 @@ private:
     exprs(K.Grid);
     if (K.Workgroup)
       write("workgroup", (*K.Workgroup)[0], (*K.Workgroup)[1], (*K.Workgroup)[2]);
+    if (K.SubgroupSize != 0)
+      write("subgroup_size", K.SubgroupSize);
     if (K.FastMath)
       write("fast_math");
     block(K.Body);
@@ -175,8 +177,10 @@ private:
       return write("return");
     case StmtKind::Barrier:
       return write("barrier");
-    case StmtKind::Fail:
-      return write("fail", counted(cast<FailStmt>(S)->message()));
+    case StmtKind::Intrinsic: {
+      const auto *Called = cast<IntrinsicStmt>(S);
+      return write(spelling(Called->id()), counted(Called->text()), spelling(Called->reduction()));
+    }
     }
   }
 
@@ -213,6 +217,8 @@ private:
     case ExprKind::Load:
       return access("load", *cast<LoadExpr>(E));
     case ExprKind::Atomic:
+      if (const Ordering Order = cast<AtomicExpr>(E)->ordering(); Order != Ordering::Relaxed)
+        write(spelling(Order));
       return access(spelling(cast<AtomicExpr>(E)->op()), *cast<AtomicExpr>(E));
     case ExprKind::Call:
       return write("call", number(cast<CallExpr>(E)->callee()));

@@ -252,7 +252,8 @@ Value evaluate(const Expr *E, ArrayRef<Value> Operands) {
 }
 
 std::optional<Value> foldToLiteral(const Expr *E) {
-  if (!isa<OpExpr, CastExpr, BitcastExpr>(E) || E->type().isVector())
+  if (!isa<OpExpr, CastExpr, BitcastExpr>(E) || E->type().isVector() ||
+      E->has(Effect::SeesSubgroup))
     return std::nullopt;
   SmallVector<Value, 3> Operands;
   for (const Expr *Operand : E->operands()) {
@@ -279,6 +280,8 @@ static Expected<Value> evaluateTyped(const Expr *E, HostLookup Lookup) {
     return Lookup(Ref->decl());
   if (const auto *Length = dyn_cast<LengthExpr>(E))
     return Lookup(Length->buffer());
+  if (const auto *Id = dyn_cast<BuiltinExpr>(E))
+    return Value::fromBits(Type::U32, rankValue(Id->id()).value_or(0));
   SmallVector<Value, 3> Operands;
   for (const Expr *Operand : E->operands()) {
     VYRE_TRY(Operands.emplace_back(), evaluateOnHost(Operand, Lookup));

@@ -21,8 +21,8 @@ Summary summarize(Block Body) {
 
 template <>
 ArrayRef<StringRef> spellings<BufferKind>() {
-  static constexpr auto Names =
-      std::to_array<StringRef>({"in", "out", "inout", "uniform", "push", "shared", "local"});
+  static constexpr auto Names = std::to_array<StringRef>(
+      {"in", "out", "inout", "uniform", "persistent", "push", "shared", "local"});
   return Names;
 }
 

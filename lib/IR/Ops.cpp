@@ -62,8 +62,16 @@ ArrayRef<StringRef> spellings<Op>() {
 
 template <>
 ArrayRef<StringRef> spellings<Builtin>() {
+  static constexpr auto Names = std::to_array<StringRef>(
+      {"global_id", "grid_size", "local_id", "group_id", "group_count", "lane_id", "subgroup_size",
+       "subgroup_id", "subgroup_count", "rank", "rank_count"});
+  return Names;
+}
+
+template <>
+ArrayRef<StringRef> spellings<Ordering>() {
   static constexpr auto Names =
-      std::to_array<StringRef>({"global_id", "grid_size", "local_id", "group_id", "group_count"});
+      std::to_array<StringRef>({"relaxed", "acquire", "release", "acq_rel", "seq_cst"});
   return Names;
 }
 

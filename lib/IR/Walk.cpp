@@ -135,6 +135,7 @@ static bool hasSamePayload(const Expr *Left, const Expr *Right) {
     return cast<LoadExpr>(Left)->access() == cast<LoadExpr>(Right)->access();
   case ExprKind::Atomic:
     return cast<AtomicExpr>(Left)->op() == cast<AtomicExpr>(Right)->op() &&
+           cast<AtomicExpr>(Left)->ordering() == cast<AtomicExpr>(Right)->ordering() &&
            cast<AtomicExpr>(Left)->access() == cast<AtomicExpr>(Right)->access();
   case ExprKind::Call:
     return cast<CallExpr>(Left)->callee() == cast<CallExpr>(Right)->callee();
@@ -152,8 +153,10 @@ bool isSameTree(const Expr *Left, const Expr *Right) {
 bool isHostExpr(const Expr *E) {
   if (const Variable *Read = asVariable(E))
     return Read->isHostValue() && !Read->Ty.isVector();
+  if (const auto *Id = dyn_cast<BuiltinExpr>(E))
+    return rankValue(Id->id()).has_value();
   return isa<LiteralExpr, LengthExpr, OpExpr, CastExpr, BitcastExpr>(E) &&
-         llvm::all_of(E->operands(), isHostExpr);
+         !E->has(Effect::SeesSubgroup) && llvm::all_of(E->operands(), isHostExpr);
 }
 
 } // namespace vyre

@@ -69,7 +69,7 @@ public:
   /// Stands for an expression that a reader has reported.
   const Expr *invalid() { return literal(Value()); }
   const Expr *ref(const Decl *Target);
-  const Expr *builtin(Builtin Id, unsigned Axis);
+  const Expr *builtin(Builtin Id, unsigned Axis = 0);
   const Expr *length(const Buffer *Target);
   /// Takes as many operands as the operator's arity.
   const Expr *op(Op Id, ArrayRef<const Expr *> Operands);
@@ -81,7 +81,7 @@ public:
   const Expr *load(Access Place, ArrayRef<const Expr *> Indices);
   /// Takes as many values as operandCount() says.
   const Expr *atomic(AtomicOp Id, Access Place, ArrayRef<const Expr *> Indices,
-                     ArrayRef<const Expr *> Values);
+                     ArrayRef<const Expr *> Values, Ordering Order = Ordering::Relaxed);
   const Expr *call(const Function *Callee, ArrayRef<const Expr *> Arguments);
 
   // Statements. Each is appended to the innermost open block.
@@ -110,7 +110,8 @@ public:
   void continueLoop();
   void ret(const Expr *Result = nullptr);
   void barrier();
-  void fail(StringRef Message);
+  void intrinsic(Intrinsic Id, ArrayRef<const Expr *> Operands, StringRef Text = "",
+                 Reduction Combine = Reduction::Sum);
 
   /// An expression that has E's present value wherever it is used: E itself if it is a plain
   /// leaf, else a new `let`.

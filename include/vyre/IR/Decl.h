@@ -59,7 +59,7 @@ struct Variable : Decl {
 };
 
 /// The keyword that declares a buffer. A function's buffers are In or InOut.
-enum class BufferKind : uint8_t { In, Out, InOut, Uniform, Push, Shared, Local };
+enum class BufferKind : uint8_t { In, Out, InOut, Uniform, Persistent, Push, Shared, Local };
 
 template <>
 ArrayRef<StringRef> spellings<BufferKind>();
@@ -84,7 +84,7 @@ struct Buffer : Decl {
 
   /// An `out` of type `T[]`, which takes the element count as its length.
   bool lacksShape() const { return Role == BufferKind::Out && Shape.empty(); }
-  bool isBound() const { return Role <= BufferKind::Uniform; }
+  bool isBound() const { return Role < BufferKind::Push; }
   bool isResult() const { return Role == BufferKind::Out || Role == BufferKind::InOut; }
   bool isSupplied() const { return Role <= BufferKind::Push && Role != BufferKind::Out; }
   bool isWritable() const { return isResult() || Role >= BufferKind::Shared; }

@@ -133,7 +133,9 @@ private:
 /// Gives the old value of the element. The operands are the indices, then the values.
 class AtomicExpr : public ExprOfKind<ExprKind::Atomic> {
 public:
-  AtomicExpr(AtomicOp Id, Access Place) : ExprOfKind(Place.type()), Id(Id), Place(Place) {}
+  AtomicExpr(AtomicOp Id, Access Place, Ordering Order)
+      : ExprOfKind(Place.type()), Id(Id), Order(Order), Place(Place) {}
+  Ordering ordering() const { return Order; }
   AtomicOp op() const { return Id; }
   const Access &access() const { return Place; }
   ArrayRef<const Expr *> indices() const { return operands().drop_back(operandCount(Id)); }
@@ -141,6 +143,7 @@ public:
 
 private:
   AtomicOp Id;
+  Ordering Order;
   Access Place;
 };
 

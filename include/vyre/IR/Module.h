@@ -63,6 +63,8 @@ struct Kernel : Routine {
   ArrayRef<const Expr *> Grid;
   /// Nothing where the compiler owns the mapping to the hardware.
   std::optional<Dim3> Workgroup;
+  /// `@subgroup_size`, or 0 for any.
+  uint32_t SubgroupSize = 0;
   bool FastMath = false;
 };
 

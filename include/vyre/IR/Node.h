@@ -13,7 +13,7 @@ class Expr;
 
 /// What running a node, with everything below it, may do besides giving a value. Every rewrite
 /// that drops, repeats or moves a node asks this first.
-enum class Effect : uint16_t {
+enum class Effect : uint32_t {
   None = 0,
   /// Reads a `var`, so the value depends on where it is evaluated.
   ReadsVariable = 1 << 0,
@@ -21,26 +21,38 @@ enum class Effect : uint16_t {
   ReadsMemory = 1 << 2,
   WritesMemory = 1 << 3,
   Atomic = 1 << 4,
-  Barrier = 1 << 5,
-  /// Makes the run fail.
-  Fails = 1 << 6,
-  /// Holds a `while`, which may never end.
-  MayNotEnd = 1 << 7,
-  Loops = 1 << 8,
-  Calls = 1 << 9,
+  /// An atomic that is not relaxed: other accesses must not move across it.
+  OrdersMemory = 1 << 5,
+  Barrier = 1 << 6,
+  /// Depends on which lanes of the subgroup are active, so it must not move under a condition.
+  SeesSubgroup = 1 << 7,
   /// Asks for an id or Shared memory that only a kernel with `workgroup(...)` has.
-  SeesWorkgroup = 1 << 10,
-  DeclaresShared = 1 << 11,
+  SeesWorkgroup = 1 << 8,
+  DeclaresShared = 1 << 9,
   /// Asks for `grid_size` or `group_count`.
-  AsksGridSize = 1 << 12,
+  AsksGridSize = 1 << 10,
+  Loops = 1 << 11,
+  /// Holds a `while`, which may never end.
+  MayNotEnd = 1 << 12,
+  Calls = 1 << 13,
   /// These three leave the node by a jump.
-  Breaks = 1 << 13,
-  Continues = 1 << 14,
-  Returns = 1 << 15,
+  Breaks = 1 << 14,
+  Continues = 1 << 15,
+  Returns = 1 << 16,
+  /// Makes the run fail or warn.
+  Fails = 1 << 17,
+  /// Holds an intrinsic that lower-intrinsics replaces.
+  NeedsLowering = 1 << 18,
+  Prints = NeedsLowering,
+  Traps = NeedsLowering | Fails,
+  MovesData = NeedsLowering | ReadsMemory | WritesMemory,
+  /// Where a `resume` stands among the blocks decides which traps it ends.
+  Resumes = 1 << 19,
 
   Jumps = Breaks | Continues | Returns,
   /// A node with none of these can go if its value is not used.
-  Observable = AssignsVariable | WritesMemory | Barrier | Fails | MayNotEnd | Jumps,
+  Observable = AssignsVariable | WritesMemory | Barrier | Fails | MayNotEnd | Jumps |
+               NeedsLowering | Resumes,
 };
 
 constexpr Effect operator|(Effect Left, Effect Right) {

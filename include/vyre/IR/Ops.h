@@ -21,6 +21,7 @@ enum class Signature : uint8_t {
   Predicate, ///< (T, ...) -> bool
   Shift,     ///< (T, any integer) -> T
   Select,    ///< (bool, T, T) -> T
+  Ballot,    ///< (bool) -> u64
 };
 
 /// The types that T may be.
@@ -35,6 +36,8 @@ enum class OpTraits : uint8_t {
   Commutative,
   /// The right operand is evaluated only if the left one does not decide.
   ShortCircuit,
+  /// Works across the lanes of a subgroup, so evaluate() does not know it.
+  Convergent,
   /// Only for shapes and grids.
   HostOnly,
 };
@@ -56,6 +59,7 @@ struct OpInfo {
   }
   /// The first operand that has the type T.
   size_t typedOperand() const { return sharesType(0) ? 0 : 1; }
+  bool isConvergent() const { return Traits == OpTraits::Convergent; }
   bool isComparison() const { return Form == Signature::Predicate && !Symbol.empty(); }
 };
 
@@ -69,8 +73,35 @@ inline size_t instructionColumn(Type T) {
   return T.isBool() ? 3 : T.isFloat() ? 2 : T.isSigned() ? 1 : 0;
 }
 
-/// The ids that an invocation can ask for. Each has three axes.
-enum class Builtin : uint8_t { GlobalId, GridSize, LocalId, GroupId, GroupCount };
+/// The ids that an invocation can ask for.
+enum class Builtin : uint8_t {
+  GlobalId,
+  GridSize,
+  LocalId,
+  GroupId,
+  GroupCount,
+  LaneId,
+  SubgroupSize,
+  SubgroupId,
+  SubgroupCount,
+  Rank,
+  RankCount,
+};
+
+inline bool hasAxes(Builtin Id) { return Id < Builtin::LaneId; }
+
+/// The value of `rank` or `rank_count`, which the host knows. A job is one process.
+inline std::optional<uint32_t> rankValue(Builtin Id) {
+  return Id >= Builtin::Rank ? std::optional<uint32_t>(Id == Builtin::RankCount ? 1 : 0)
+                             : std::nullopt;
+}
+
+enum class Ordering : uint8_t { Relaxed, Acquire, Release, AcqRel, SeqCst };
+
+inline bool acquires(Ordering Order) {
+  return Order != Ordering::Relaxed && Order != Ordering::Release;
+}
+inline bool releases(Ordering Order) { return Order >= Ordering::Release; }
 
 enum class AtomicOp : uint8_t {
   Add,
@@ -98,6 +129,8 @@ template <>
 ArrayRef<StringRef> spellings<Builtin>();
 template <>
 ArrayRef<StringRef> spellings<AtomicOp>();
+template <>
+ArrayRef<StringRef> spellings<Ordering>();
 
 template <typename Enum>
 StringRef spelling(Enum Id) {

@@ -4,6 +4,7 @@
 #define VYRE_IR_STMT_H
 
 #include "vyre/IR/Expr.h"
+#include "vyre/IR/Intrinsics.h"
 
 #include <cstdint>
 
@@ -30,7 +31,7 @@ enum class StmtKind : uint8_t {
   Continue,
   Return,
   Barrier,
-  Fail,
+  Intrinsic,
 };
 
 class Stmt : public Node {
@@ -155,15 +156,29 @@ public:
   const Expr *value() const { return operands().empty() ? nullptr : operand(0); }
 };
 
-/// Internal, `@fail("message");`: the run ends in failure. The invocation goes on.
-class FailStmt : public StmtOfKind<StmtKind::Fail> {
+/// A row of Intrinsics.def. The operands are its arguments but for the string and the reduction.
+class IntrinsicStmt : public StmtOfKind<StmtKind::Intrinsic> {
 public:
-  explicit FailStmt(StringRef Message) : Message(Message) {}
-  StringRef message() const { return Message; }
+  IntrinsicStmt(Intrinsic Id, StringRef Text, Reduction Combine)
+      : Id(Id), Combine(Combine), Text(Text) {}
+  Intrinsic id() const { return Id; }
+  const IntrinsicInfo &info() const { return infoOf(Id); }
+  /// A tag or a message.
+  StringRef text() const { return Text; }
+  Reduction reduction() const { return Combine; }
+  bool isAsyncCopy() const { return Id == Intrinsic::AsyncLoad || Id == Intrinsic::AsyncStore; }
+  bool isTrap() const { return Id == Intrinsic::Trap || Id == Intrinsic::Assert; }
 
 private:
-  StringRef Message;
+  Intrinsic Id;
+  Reduction Combine;
+  StringRef Text;
 };
+
+inline const IntrinsicStmt *asIntrinsic(const Stmt *S, Intrinsic Id) {
+  const auto *Found = dyn_cast<IntrinsicStmt>(S);
+  return Found && Found->id() == Id ? Found : nullptr;
+}
 
 } // namespace vyre
 

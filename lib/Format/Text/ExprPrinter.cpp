@@ -45,7 +45,7 @@ static bool isOpen(const Expr *E) {
     return !E->type().isBool();
   const auto *Operation = dyn_cast<OpExpr>(E);
   if (!Operation || Operation->info().Form == Signature::Predicate ||
-      llvm::all_of(E->operands(), llvm::IsaPred<LiteralExpr>))
+      Operation->info().isConvergent() || llvm::all_of(E->operands(), llvm::IsaPred<LiteralExpr>))
     return false;
   return llvm::all_of(llvm::enumerate(E->operands()), [&](const auto &Operand) {
     return !Operation->info().sharesType(Operand.index()) || isOpen(Operand.value());
@@ -136,7 +136,9 @@ void ExprPrinter::print(const Expr *E, bool IsTypeGiven) {
     OS << nameOf(cast<RefExpr>(E)->decl());
     return;
   case ExprKind::Builtin:
-    OS << spelling(cast<BuiltinExpr>(E)->id()) << '.' << AxisNames[cast<BuiltinExpr>(E)->axis()];
+    OS << spelling(cast<BuiltinExpr>(E)->id());
+    if (hasAxes(cast<BuiltinExpr>(E)->id()))
+      OS << '.' << AxisNames[cast<BuiltinExpr>(E)->axis()];
     return;
   case ExprKind::Lane:
     printOperand(E->operand(0), PrefixPrecedence + 1, false);
@@ -167,6 +169,8 @@ void ExprPrinter::print(const Expr *E, bool IsTypeGiven) {
     printElement(Atomic->access(), Atomic->indices());
     OS << (Atomic->values().empty() ? "" : ", ");
     printList(Atomic->values());
+    if (Atomic->ordering() != Ordering::Relaxed)
+      OS << ", " << spelling(Atomic->ordering());
     break;
   }
   }

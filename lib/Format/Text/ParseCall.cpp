@@ -28,6 +28,8 @@ Term Parser::parseCall() {
     return parseConversion();
 
   In.take();
+  if (const std::optional<AtomicOp> Id = fromSpelling<AtomicOp>(Name.Text); Id && !Defined)
+    return parseAtomic(Name, *Id);
   const Meaning Callee = Defined ? require(*Defined, Name) : Meaning();
   const SmallVector<Term, 4> Arguments = parseArguments();
   if (In.isStuck())
@@ -90,7 +92,16 @@ const Expr *Parser::callFunction(const Token &Name, const Function *Callee,
   return B.at(Name.loc()).call(Callee, Operands);
 }
 
-const Expr *Parser::callAtomic(const Token &Name, AtomicOp Id, ArrayRef<Term> Arguments) {
+const Expr *Parser::parseAtomic(const Token &Name, AtomicOp Id) {
+  SmallVector<Term, 4> Arguments;
+  Ordering Order = Ordering::Relaxed;
+  In.take();
+  In.parseList(")", [&] {
+    if (Arguments.size() == 1 + operandCount(Id) && In.peek().What == Token::Name)
+      Order = parseWord<Ordering>("an ordering").value_or(Order);
+    else
+      Arguments.push_back(parseTerm());
+  });
   if (!checkArity(Name, Arguments, 1 + operandCount(Id)))
     return invalid(Name.loc());
   const auto *Element = dyn_cast_if_present<LoadExpr>(Arguments[0].Typed);
@@ -100,18 +111,19 @@ const Expr *Parser::callAtomic(const Token &Name, AtomicOp Id, ArrayRef<Term> Ar
           .fix("name one, as in 'counts[i]'");
     return invalid(Name.loc());
   }
-  const auto Values = llvm::map_to_vector(
-      Arguments.drop_front(), [&](const Term &T) { return Typing.resolve(T, Element->type()); });
-  return B.at(Name.loc()).atomic(Id, Element->access(), Element->indices(), Values);
+  const auto Values = llvm::map_to_vector(ArrayRef(Arguments).drop_front(), [&](const Term &T) {
+    return Typing.resolve(T, Element->type());
+  });
+  return B.at(Name.loc()).atomic(Id, Element->access(), Element->indices(), Values, Order);
 }
 
 Term Parser::callBuiltin(const Token &Name, ArrayRef<Term> Arguments) {
-  if (const std::optional<AtomicOp> Id = fromSpelling<AtomicOp>(Name.Text))
-    return callAtomic(Name, *Id, Arguments);
 
   if (const std::optional<Op> Id = fromSpelling<Op>(Name.Text); Id && infoOf(*Id).Symbol.empty()) {
     if (checkArity(Name, Arguments, infoOf(*Id).Arity))
       return Typing.apply(*Id, Arguments, Name.loc());
+  } else if (!Name.is("len") && isBuiltinFunction(Name.Text)) {
+    Diags.error(Name.loc(), "'{}' has no value", Name.Text).fix("write it as a statement");
   } else if (!Name.is("len")) {
     SmallVector<StringRef> Known = builtinFunctions();
     llvm::append_range(Known, File.Functions.keys());

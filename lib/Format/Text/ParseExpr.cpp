@@ -161,6 +161,8 @@ Term Parser::parseBuiltinValue(const Token &Name) {
   const std::optional<Builtin> Id = fromSpelling<Builtin>(Name.Text);
   if (!Id)
     return Typing.decimal(Name.Text, Name.loc());
+  if (!hasAxes(*Id))
+    return B.at(Name.loc()).builtin(*Id);
   if (!In.consume("."))
     In.abandon(Name.loc(), compose("'{}' has three axes", Name.Text),
                compose("choose one, as in '{}.x'", Name.Text));

@@ -1,5 +1,6 @@
 // The top level of a file: finding its items, constants and types.
 
+#include "Imports.h"
 #include "Parser.h"
 
 #include "vyre/Analysis/Verifier.h"
@@ -13,11 +14,15 @@ namespace vyre::text {
 
 SourceFile::SourceFile(StringRef Text, Context &Ctx, Diagnostics &Diags,
                        MutableArrayRef<Definition> Defines)
-    : Diags(Diags), B(Ctx), Typing(B, Diags), Tokens(tokenize(Text, Diags)), Definitions(Defines) {
+    : Diags(Diags), B(Ctx), Typing(B, Diags), Tokens(tokenize(Text, Diags)),
+      FirstImported(Tokens.size()), Definitions(Defines) {
+  appendImports(Tokens, Diags);
   unsigned Braces = 0;
   for (size_t Index = 0; Index + 1 < Tokens.size(); ++Index) {
     const Token &First = Tokens[Index];
     const Token &Name = Tokens[Index + 1];
+    if (First.What == Token::End)
+      Braces = 0;
     if (First.is("{") || First.is("}"))
       Braces = First.is("{") ? Braces + 1 : std::max(Braces, 1U) - 1;
     auto *Names = First.is("fn")      ? &Functions
@@ -52,9 +57,11 @@ void Parser::parseItem() {
     parseKernel();
   } else if (First.is("const_assert")) {
     parseConstAssert();
-  } else if (First.is("pipeline") || First.is("import")) {
-    In.abandon(First.loc(), compose("this version has no '{}'", First.Text),
-               "keep each program in one file, and run one kernel at a time");
+  } else if (In.consume("import")) {
+    In.expect(Token::String, "the path of a file in double quotes");
+    In.expect(";", "after the path");
+  } else if (First.is("pipeline")) {
+    In.abandon(First.loc(), "this version has no pipelines", "run one kernel at a time");
   } else if (In.consume("fn") || In.consume("const") || In.consume("type")) {
     In.expect(Token::Name, "a name");
     In.abandon();
@@ -225,7 +232,9 @@ void Parser::checkDepth(unsigned Depth) {
 vyre::Module vyre::parseText(StringRef Text, Context &Ctx, Diagnostics &Diags,
                              MutableArrayRef<Definition> Definitions) {
   text::SourceFile File(Text, Ctx, Diags, Definitions);
-  text::Parser(File, File.Tokens, 0).parseFile();
+  for (size_t Start = 0; Start < File.Tokens.size(); ++Start)
+    if (Start == 0 || File.Tokens[Start - 1].What == text::Token::End)
+      text::Parser(File, File.Tokens, Start).parseFile();
   SmallVector<StringRef> Overridable(File.Constants.keys());
   llvm::append_range(Overridable, File.Types.keys());
   for (Definition &Given : Definitions)

@@ -29,16 +29,27 @@ const Function *Parser::parseFunction() {
   return File.Result.Functions.emplace_back(B.finish(Draft));
 }
 
+void Parser::parseKernelAttributes(Kernel &Draft) {
+  while (In.consume("@")) {
+    const Token Attribute = In.expect(Token::Name, "an attribute");
+    if (Attribute.is("fast_math")) {
+      Draft.FastMath = true;
+    } else if (Attribute.is("subgroup_size")) {
+      In.expect("(", "after '@subgroup_size'");
+      Draft.SubgroupSize = parseCount("a subgroup size").value_or(0);
+      In.expect(")", "after the size");
+    } else {
+      In.abandon(Attribute.loc(), compose("a kernel has no attribute '{}'", Attribute.Text),
+                 suggest(Attribute.Text, {"fast_math", "subgroup_size"},
+                         "use '@fast_math' or '@subgroup_size(N)'"));
+    }
+  }
+}
+
 void Parser::parseKernel() {
   const Scope Whole(Locals);
   Kernel Draft;
-  while (In.consume("@")) {
-    const Token Attribute = In.expect(Token::Name, "an attribute");
-    if (!Attribute.is("fast_math"))
-      In.abandon(Attribute.loc(), compose("a kernel has no attribute '{}'", Attribute.Text),
-                 suggest(Attribute.Text, {"fast_math"}, "its one attribute is '@fast_math'"));
-    Draft.FastMath = true;
-  }
+  parseKernelAttributes(Draft);
   In.expect("kernel", "after the attribute");
   const Token Name = In.expect(Token::Name, "the name of the kernel");
   const std::string Spelt = Name.value();
@@ -47,7 +58,8 @@ void Parser::parseKernel() {
   parseParameters(Draft);
   parseLaunchClauses(Draft);
   Draft.Body = parseBlock();
-  if (!In.isStuck())
+  // An import brings definitions, not entry points.
+  if (!In.isStuck() && In.position() < File.FirstImported)
     File.Result.Kernels.push_back(B.finish(Draft));
 }
 
@@ -211,7 +223,8 @@ const Expr *Parser::parseExtent() {
   const Expr *Extent = parseExpr(Type::U32);
   bool IsConstant = Extent->summary().Size <= MaxSize && isHostExpr(Extent);
   if (IsConstant)
-    forEachExpr(Extent, [&](const Expr *E) { IsConstant &= !isa<RefExpr, LengthExpr>(E); });
+    forEachExpr(Extent,
+                [&](const Expr *E) { IsConstant &= !isa<RefExpr, LengthExpr, BuiltinExpr>(E); });
   if (!IsConstant || !Extent->type().isInteger())
     return Extent;
   if (!verifyHostExpr(Extent, Extent->type(), "an extent", Diags))

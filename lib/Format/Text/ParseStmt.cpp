@@ -48,6 +48,8 @@ void Parser::parseStatement() {
     return parseStorage(Buffer("", Type::Invalid, BufferKind::Shared));
   if (First.is("const_assert") && In.peek(1).is("("))
     return parseConstAssert();
+  if (const std::optional<Intrinsic> Id = peekIntrinsic())
+    return parseIntrinsic(*Id, In.take().loc());
 
   if (First.is("const")) {
     const Token Name = In.peek(1);
@@ -67,9 +69,9 @@ void Parser::parseStatement() {
   } else if (First.is("barrier") && In.peek(1).is("(")) {
     In.take();
     In.take();
-    In.expect(")", "after 'barrier('");
+    In.consume("grid") ? B.at(Loc).intrinsic(Intrinsic::GridBarrier, {}) : B.at(Loc).barrier();
+    In.expect(")", "or 'grid)' after 'barrier('");
     In.expect(";", "after the barrier");
-    B.at(Loc).barrier();
   } else if (!In.consume(";")) {
     parseAssignmentOrCall();
   }
@@ -85,13 +87,10 @@ void Parser::parseAttributedStatement() {
   const Token Attribute = In.expect(Token::Name, "an attribute");
   if (Attribute.is("unroll"))
     return parseFor(/*Unroll=*/true);
-  if (!Attribute.is("fail"))
-    return In.abandon(Attribute.loc(), compose("a statement has no attribute '{}'", Attribute.Text),
-                      suggest(Attribute.Text, {"unroll"}, "only 'for' takes one, '@unroll'"));
-  In.expect("(", "after '@fail'");
-  B.at(Loc).fail(In.expect(Token::String, "a message").value());
-  In.expect(")", "after the message");
-  In.expect(";", "after the statement");
+  if (const std::optional<Intrinsic> Id = fromSpelling<Intrinsic>(compose("@{}", Attribute.Text)))
+    return parseIntrinsic(*Id, Loc);
+  In.abandon(Attribute.loc(), compose("a statement has no attribute '{}'", Attribute.Text),
+             suggest(Attribute.Text, {"unroll"}, "only 'for' takes one, '@unroll'"));
 }
 
 void Parser::parseLet() {

@@ -42,7 +42,9 @@ struct SourceFile {
   Diagnostics &Diags;
   Builder B;
   Terms Typing;
+  /// Of the file, then of those that it imports.
   std::vector<Token> Tokens;
+  size_t FirstImported;
   MutableArrayRef<Definition> Definitions;
   /// `fn`, `const` and `type` items by the position of their first token, and by name.
   std::map<size_t, Deferred> Items;
@@ -94,6 +96,7 @@ private:
   // ParseRoutine.cpp
   const Function *parseFunction();
   void parseKernel();
+  void parseKernelAttributes(Kernel &Draft);
   void parseLaunchClauses(Kernel &Draft);
   void parseParameters(Routine &Draft);
   void findParameters();
@@ -117,6 +120,12 @@ private:
   void assign(const Expr *Target, std::optional<Op> Combine, Location Loc);
   void bind(const Token &Name, Meaning Is);
 
+  // ParseIntrinsic.cpp
+  std::optional<Intrinsic> peekIntrinsic() const;
+  void parseIntrinsic(Intrinsic Id, Location Loc);
+  template <typename Enum>
+  std::optional<Enum> parseWord(StringRef What);
+
   // ParseExpr.cpp
   const Expr *parseExpr(Type Wanted) { return Typing.resolve(parseTerm(), Wanted); }
   Term parseTerm(unsigned MinPrecedence = 1);
@@ -138,7 +147,7 @@ private:
   const Expr *parseConversion();
   const Expr *parseBitcast();
   const Expr *callFunction(const Token &Name, const Function *Callee, ArrayRef<Term> Arguments);
-  const Expr *callAtomic(const Token &Name, AtomicOp Id, ArrayRef<Term> Arguments);
+  const Expr *parseAtomic(const Token &Name, AtomicOp Id);
   Term callBuiltin(const Token &Name, ArrayRef<Term> Arguments);
 
   SourceFile &File;

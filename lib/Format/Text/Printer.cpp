@@ -26,6 +26,8 @@ public:
   }
 
   void print(const Kernel &K) {
+    if (K.SubgroupSize != 0)
+      OS << "@subgroup_size(" << K.SubgroupSize << ")\n";
     OS << (K.FastMath ? "@fast_math\n" : "") << "kernel " << spellName(K.Name);
     printParameters(K);
     if (!K.Grid.empty()) {
@@ -109,10 +111,27 @@ private:
     case StmtKind::Barrier:
       OS << "barrier()";
       return;
-    case StmtKind::Fail:
-      OS << "@fail(" << quote(cast<FailStmt>(S)->message(), '"') << ')';
-      return;
+    case StmtKind::Intrinsic:
+      return print(cast<IntrinsicStmt>(S));
     }
+  }
+
+  void print(const IntrinsicStmt *S) {
+    OS << (S->id() == Intrinsic::GridBarrier ? "barrier(grid" : compose("{}(", spelling(S->id())));
+    llvm::ListSeparator Comma;
+    ArrayRef<const Expr *> Operands = S->operands();
+    for (const char Letter : S->info().Parameters) {
+      if (Letter == 't' || Letter == 'o') {
+        OS << Comma << (Letter == 't' ? quote(S->text(), '"') : spelling(S->reduction()).str());
+        continue;
+      }
+      for (const Expr *Operand : Operands.take_front(Letter == '*' ? Operands.size() : 1)) {
+        OS << Comma;
+        Exprs.printAlone(Operand);
+        Operands = Operands.drop_front();
+      }
+    }
+    OS << ')';
   }
 
   void print(const LetStmt *S) {

@@ -98,7 +98,7 @@ Term Terms::apply(Op Id, ArrayRef<Term> Operands, Location Loc) {
     Shared = Type::F32;
   else if (IsOpen && Id == Op::Neg && Shared == Type::U32)
     Shared = Type::I32;
-  if (!IsOpen || HasVector || Info.Form == Signature::Predicate)
+  if (!IsOpen || HasVector || Info.Form == Signature::Predicate || Info.isConvergent())
     return build(Id, Operands, Shared, Loc);
 
   Result.Default = Shared;

@@ -1,5 +1,6 @@
 #include "Words.h"
 
+#include "vyre/IR/Intrinsics.h"
 #include "vyre/IR/Ops.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -26,6 +27,7 @@ SmallVector<StringRef> builtinFunctions() {
     if (Info.Symbol.empty())
       Names.push_back(Info.Name);
   llvm::append_range(Names, spellings<AtomicOp>());
+  llvm::append_range(Names, spellings<Intrinsic>());
   return Names;
 }
 

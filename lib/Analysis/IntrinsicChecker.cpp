@@ -1,0 +1,70 @@
+// The rules for the statements of Intrinsics.def.
+
+#include "TypeChecker.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace vyre {
+
+bool TypeChecker::checkBufferOperand(const IntrinsicStmt *S, const Expr *Operand, bool IsWritten) {
+  const Buffer *Memory = asBuffer(Operand);
+  const StringRef Name = spelling(S->id());
+  if (Operand->type() == Type::Invalid)
+    return false;
+  if (!Memory || Memory->Ty.isVector())
+    return fail(Operand->loc(), "give the name of one, with no index",
+                "'{}' takes a buffer of scalars here", Name);
+  if (IsWritten && !Memory->isWritable() && Memory->Role != BufferKind::Persistent)
+    return fail(Operand->loc(), "declare it 'inout' or 'out'",
+                "'{}' writes to '{}', which is declared '{}'", Name, Memory->Name,
+                spelling(Memory->Role));
+  if (!S->isAsyncCopy() && Memory->Role > BufferKind::InOut)
+    return fail(Operand->loc(), "use an 'in', 'out' or 'inout' buffer",
+                "'{}' does not work on '{}' memory", Name, spelling(Memory->Role));
+  return true;
+}
+
+bool TypeChecker::checkIntrinsicOperand(const IntrinsicStmt *S, const Expr *Operand, char Letter) {
+  if (Letter == 'r' || Letter == 'w')
+    return checkBufferOperand(S, Operand, /*IsWritten=*/Letter == 'w');
+  if (Letter == 'c')
+    return check(Operand, Type::Bool, "the condition");
+  if (Letter == 'u' || (Letter == '*' && S->id() != Intrinsic::Print))
+    return check(Operand, Type::U32, "this argument");
+  return Letter == 'i' ? checkInteger(Operand, "a count of bytes") : check(Operand);
+}
+
+bool TypeChecker::checkIntrinsic(const IntrinsicStmt *S) {
+  const std::string Letters = S->info().operandLetters();
+  const size_t Count = S->operands().size();
+  const bool IsReport = S->id() == Intrinsic::Fail || S->id() == Intrinsic::Warn;
+  if (IsReport ? Count != 0 && Count != 4 : !S->info().isVariadic() && Count != Letters.size())
+    return fail(S->loc(), "see the manual for its arguments", "'{}' cannot take {}",
+                spelling(S->id()), countOf(Count, "value"));
+  bool IsSound = true;
+  for (auto [Position, Operand] : llvm::enumerate(S->operands()))
+    IsSound &=
+        checkIntrinsicOperand(S, Operand, Position < Letters.size() ? Letters[Position] : '*');
+  if (!IsSound)
+    return false;
+
+  if ((S->isAsyncCopy() || S->id() == Intrinsic::AsyncWait) && S->text().empty())
+    return fail(S->loc(), "name the copy", "the tag of '{}' is empty", spelling(S->id()));
+  if (Letters == "wr" && S->operand(0)->type() != S->operand(1)->type())
+    return fail(S->loc(), "use one element type", "the buffers of '{}' hold {} and {}",
+                spelling(S->id()), S->operand(0)->type(), S->operand(1)->type());
+  if (S->info().takesReduction()) {
+    const Domain Allowed = S->reduction() >= Reduction::And ? Domain::Bits : Domain::Numbers;
+    if (!contains(Allowed, S->operand(0)->type()))
+      return fail(S->loc(), "choose another reduction", "'{}' takes {}, not {}",
+                  spelling(S->reduction()), Allowed, S->operand(0)->type());
+  }
+  if (S->id() == Intrinsic::IndirectDispatch &&
+      (S->operand(0)->type() != Type::U32 || !isHostExpr(S->operand(1)) ||
+       asInteger(S->operand(1)).value_or(0) % 4 != 0))
+    return fail(S->loc(), "give a buffer of u32, and a multiple of 4 that the host knows",
+                "'indirect_dispatch' reads three whole words");
+  return true;
+}
+
+} // namespace vyre

@@ -1,0 +1,16 @@
+// Follows `import "file";`.
+
+#ifndef VYRE_LIB_FORMAT_TEXT_IMPORTS_H
+#define VYRE_LIB_FORMAT_TEXT_IMPORTS_H
+
+#include "Lexer.h"
+
+namespace vyre::text {
+
+/// Appends the tokens of every file that these import, directly or not, once each. A path is
+/// relative to the file that names it. Each file keeps its End token.
+void appendImports(std::vector<Token> &Tokens, Diagnostics &Diags);
+
+} // namespace vyre::text
+
+#endif // VYRE_LIB_FORMAT_TEXT_IMPORTS_H

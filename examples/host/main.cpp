@@ -152,7 +152,7 @@ static void launch(const Json &Abi, const Json &Step, const Words &Spirv, Values
   Words Block = parameterBlock(Entry, Step, Known);
   if (Entry.at("params").at("delivery") == "push")
     Work.PushConstants = Block;
-  Words Status = {0};
+  Words Status(12, 0);
   size_t Next = 0;
   for (const Json &Bound : Entry.at("bindings")) {
     Words *Contents = Bound.at("role") == "status" ? &Status : &Block;

@@ -105,6 +105,9 @@ bool TypeChecker::checkOp(const OpExpr *E) {
   }
   if (Info.Traits == OpTraits::ShortCircuit && Shared.isVector())
     return fail(E->loc(), "use '&' or '|'", "'{}' does not take vectors", Info.Id);
+  if (Info.Id == Op::SubgroupShuffle && E->operand(1)->type() != Type::U32)
+    return fail(E->operand(1)->loc(), "convert it with u32(...)", "the lane is {}, but must be u32",
+                E->operand(1)->type());
   if (Info.isConvergent() && Shared.isVector())
     return fail(E->loc(), "apply it to each lane", "'{}' does not take vectors", Info.Id);
   return checkDomain(E, Shared, Info.Operands, "");

@@ -64,8 +64,8 @@ void Machine::execute(const Stmt *S, MemberSet &Active) {
     return moveAll(Active, Routine->Returned);
   case StmtKind::Barrier:
     return executeBarrier(S, Active);
-  case StmtKind::Fail:
-    return fail(cannotRun("kernel '{}' failed: {}", K.Name, cast<FailStmt>(S)->message()));
+  case StmtKind::Intrinsic:
+    return fail(cannotRun("kernel '{}' failed: {}", K.Name, cast<IntrinsicStmt>(S)->text()));
   }
 }
 

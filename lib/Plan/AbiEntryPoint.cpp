@@ -112,6 +112,7 @@ EntryPoint readEntryPoint(JsonObject Object) {
   const auto [X, Y, Z] = Entry.WorkgroupSize;
   if (UInt128{X} * Y * Z > UINT32_MAX)
     Size.error("a workgroup has at most {} invocations", UINT32_MAX);
+  Entry.SubgroupSize = Object.optional("subgroup_size").asUnsigned<uint32_t>();
   Entry.SharedBytes = Object["shared_bytes"].asUnsigned<uint64_t>();
   Entry.Parameters = readBlock(JsonObject(Object["params"]));
   Entry.Bindings = readBindings(Object["bindings"], Entry.Parameters);

@@ -121,6 +121,7 @@ static Json encodeEntryPoint(const EntryPoint &Entry) {
   return Json::object()
       .add("name", Entry.Name)
       .add("workgroup_size", Json::array(Entry.WorkgroupSize))
+      .add("subgroup_size", Entry.SubgroupSize)
       .add("shared_bytes", Entry.SharedBytes)
       .add("bindings", Json::array(Entry.Bindings, encodeBinding))
       .add("params", encodeBlock(Entry.Parameters))

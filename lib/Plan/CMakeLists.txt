@@ -7,5 +7,6 @@ vyre_add_library(Plan
     ElementCount.cpp
     Layout.cpp
     Requirements.cpp
+    Status.cpp
     Target.cpp
   USES Format)

@@ -77,6 +77,7 @@ static Expected<EntryPoint> layOutEntry(const Kernel &K, DispatchTraits AsWritte
   // SPIR-V and Vulkan end a name at its first null character.
   Entry.Name = K.Name.empty() || K.Name.contains('\0') ? "main" : K.Name.take_front(1000).str();
   Entry.WorkgroupSize = K.Workgroup.value_or(Dim3{1, 1, 1});
+  Entry.SubgroupSize = K.SubgroupSize;
   Entry.SharedBytes = declaredBytes(K, BufferKind::Shared);
   VYRE_TRY(Entry.Parameters, layOutParameters(K, AsWritten, Device, Inlining));
 
@@ -88,9 +89,9 @@ static Expected<EntryPoint> layOutEntry(const Kernel &K, DispatchTraits AsWritte
     Entry.Bindings.push_back(
         {"parameters", BindingRole::Parameters, HiddenSet, 0, DescriptorKind::Uniform, false});
   forEachStmt(K.Body, [&](const Stmt *S) {
-    if (const auto *Fail = dyn_cast<FailStmt>(S);
-        Fail && !llvm::is_contained(Entry.Failures, Fail->message()))
-      Entry.Failures.push_back(Fail->message().str());
+    if (const auto *Fail = dyn_cast<IntrinsicStmt>(S);
+        Fail && Fail->has(Effect::Fails) && !llvm::is_contained(Entry.Failures, Fail->text()))
+      Entry.Failures.push_back(Fail->text().str());
   });
   if (!Entry.Failures.empty())
     Entry.Bindings.push_back(
@@ -100,6 +101,11 @@ static Expected<EntryPoint> layOutEntry(const Kernel &K, DispatchTraits AsWritte
 
 Expected<Abi> layOut(const Kernel &K, DispatchTraits AsWritten, const Target &Device,
                      InlineMode Inlining, Builder &B) {
+  for (const BoundBuffer &Bound : bindingsOf(K))
+    if (Bound.Target->Role == BufferKind::Persistent)
+      return cannotRun("this version cannot run a kernel with 'persistent' memory; declare '{}' as "
+                       "'in' or 'inout'",
+                       Bound.Target->Name);
   Abi Interface;
   Interface.Name = K.Name;
   Interface.Sizes = K.Sizes;

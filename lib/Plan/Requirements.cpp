@@ -62,6 +62,10 @@ static void addDescriptorDemands(const EntryPoint &Entry, const Target &Device,
 }
 
 static Error checkLimits(const EntryPoint &Entry, const Target &Device) {
+  if (Entry.SubgroupSize != 0 && Entry.SubgroupSize != Device.SubgroupSize)
+    return cannotRun("{} needs subgroups of {}, but those of '{}' have {} lanes (subgroupSize); "
+                     "remove '@subgroup_size', or choose another --device",
+                     subject(Entry), Entry.SubgroupSize, Device.Name, Device.SubgroupSize);
   SmallVector<Demand, 8> Demands = {parameterDemand(Entry.Parameters, Device)};
   addWorkgroupDemands(Entry, Device, Demands);
   addDescriptorDemands(Entry, Device, Demands);

@@ -1,4 +1,5 @@
 #include "vyre/Runtime/Execution.h"
+#include "vyre/Plan/Status.h"
 
 #include <algorithm>
 #include <array>
@@ -59,23 +60,31 @@ Error Execution::addLaunch(const PlannedLaunch &Launch, ArrayRef<uint32_t> Spirv
 }
 
 Expected<DeviceBuffer *> Execution::addStatusWord(const EntryPoint &Entry) {
-  VYRE_TRY(std::unique_ptr<DeviceBuffer> Word, On->allocate(sizeof(uint32_t)));
+  VYRE_TRY(std::unique_ptr<DeviceBuffer> Word, On->allocate(sizeof(Status)));
   Commands.emplace_back(ZeroCommand{Word.get()});
   StatusWords.push_back({&Entry, std::move(Word)});
   return StatusWords.back().Memory.get();
 }
 
 Error Execution::checkStatusWords() {
-  for (const auto &[Entry, Word] : StatusWords) {
-    std::array<std::byte, sizeof(uint32_t)> Bytes = {};
-    VYRE_CHECK(On->read(*Word, Bytes));
-    const uint64_t Status = Value::load(Type::U32, Bytes.data()).bits();
-    if (Status > Entry->Failures.size())
-      return cannotRun("kernel '{}' failed with status {}, which its ABI does not list; compile it "
-                       "again",
-                       Entry->Name, Status);
-    if (Status != 0)
-      return cannotRun("kernel '{}' failed: {}", Entry->Name, Entry->Failures[Status - 1]);
+  Warnings.clear();
+  for (const auto &[Entry, Words] : StatusWords) {
+    Status Reported;
+    VYRE_CHECK(On->read(*Words, {reinterpret_cast<std::byte *>(&Reported), sizeof(Reported)}));
+    for (const StatusRecord *Record : {&Reported.Warning, &Reported.Failure}) {
+      if (Record->Number > Entry->Failures.size())
+        return cannotRun(
+            "kernel '{}' failed with status {}, which its ABI does not list; compile it again",
+            Entry->Name, Record->Number);
+      if (Record->Number == 0)
+        continue;
+      const bool IsFailure = Record == &Reported.Failure;
+      std::string Message =
+          describeReport(Entry->Name, IsFailure, Entry->Failures[Record->Number - 1], *Record);
+      if (IsFailure)
+        return cannotRun("{}", Message);
+      Warnings.push_back(std::move(Message));
+    }
   }
   return Error::success();
 }

@@ -17,6 +17,7 @@ struct Instruction {
     HighHalf,
     /// 31 less what the extended instruction gives.
     CountedFromTop,
+    AcrossSubgroup,
   };
 
   Form How = Missing;
@@ -30,6 +31,10 @@ Instruction instructionFor(Op Operator, Type T) {
   Instruction { Instruction::Plain, static_cast<uint32_t>(spv::Op::Op##Name) }
 #define High(Name)                                                                                 \
   Instruction { Instruction::HighHalf, static_cast<uint32_t>(spv::Op::Op##Name) }
+#define Group(Name)                                                                                \
+  Instruction {                                                                                    \
+    Instruction::AcrossSubgroup, static_cast<uint32_t>(spv::Op::OpGroupNonUniform##Name)           \
+  }
 #define Glsl(Name)                                                                                 \
   Instruction { Instruction::Extended, GLSLstd450##Name }
 #define FromTop(Name)                                                                              \
@@ -43,6 +48,7 @@ Instruction instructionFor(Op Operator, Type T) {
 #undef High
 #undef Glsl
 #undef FromTop
+#undef Group
   // NOLINTEND(readability-identifier-naming)
   return Table[static_cast<size_t>(Operator)][instructionColumn(T)];
 }
@@ -73,6 +79,8 @@ Id Arithmetic::apply(Op Operator, Type T, ArrayRef<Id> Arguments) {
       Module.decorate(Result, spv::Decoration::NoContraction);
     return Result;
   }
+  case Instruction::AcrossSubgroup:
+    return applyAcrossSubgroup(Operator, Opcode, T, Arguments);
   case Instruction::HighHalf: {
     const Id Pair = Code.compute(
         Opcode, Module.internType(spv::Op::OpTypeStruct, {ResultType, ResultType}), {Arguments});
@@ -87,6 +95,44 @@ Id Arithmetic::apply(Op Operator, Type T, ArrayRef<Id> Arguments) {
   llvm_unreachable("expand-ops leaves no such operator");
 }
 
+Id Arithmetic::ballot(Id Condition) {
+  Module.require(Feature::SubgroupBallot);
+  return Code.compute(spv::Op::OpGroupNonUniformBallot, Module.type({Type::U32, 4}),
+                      {Module.scope(spv::Scope::Subgroup), Condition});
+}
+
+Id Arithmetic::applyAcrossSubgroup(Op Operator, spv::Op Opcode, Type T, ArrayRef<Id> Arguments) {
+  const Id Subgroup = Module.scope(spv::Scope::Subgroup);
+  if (Operator == Op::SubgroupBallot) {
+    const Id Words = ballot(Arguments[0]);
+    const Id LowWords =
+        Code.compute(spv::Op::OpVectorShuffle, Module.type({Type::U32, 2}), {Words, Words, 0, 1});
+    return bitcast(LowWords, {Type::U32, 2}, Type::U64);
+  }
+  if (T.bits() != 32)
+    Module.require(Feature::SubgroupExtendedTypes);
+  if (Operator != Op::SubgroupShuffle) {
+    Module.require(Feature::SubgroupArithmetic);
+    const spv::GroupOperation How =
+        Operator == Op::SubgroupInclusiveAdd   ? spv::GroupOperation::InclusiveScan
+        : Operator == Op::SubgroupExclusiveAdd ? spv::GroupOperation::ExclusiveScan
+                                               : spv::GroupOperation::Reduce;
+    return Code.compute(Opcode, Module.type(T), {Subgroup, How, Arguments[0]});
+  }
+
+  // A lane that is absent or inactive gives zero. The third argument is the subgroup's size.
+  Module.require(Feature::SubgroupShuffle);
+  const Id Exists = apply(Op::Lt, Type::U32, {Arguments[1], Arguments[2]});
+  const Id Lane = apply(Op::Select, Type::U32, {Exists, Arguments[1], Module.u32(0)});
+  const Id IsActive =
+      Code.compute(spv::Op::OpGroupNonUniformBallotBitExtract, Module.type(Type::Bool),
+                   {Subgroup, ballot(constant(Type::Bool, 1)), Lane});
+  return apply(Op::Select, T,
+               {apply(Op::And, Type::Bool, {Exists, IsActive}),
+                Code.compute(Opcode, Module.type(T), {Subgroup, Arguments[0], Lane}),
+                constant(T, 0)});
+}
+
 Id Arithmetic::bitcast(Id From, Type FromType, Type To) {
   const Id Result = Module.type(To);
   return Module.type(FromType) == Result ? From : Code.compute(spv::Op::OpBitcast, Result, {From});
@@ -94,7 +140,11 @@ Id Arithmetic::bitcast(Id From, Type FromType, Type To) {
 
 Id Arithmetic::convert(Id From, Type FromType, Type To) {
   const auto Emit = [&](spv::Op Opcode, Type Result) {
-    return Code.compute(Opcode, Module.type(Result), {From});
+    const Id Converted = Code.compute(Opcode, Module.type(Result), {From});
+    // Otherwise a driver may merge two conversions, and lose the rounding between them.
+    if (Result.isFloat() && !FastMath)
+      Module.decorate(Converted, spv::Decoration::NoContraction);
+    return Converted;
   };
   if (FromType == To)
     return From;

@@ -29,6 +29,9 @@ public:
   }
 
 private:
+  Id applyAcrossSubgroup(Op Operator, spv::Op Opcode, Type T, ArrayRef<Id> Arguments);
+  Id ballot(Id Condition);
+
   ModuleWriter &Module;
   FunctionWriter &Code;
   bool FastMath;

@@ -11,8 +11,8 @@ namespace vyre::spirv {
 /// What the functions of one kernel share.
 struct KernelState {
   KernelState(ModuleWriter &Module, const Kernel &K, const EntryPoint &Entry,
-              const LaunchStep &Launch)
-      : Module(Module), K(K), Entry(Entry), Memory(Module, K, Entry, Launch) {}
+              const LaunchStep &Launch, const Target &Device)
+      : Module(Module), K(K), Entry(Entry), Memory(Module, K, Entry, Launch, Device) {}
 
   ModuleWriter &Module;
   const Kernel &K;
@@ -44,9 +44,23 @@ private:
   // EmitExpr.cpp
   Id emit(const Expr *E);
   Id read(const Variable *Source);
-  Id load(Pointer From, Type As);
+
   Id emitOp(const OpExpr *E);
+
+  // EmitMemory.cpp
+  struct PackedLane {
+    Pointer Word;
+    Id Shift;
+  };
+  Id load(const Pointer &From, Type As);
+  Id emitLoad(const LoadExpr *E);
+  void emitStore(const StoreStmt *S);
+  PackedLane findPacked(const Access &Place, Id Index, unsigned Lane);
   Id emitAtomic(const AtomicExpr *E);
+  Id relaxedAtomic(spv::Op Opcode, Id Word, ArrayRef<Id> Rest);
+  Id semantics(bool Acquires, bool Releases, bool OrdersBuffers = true);
+  void emitBarrier();
+  void emitReport(const IntrinsicStmt *S);
 
   KernelState &State;
   ModuleWriter &Module;

@@ -3,6 +3,7 @@ vyre_add_library(SPIRV
     Arithmetic.cpp
     Binary.cpp
     EmitExpr.cpp
+    EmitMemory.cpp
     EmitModule.cpp
     EmitStmt.cpp
     FunctionWriter.cpp

@@ -29,7 +29,7 @@ Expected<SpirvWords> emitSpirv(const Kernel &K, Abi &Interface, const Target &De
   const auto &Launch = std::get<LaunchStep>(Interface.Steps.back());
   const EntryPoint &Entry = Interface.EntryPoints[Launch.Entry];
   ModuleWriter Module;
-  KernelState State(Module, K, Entry, Launch);
+  KernelState State(Module, K, Entry, Launch, Device);
   const Id Function = BodyEmitter(State).emitKernel();
   Module.ExecutionModes.add(spv::Op::OpExecutionMode, {Function, spv::ExecutionMode::LocalSize,
                                                        ArrayRef<uint32_t>(Entry.WorkgroupSize)});
@@ -44,7 +44,7 @@ Expected<SpirvWords> emitSpirv(const Kernel &K, Abi &Interface, const Target &De
       Diags
           .error(Loc, "this needs the feature {}, which device '{}' lacks", spelling(Needed),
                  Device.Name)
-          .fix("use 32-bit types, or choose another device");
+          .fix("do without it, or choose another device");
   }
   if (Diags.errorCount() > 0)
     return diagnosed(ExitCode::CannotRun);

@@ -62,12 +62,8 @@ void BodyEmitter::emit(const Stmt *S) {
                                  State.Crossing.contains(Declared) ? StorageClass::Private
                                                                    : StorageClass::Function);
     return;
-  case StmtKind::Store: {
-    const auto *Store = cast<StoreStmt>(S);
-    const Pointer Element = State.Memory.element(Code, Store->access(), emit(S->operand(0)));
-    const Id Stored = Math.toStored(emit(Store->value()), Store->value()->type(), Element.Stored);
-    return Code.perform(spv::Op::OpStore, {Element.Address, Stored});
-  }
+  case StmtKind::Store:
+    return emitStore(cast<StoreStmt>(S));
   case StmtKind::Eval:
     emit(S->operand(0));
     return;
@@ -92,22 +88,10 @@ void BodyEmitter::emit(const Stmt *S) {
     return Code.continueLoop();
   case StmtKind::Return:
     return Code.leave();
-  case StmtKind::Barrier: {
-    const Id Workgroup = Module.scope(spv::Scope::Workgroup);
-    return Code.perform(
-        spv::Op::OpControlBarrier,
-        {Workgroup, Workgroup, Module.u32(static_cast<uint32_t>(State.Memory.barrierSemantics()))});
-  }
-  case StmtKind::Fail: {
-    const std::vector<std::string> &Failures = State.Entry.Failures;
-    const uint32_t Number =
-        llvm::find(Failures, cast<FailStmt>(S)->message()) - Failures.begin() + 1;
-    const Id Status = State.Memory.status(Code).Address;
-    Code.compute(
-        spv::Op::OpAtomicUMax, Module.type(Type::U32),
-        {Status, Module.scope(spv::Scope::Device), /*Relaxed=*/Module.u32(0), Module.u32(Number)});
-    return;
-  }
+  case StmtKind::Barrier:
+    return emitBarrier();
+  case StmtKind::Intrinsic:
+    return emitReport(cast<IntrinsicStmt>(S));
   }
 }
 

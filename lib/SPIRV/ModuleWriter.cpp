@@ -141,6 +141,15 @@ static Declaration declarationOf(Feature Needed) {
     return {Capability::StorageBuffer8BitAccess, "SPV_KHR_8bit_storage"};
   case Feature::Storage16:
     return {Capability::StorageBuffer16BitAccess};
+  case Feature::MemoryModel:
+    return {Capability::VulkanMemoryModel, "SPV_KHR_vulkan_memory_model"};
+  case Feature::SubgroupArithmetic:
+    return {Capability::GroupNonUniformArithmetic};
+  case Feature::SubgroupBallot:
+    return {Capability::GroupNonUniformBallot};
+  case Feature::SubgroupShuffle:
+    return {Capability::GroupNonUniformShuffle};
+  case Feature::SubgroupExtendedTypes:
   case Feature::UniformStandardLayout:
     return {Capability::Shader};
   case Feature::BufferInt64Atomics:
@@ -196,7 +205,9 @@ std::vector<uint32_t> ModuleWriter::finish(Id Function, StringRef EntryName,
   for (const StringRef Extension : Extensions)
     All.add(spv::Op::OpExtension, {Extension});
   All.add(spv::Op::OpExtInstImport, {Glsl, StringRef("GLSL.std.450")});
-  All.add(spv::Op::OpMemoryModel, {spv::AddressingModel::Logical, spv::MemoryModel::GLSL450});
+  All.add(spv::Op::OpMemoryModel,
+          {spv::AddressingModel::Logical,
+           usesVulkanMemoryModel() ? spv::MemoryModel::Vulkan : spv::MemoryModel::GLSL450});
   All.add(spv::Op::OpEntryPoint, {spv::ExecutionModel::GLCompute, Function, EntryName, Interface});
   All.append(ExecutionModes);
   for (auto [Index, Piece] : llvm::enumerate(Pieces))

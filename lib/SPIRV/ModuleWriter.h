@@ -76,6 +76,10 @@ public:
   Id constant(Value V, unsigned Lanes = 1);
   Id u32(uint32_t Number) { return constant(Value::fromBits(Type::U32, Number)); }
   Id scope(spv::Scope Which) { return u32(static_cast<uint32_t>(Which)); }
+  /// Under the Vulkan memory model the queue family needs no further feature, and we use one queue.
+  Id deviceScope() {
+    return scope(usesVulkanMemoryModel() ? spv::Scope::QueueFamily : spv::Scope::Device);
+  }
   Id zero(Id OfType) { return internConstant(spv::Op::OpConstantNull, OfType, {}); }
 
   Id globalVariable(StorageClass Where, Id Pointee, StringRef Name);
@@ -84,6 +88,8 @@ public:
 
   /// Declares what a feature takes, and remembers that the code at `At` needs it.
   void require(Feature Needed);
+  void requireSubgroups() { Capabilities.insert(spv::Capability::GroupNonUniform); }
+  bool usesVulkanMemoryModel() const { return Features.contains(Feature::MemoryModel); }
   const std::map<Feature, Location> &features() const { return Features; }
   /// The float types that the code computes with.
   const std::set<Type::Kind> &floatTypes() const { return FloatTypes; }

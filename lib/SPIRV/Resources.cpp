@@ -9,8 +9,8 @@ namespace vyre::spirv {
 using spv::Decoration;
 
 Resources::Resources(ModuleWriter &Module, const Kernel &K, const EntryPoint &Entry,
-                     const LaunchStep &Launch)
-    : Module(Module), Entry(Entry), Launch(Launch) {
+                     const LaunchStep &Launch, const Target &Device)
+    : Module(Module), Entry(Entry), Launch(Launch), Device(Device) {
   for (auto [Memory, Bound] : llvm::zip(Launch.Buffers, Entry.Bindings))
     Bindings[Memory] = &Bound;
   survey(K);
@@ -23,6 +23,9 @@ void Resources::survey(const Kernel &K) {
     if (Found.How == MemoryAccess::Kind::Atomic && Memory->Ty.isFloat() &&
         static_cast<const AtomicExpr *>(Found.Site)->op() != AtomicOp::Add)
       StoredAsBits.insert(Memory);
+    Module.At = Found.Site->loc();
+    if (Found.How == MemoryAccess::Kind::Atomic && Found.Site->has(Effect::OrdersMemory))
+      Module.require(Feature::MemoryModel);
     if (Found.Place.Lanes > 1)
       AccessedWide.insert(Memory);
     if (Memory->Role == BufferKind::Push && Entry.Parameters.Via == Delivery::Push &&
@@ -35,10 +38,10 @@ void Resources::survey(const Kernel &K) {
   });
 }
 
-spv::MemorySemanticsMask Resources::barrierSemantics() const {
-  using Mask = spv::MemorySemanticsMask;
-  return Mask::AcquireRelease | Mask::WorkgroupMemory |
-         (AccessedAcrossBarriers.empty() ? Mask::MaskNone : Mask::UniformMemory);
+bool Resources::isPacked(const Buffer *Memory) const {
+  const unsigned Bits = Memory->Ty.bits();
+  return Memory->isBound() && Bits < 32 &&
+         !Device.has(Bits == 8 ? Feature::Storage8 : Feature::Storage16);
 }
 
 const Binding &Resources::hiddenBinding(BindingRole Role) const {
@@ -109,6 +112,8 @@ Id Resources::declareBlock(StringRef Name, StorageClass Where, Id OnlyMember,
 }
 
 Type Resources::storedType(const Access &Place) const {
+  if (isPacked(Place.Target))
+    return Type::U32;
   if (StoredAsBits.contains(Place.Target))
     return Type::integer(Place.type().bits(), /*IsSigned=*/false).withLanes(Place.Lanes);
   return asWord(Place.type(), /*WidensNarrow=*/Place.Target->Role == BufferKind::Push);
@@ -131,7 +136,7 @@ Resources::Array Resources::declareBound(const Access &Place, Type Stored) {
   const Id Variable = declareBlock(Name, Where, Elements, Bound);
   if (Bound.IsWritten && AccessedWide.contains(Memory))
     Module.decorate(Variable, Decoration::Aliased);
-  if (AccessedAcrossBarriers.contains(Memory))
+  if (AccessedAcrossBarriers.contains(Memory) && !Module.usesVulkanMemoryModel())
     Module.decorate(Variable, Decoration::Coherent);
   return {Variable, Where, Stored, 0};
 }
@@ -161,7 +166,12 @@ Pointer Resources::element(FunctionWriter &Code, const Access &Place, Id Index) 
   const std::pair Key(Place.Target, unsigned{Place.Lanes});
   if (!Arrays.contains(Key))
     Arrays.try_emplace(Key, declare(Place));
-  return elementOf(Code, Arrays.at(Key), Index);
+  Pointer Element = elementOf(Code, Arrays.at(Key), Index);
+  // Under the Vulkan memory model, only such accesses take part in what atomics and barriers order.
+  if (Module.usesVulkanMemoryModel() && Place.Target->isWritable() &&
+      Place.Target->Role != BufferKind::Local)
+    Element.MemoryAccess.add(spv::MemoryAccessMask::NonPrivatePointer);
+  return Element;
 }
 
 void Resources::allocateLocal(FunctionWriter &Code, const Buffer *Memory, StorageClass Where) {
@@ -193,26 +203,55 @@ Pointer Resources::parameter(FunctionWriter &Code, const Decl *Source) {
                    Module.u32(Members[Source]));
 }
 
-Pointer Resources::builtin(FunctionWriter &Code, Builtin Which, unsigned Axis) {
-  Id &Variable = Builtins[static_cast<size_t>(Which)];
-  if (Variable == 0) {
-    const Id Axes = Module.internType(spv::Op::OpTypeVector, {Module.type(Type::U32), 3});
-    Variable = Module.globalVariable(StorageClass::Input, Axes, spelling(Which));
-    Module.decorate(Variable, Decoration::BuiltIn,
-                    {Which == Builtin::GlobalId  ? spv::BuiltIn::GlobalInvocationId
-                     : Which == Builtin::LocalId ? spv::BuiltIn::LocalInvocationId
-                                                 : spv::BuiltIn::WorkgroupId});
+static spv::BuiltIn spirvBuiltin(Builtin Which) {
+  switch (Which) {
+  case Builtin::GlobalId:
+    return spv::BuiltIn::GlobalInvocationId;
+  case Builtin::LocalId:
+    return spv::BuiltIn::LocalInvocationId;
+  case Builtin::GroupId:
+    return spv::BuiltIn::WorkgroupId;
+  case Builtin::LaneId:
+    return spv::BuiltIn::SubgroupLocalInvocationId;
+  case Builtin::SubgroupSize:
+    return spv::BuiltIn::SubgroupSize;
+  case Builtin::SubgroupId:
+    return spv::BuiltIn::SubgroupId;
+  case Builtin::SubgroupCount:
+    return spv::BuiltIn::NumSubgroups;
+  case Builtin::GridSize:
+  case Builtin::GroupCount:
+  case Builtin::Rank:
+  case Builtin::RankCount:
+    break;
   }
-  return elementOf(Code, {Variable, StorageClass::Input, Type::U32, std::nullopt},
-                   Module.u32(Axis));
+  llvm_unreachable("the host knows this id");
 }
 
-Pointer Resources::status(FunctionWriter &Code) {
+Pointer Resources::builtin(FunctionWriter &Code, Builtin Which, unsigned Axis) {
+  Id &Variable = Builtins[Which];
+  if (Variable == 0) {
+    const Id Word = Module.type(Type::U32);
+    Variable = Module.globalVariable(
+        StorageClass::Input,
+        hasAxes(Which) ? Module.internType(spv::Op::OpTypeVector, {Word, 3}) : Word,
+        spelling(Which));
+    Module.decorate(Variable, Decoration::BuiltIn, {spirvBuiltin(Which)});
+  }
+  if (hasAxes(Which))
+    return elementOf(Code, {Variable, StorageClass::Input, Type::U32, std::nullopt},
+                     Module.u32(Axis));
+  Module.requireSubgroups();
+  return {Variable, Type::U32};
+}
+
+Id Resources::status(FunctionWriter &Code, uint32_t Word) {
   if (Status == 0)
-    Status = declareBlock("status", StorageClass::StorageBuffer, Module.type(Type::U32),
+    Status = declareBlock("status", StorageClass::StorageBuffer,
+                          Module.arrayType(Module.type(Type::U32), 0, sizeof(uint32_t)),
                           hiddenBinding(BindingRole::Status));
-  return elementOf(Code, {Status, StorageClass::StorageBuffer, Type::U32, std::nullopt},
-                   Module.u32(0));
+  return elementOf(Code, {Status, StorageClass::StorageBuffer, Type::U32, 0}, Module.u32(Word))
+      .Address;
 }
 
 } // namespace vyre::spirv

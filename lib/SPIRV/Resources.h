@@ -16,27 +16,32 @@ namespace vyre::spirv {
 struct Pointer {
   Id Address;
   Type Stored;
+  /// What a plain load or store adds to its operands.
+  Operands MemoryAccess = {};
 };
 
 /// Each variable is declared when the code first needs it.
 class Resources {
 public:
   Resources(ModuleWriter &Module, const Kernel &K, const EntryPoint &Entry,
-            const LaunchStep &Launch);
+            const LaunchStep &Launch, const Target &Device);
+
+  /// Whether a buffer of narrow elements is bound as words, which element() then counts.
+  bool isPacked(const Buffer *Memory) const;
 
   Pointer element(FunctionWriter &Code, const Access &Place, Id Index);
   /// Of a size, a scalar or a derived value; or of the length of a bound buffer.
   Pointer parameter(FunctionWriter &Code, const Decl *Source);
   Pointer builtin(FunctionWriter &Code, Builtin Which, unsigned Axis);
-  Pointer status(FunctionWriter &Code);
+  Id status(FunctionWriter &Code, uint32_t Word);
 
   /// Gives a `local` buffer its storage, and zeroes it.
   void allocateLocal(FunctionWriter &Code, const Buffer *Memory, StorageClass Where);
   /// Vulkan indexes push constants only uniformly, so an array with other indices is copied first.
   void copyPushArrays(FunctionWriter &Code);
 
-  /// The memory that a barrier must order.
-  spv::MemorySemanticsMask barrierSemantics() const;
+  /// Whether a barrier must order more than Shared memory.
+  bool barriersOrderBuffers() const { return !AccessedAcrossBarriers.empty(); }
 
 private:
   struct Array {
@@ -60,6 +65,7 @@ private:
   ModuleWriter &Module;
   const EntryPoint &Entry;
   const LaunchStep &Launch;
+  const Target &Device;
 
   llvm::DenseSet<const Buffer *> StoredAsBits, AccessedWide, AccessedAcrossBarriers;
   SmallVector<const Buffer *> IndexedFreely;
@@ -70,7 +76,7 @@ private:
   Id ParameterBlock = 0;
   StorageClass ParameterStorage = StorageClass::PushConstant;
   llvm::DenseMap<const Decl *, uint32_t> Members;
-  std::array<Id, 5> Builtins = {};
+  std::map<Builtin, Id> Builtins;
   Id Status = 0;
 };
 

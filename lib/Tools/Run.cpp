@@ -93,7 +93,8 @@ Error plan(Entry Read, const RunOptions &Options, Workspace &Work) {
 }
 
 /// Everything that holds the device's memory ends here, so that the device can close afterwards.
-Error execute(Job &Prepared, Device &On, Checks &Found, const RunOptions &Options) {
+Error execute(Job &Prepared, Device &On, Checks &Found, const RunOptions &Options,
+              Diagnostics &Diags) {
   VYRE_TRY(const RunPlan Plan, planRun(Prepared.Code.Interface, Prepared.Given, On.target()));
   VYRE_TRY(Execution Running, Execution::prepare(On, Prepared.Code.Words, Plan, Prepared.Given));
   Prepared.Given.Data.clear();
@@ -104,6 +105,8 @@ Error execute(Job &Prepared, Device &On, Checks &Found, const RunOptions &Option
     VYRE_TRY(const BenchmarkReport Report, Running.benchmark(Options.BenchmarkRuns));
     VYRE_CHECK(print([&](raw_ostream &OS) { printBenchmark(OS, Report); }));
   }
+  for (const std::string &Warning : Running.warnings())
+    Diags.warning({}, "{}", Warning);
   VYRE_CHECK(Found.compare(Running, Plan));
   return Prepared.Wanted.collect(Running);
 }
@@ -115,7 +118,7 @@ Error runInInterpreter(const Entry &Read, Checks &Found, const RunOptions &Optio
   Observations Seen;
   const std::unique_ptr<Device> On =
       openInterpreter(Laid.Code, {.Check = Options.Check != CheckMode::Off}, Seen);
-  VYRE_CHECK(execute(Prepared, *On, Found, Options));
+  VYRE_CHECK(execute(Prepared, *On, Found, Options, Work.Diags));
   VYRE_CHECK(Found.report(Seen.Findings));
   return Prepared.Wanted.deliver();
 }
@@ -130,7 +133,7 @@ Error runOnVulkan(Entry Read, Checks &Found, const RunOptions &Options, Workspac
   VYRE_TRY(Job Prepared, prepareJob(std::move(Code), Options, Work));
   if (ToCheck)
     VYRE_CHECK(Found.runReference(ToCheck, Prepared.Inputs));
-  VYRE_CHECK(execute(Prepared, *On, Found, Options));
+  VYRE_CHECK(execute(Prepared, *On, Found, Options, Work.Diags));
   VYRE_CHECK(On->close());
   return Prepared.Wanted.deliver();
 }

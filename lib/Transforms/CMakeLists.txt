@@ -18,12 +18,16 @@ vyre_add_library(Transforms
     ExpandAtomics.cpp
     ExpandOps.cpp
     FlattenGrid.cpp
+    FlattenWorkgroup.cpp
     FoldGrid.cpp
     GuardAccesses.cpp
     GuardLoops.cpp
     Inline.cpp
     KernelEditor.cpp
     Library.cpp
+    LowerCopies.cpp
+    LowerIntrinsics.cpp
+    LowerResumes.cpp
     PassManager.cpp
     Pipeline.cpp
     ReleaseWorkgroup.cpp

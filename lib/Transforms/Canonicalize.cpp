@@ -63,10 +63,26 @@ private:
 
 using FunctionMap = llvm::DenseMap<const Function *, const Function *>;
 
-/// One forward sweep: folds, propagates literals and straightens control flow.
-class Folder : public Rewriter {
+/// Points calls at the canonical functions.
+class CallUpdater : public Rewriter {
 public:
-  Folder(Builder &B, Block Body, const FunctionMap &Functions) : Rewriter(B), Functions(Functions) {
+  CallUpdater(Builder &B, const FunctionMap &Functions) : Rewriter(B), Functions(Functions) {}
+
+  const Expr *rewriteExpr(const Expr *E) override {
+    E = rewriteOperands(E);
+    const auto *Call = dyn_cast<CallExpr>(E);
+    const Function *Canonical = Call ? Functions.lookup(Call->callee()) : nullptr;
+    return Canonical ? B.call(Canonical, E->operands()) : E;
+  }
+
+private:
+  const FunctionMap &Functions;
+};
+
+/// One forward sweep: folds, propagates literals and straightens control flow.
+class Folder : public CallUpdater {
+public:
+  Folder(Builder &B, Block Body, const FunctionMap &Functions) : CallUpdater(B, Functions) {
     forEachStmt(Body, [&](const Stmt *S) {
       if (const auto *Assign = dyn_cast<AssignStmt>(S))
         Assigned.insert(Assign->variable());
@@ -74,9 +90,7 @@ public:
   }
 
   const Expr *rewriteExpr(const Expr *E) override {
-    E = rewriteOperands(E);
-    if (const auto *Call = dyn_cast<CallExpr>(E); Call && Functions.contains(Call->callee()))
-      return B.call(Functions.lookup(Call->callee()), E->operands());
+    E = CallUpdater::rewriteExpr(E);
     if (const auto *Operation = dyn_cast<OpExpr>(E); Operation && shouldSwap(Operation))
       E = B.withOperands(E, {E->operand(1), E->operand(0)});
     return simplify(E, B);
@@ -152,12 +166,14 @@ private:
     B.append(B.withChildren(S, Condition, {Then, Else}));
   }
 
-  const FunctionMap &Functions;
   llvm::DenseSet<const Variable *> Assigned;
   OperandOrder Order;
 };
 
 Block canonicalize(Block Body, Builder &B, const FunctionMap &Functions) {
+  // Flattening or dropping a block could change which `resume` ends a trap.
+  if (summarize(Body).has(Effect::Resumes))
+    return CallUpdater(B, Functions).rewrite(Body);
   for (Block Before; Before != Body;) {
     Before = Body;
     Body = removeDeadCode(Folder(B, Body, Functions).rewrite(Body), B);

@@ -46,7 +46,8 @@ public:
       : Cloner(B), Uses(Uses), Element(Element), InVariables(InVariables), Lane(Lane) {}
 
   const Expr *rewriteExpr(const Expr *E) override {
-    if (const auto *Id = dyn_cast<BuiltinExpr>(E); Id && Id->axis() == 0)
+    if (const auto *Id = dyn_cast<BuiltinExpr>(E);
+        Id && Id->id() == Builtin::GlobalId && Id->axis() == 0)
       return B.at(E->loc()).ref(Element);
     if (const WideBuffer *Wide = variablesFor(accessOf(E)))
       return B.at(E->loc()).ref(Wide->Elements[Lane]);
@@ -88,6 +89,8 @@ public:
       return K->Workgroup ? "it declares its own workgroup" : "its grid has several axes";
     if (Facts.has(Effect::Loops | Effect::Returns))
       return Facts.has(Effect::Loops) ? "it has a loop" : "it returns early";
+    if (Facts.has(Effect::OrdersMemory))
+      return "its atomics order its accesses";
     if (Facts.Size > MaxBodySize)
       return "its body is large";
 

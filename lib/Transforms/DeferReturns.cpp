@@ -48,13 +48,14 @@ public:
 
   const Expr *rewriteExpr(const Expr *E) override {
     const std::optional<MemoryAccess> Found = accessOf(E);
-    if (!Found || !MayBeGhost)
+    const bool IsConvergent = isa<OpExpr>(E) && cast<OpExpr>(E)->info().isConvergent();
+    if (!MayBeGhost || (!Found && !IsConvergent))
       return rewriteOperands(E);
     // A proof of bounds may rest on the return, so a ghost's loads are checked again.
     const auto *Atomic = dyn_cast<AtomicExpr>(E);
-    if (Found->Place.Lanes == 1 && (!Atomic || Atomic->op() == AtomicOp::Load))
+    if (Found && Found->Place.Lanes == 1 && (!Atomic || Atomic->op() == AtomicOp::Load))
       return B.withAccess(E, {Found->Place.Target}, rewriteInOrder(E->operands()));
-    const Variable *Result = B.at(E->loc()).var("old", B.constant(E->type(), 0));
+    const Variable *Result = B.at(E->loc()).var("result", B.constant(E->type(), 0));
     ifAlive([&] { B.assign(Result, E); });
     return B.ref(Result);
   }
@@ -67,7 +68,7 @@ public:
       const ExprList Operands = rewriteInOrder(S->operands());
       return B.store({Store->access().Target}, ArrayRef(Operands).drop_back(), Operands.back());
     }
-    if (Control.isDivergent(S) || isa<StoreStmt, EvalStmt, FailStmt>(S))
+    if (Control.isDivergent(S) || isa<StoreStmt, EvalStmt, IntrinsicStmt>(S))
       return ifAlive([&] { B.append(S); });
     MayBeGhost |= S->isLoop() && S->has(Effect::Returns);
     rewriteChildren(S);

@@ -34,9 +34,9 @@ static const Expr *appendRetryLoop(const AtomicExpr *E, Builder &B) {
 
   const Variable *Old = B.var("old", B.atomic(AtomicOp::Load, E->access(), Indices, {}));
   B.whileLoop(B.boolean(true), B.block([&] {
-    const Variable *Seen =
-        B.let("seen", B.atomic(AtomicOp::CompareExchange, E->access(), Indices,
-                               {B.ref(Old), combine(E->op(), B.ref(Old), Operand, B)}));
+    const Variable *Seen = B.let(
+        "seen", B.atomic(AtomicOp::CompareExchange, E->access(), Indices,
+                         {B.ref(Old), combine(E->op(), B.ref(Old), Operand, B)}, E->ordering()));
     B.ifThen(B.op(Op::Eq, {BitsOf(Seen), BitsOf(Old)}), [&] { B.breakLoop(); });
     B.assign(Old, B.ref(Seen));
   }));

@@ -27,6 +27,7 @@ static bool hasInstruction(Op Id, Type T) {
 #define Glsl(Instruction) true
 #define High(Instruction) true
 #define FromTop(Instruction) true
+#define Group(Instruction) true
   static constexpr std::array Table = {
 #define VYRE_OP(Id, Name, Symbol, Precedence, Arity, Form, Operands, Traits, ...)                  \
   std::array{__VA_ARGS__},
@@ -36,6 +37,7 @@ static bool hasInstruction(Op Id, Type T) {
 #undef Glsl
 #undef High
 #undef FromTop
+#undef Group
   // NOLINTEND(readability-identifier-naming)
   return Table[static_cast<size_t>(Id)][instructionColumn(T)];
 }
@@ -47,7 +49,7 @@ static std::optional<Value> splatOf(const Expr *E) {
 
 static bool isDoneInF32(Op Id, Type T) {
   if (T.scalar() == Type::BF16)
-    return Id != Op::Select;
+    return Id != Op::Select && Id != Op::SubgroupShuffle;
   // The table lists the roots and the transcendental functions together.
   const bool IsInexact = Id == Op::Div || (Id >= Op::Sqrt && Id <= Op::Tanh);
   return T.scalar() == Type::F16 && IsInexact;
@@ -114,7 +116,7 @@ private:
     const std::optional<Value> Right = splatOf(Operands.back());
     if (!hasInstruction(Id, T) || isDoneInF32(Id, T))
       return false;
-    if (T.isInteger())
+    if (T.isInteger() && !infoOf(Id).isConvergent())
       return isNativeOnIntegers(Id, T, Right);
     // Vulkan promises nothing for a divisor whose reciprocal is subnormal.
     if (T == Type::F32 && Id == Op::Div)
@@ -161,7 +163,7 @@ private:
   }
 
   const Expr *call(const Function *Callee, ArrayRef<const Expr *> Arguments) {
-    return inlineCall(Callee, Arguments, B, nullptr);
+    return inlineCall(Callee, Arguments, B);
   }
 
   Library Functions;

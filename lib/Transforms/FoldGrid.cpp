@@ -70,7 +70,7 @@ private:
   void launch(ArrayRef<const Expr *> Groups) {
     Editor.Grid.clear();
     for (auto [Count, Width] : llvm::zip(Groups, Size))
-      Editor.Grid.push_back(Width == 1 ? Count : B.op(Op::Mul, Count, B.u32(Width)));
+      Editor.Grid.push_back(invocationsIn(Count, Width, B));
   }
 
   /// The place of this workgroup among all. The left-over ones return.

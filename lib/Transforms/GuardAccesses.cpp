@@ -65,7 +65,8 @@ private:
     // An index is used twice, and a value must have its effects even if the access does not happen.
     if (!Found.Place.isWhollyUnchecked(Rank))
       for (auto [Position, Operand] : llvm::enumerate(Operands))
-        if (Position < Rank ? !Operand->operands().empty() : Found.Site->has(Effect::Atomic))
+        if (Position < Rank ? !Operand->operands().empty()
+                            : Found.Site->has(Effect::Atomic | Effect::SeesSubgroup))
           Operand = B.once(Position < Rank ? "index" : "value", Operand);
 
     ExprList Checks;

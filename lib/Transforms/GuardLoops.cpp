@@ -62,7 +62,7 @@ public:
     const Variable *Passes = B.var("passes", B.u32(0));
     B.forLoop(B.variable("probe", Type::U32, VariableKind::Counter), B.u32(0), Two, B.u32(1),
               B.block([&] { B.assign(Passes, B.op(Op::Add, B.ref(Passes), B.u32(1))); }));
-    B.ifThen(B.op(Op::Ne, B.ref(Passes), Two), [&] { B.fail(Message); });
+    B.ifThen(B.op(Op::Ne, B.ref(Passes), Two), [&] { B.intrinsic(Intrinsic::Fail, {}, Message); });
   }
 
 private:

@@ -2,6 +2,7 @@
 //   before: y[i] = square(x[i]);        after: let v = x[i]; y[i] = v * v;
 
 #include "Inliner.h"
+#include "Intrinsics.h"
 #include "Returns.h"
 
 #include "vyre/IR/Rewriter.h"
@@ -16,33 +17,33 @@ namespace {
 
 class Inliner : public Cloner {
 public:
-  Inliner(Builder &B, KernelEditor *Editor) : Cloner(B), Editor(Editor) {}
+  Inliner(Builder &B, CallSite Site) : Cloner(B), Site(Site) {}
 
   const Expr *rewriteExpr(const Expr *E) override {
     const auto *Call = dyn_cast<CallExpr>(E);
     if (!Call)
       return rewriteOperands(E);
     const ExprList Arguments = rewriteInOrder(Call->operands());
-    return inlineCall(Call->callee(), Arguments, B.at(E->loc()), Editor);
+    return inlineCall(Call->callee(), Arguments, B.at(E->loc()), Site);
   }
 
   void bindBuffer(const Buffer *Param, const Buffer *Argument) {
     replace(Param, Argument);
     for (auto [Axis, Extent] : llvm::enumerate(Param->Shape))
       if (const Variable *Size = asVariable(Extent))
-        substitute(Size,
-                   Param->rank() == 1 ? lengthOf(Argument, B) : Editor->extentOf(Argument, Axis));
+        substitute(Size, Param->rank() == 1 ? lengthOf(Argument, B)
+                                            : Site.Editor->extentOf(Argument, Axis));
   }
 
 private:
-  KernelEditor *Editor;
+  CallSite Site;
 };
 
 } // namespace
 
 const Expr *inlineCall(const Function *Callee, ArrayRef<const Expr *> Arguments, Builder &B,
-                       KernelEditor *Editor) {
-  Inliner Copy(B, Editor);
+                       CallSite Site) {
+  Inliner Copy(B, Site);
   for (auto [Param, Argument] : llvm::zip(Callee->Params, Arguments)) {
     if (const auto *Memory = dyn_cast<Buffer>(Param))
       Copy.bindBuffer(Memory, asBuffer(Argument));
@@ -50,7 +51,10 @@ const Expr *inlineCall(const Function *Callee, ArrayRef<const Expr *> Arguments,
       Copy.substitute(cast<Variable>(Param), B.once(Param->Name, Argument));
   }
 
-  const Block Body = Copy.rewrite(Callee->Body);
+  Block Body = Copy.rewrite(Callee->Body);
+  // Among the caller's statements, a `resume` would also end the caller's traps.
+  if (Callee->Facts.has(Effect::Resumes))
+    Body = lowerResumes(Body, *Site.Files, B);
   const auto *Last = Body.empty() ? nullptr : dyn_cast<ReturnStmt>(Body.back());
   const Block Straight = Body.drop_back(Last ? 1 : 0);
   const bool HasResult = Callee->Result != Type::Void;
@@ -69,7 +73,7 @@ Module inlineFunctions(const Module &M, PassContext &Context) {
     if (!summarize(K->Body).has(Effect::Calls))
       continue;
     KernelEditor Editor(K, Context.B);
-    K = Editor.finish(Inliner(Context.B, &Editor).rewrite(K->Body));
+    K = Editor.finish(Inliner(Context.B, {&Editor, &Context.Diags.sources()}).rewrite(K->Body));
   }
   return Result;
 }

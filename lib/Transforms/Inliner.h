@@ -7,11 +7,17 @@
 
 namespace vyre {
 
+/// What a call may need besides its arguments. A function with no buffer and no `resume` needs
+/// none.
+struct CallSite {
+  KernelEditor *Editor = nullptr;
+  const Sources *Files = nullptr;
+};
+
 /// Appends the statements of a call whose arguments are still to be evaluated, and returns its
-/// value: `false` for a function with no result. `Editor` may
-/// be null if the function takes no buffer.
+/// value: `false` for a function with no result.
 const Expr *inlineCall(const Function *Callee, ArrayRef<const Expr *> Arguments, Builder &B,
-                       KernelEditor *Editor);
+                       CallSite Site = {});
 
 } // namespace vyre
 

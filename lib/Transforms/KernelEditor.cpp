@@ -52,6 +52,12 @@ std::string nameOnAxis(StringRef Base, unsigned Axis) {
   return compose("{}_{}", Base, AxisNames[Axis]);
 }
 
+const Expr *invocationsIn(const Expr *Groups, uint32_t Width, Builder &B) {
+  if (const std::optional<Int128> Known = asInteger(Groups); Known && *Known * Width <= UINT32_MAX)
+    return B.constant(Type::U32, *Known * Width);
+  return Width == 1 ? Groups : B.op(Op::Mul, Groups, B.u32(Width));
+}
+
 const Expr *leastOf(ArrayRef<const Expr *> Values, const Kernel &K, Builder &B) {
   ExprList Kept;
   for (const Expr *Candidate : Values) {

@@ -34,6 +34,9 @@ private:
 /// "grid_x" for "grid" and axis 0.
 std::string nameOnAxis(StringRef Base, unsigned Axis);
 
+/// The host expression `Groups * Width`.
+const Expr *invocationsIn(const Expr *Groups, uint32_t Width, Builder &B);
+
 /// The least of some host expressions, without those that are provably no less than another.
 const Expr *leastOf(ArrayRef<const Expr *> Values, const Kernel &K, Builder &B);
 

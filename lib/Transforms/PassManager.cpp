@@ -15,6 +15,8 @@ static Module onModule(const Module &M, PassContext &Context) {
 template <KernelPass *Function>
 static Module onKernel(const Module &M, PassContext &Context) {
   Module Result = settleGrid(M, Context);
+  if (Context.Diags.errorCount() > 0)
+    return Result;
   for (const Kernel *&K : Result.Kernels) {
     Context.B.at(K->Loc);
     K = Function(K, Context);

@@ -20,6 +20,7 @@ std::vector<const Pass *> compilerPipeline(bool Tune) {
   };
 
   Always("inline");
+  Always("lower-intrinsics");
   Always("settle-grid");
   Tuning("canonicalize");
 
@@ -38,6 +39,7 @@ std::vector<const Pass *> compilerPipeline(bool Tune) {
   Tuning("remove-bounds-checks");
 
   Always("assign-workgroup");
+  Always("flatten-workgroup");
   Always("fold-grid");
   Always("guard-accesses");
   Always("expand-atomics");

@@ -11,7 +11,7 @@
 namespace vyre {
 
 const Kernel *releaseWorkgroup(const Kernel *K, PassContext &Context) {
-  if (!K->Workgroup || summarize(K->Body).has(Effect::SeesWorkgroup))
+  if (!K->Workgroup || K->SubgroupSize != 0 || summarize(K->Body).has(Effect::SeesWorkgroup))
     return K;
   Builder &B = Context.B;
   KernelEditor Editor(K, B);
@@ -21,12 +21,7 @@ const Kernel *releaseWorkgroup(const Kernel *K, PassContext &Context) {
       continue;
     while (Editor.Grid.size() <= Axis)
       Editor.Grid.push_back(B.u32(1));
-    const Expr *Groups = workgroupCount(*K, Axis, B);
-    const std::optional<Int128> Known = asInteger(Groups);
-    Editor.Grid[Axis] =
-        Known && *Known * Width <= UINT32_MAX
-            ? B.constant(Type::U32, *Known * Width)
-            : Editor.derive(nameOnAxis("rounded", Axis), B.op(Op::Mul, Groups, B.u32(Width)));
+    Editor.Grid[Axis] = Editor.derive(nameOnAxis("rounded", Axis), invocationsIn(workgroupCount(*K, Axis, B), Width, B));
   }
   Editor.Workgroup.reset();
   Context.Diags.remark(K->Loc,

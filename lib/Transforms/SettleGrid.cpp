@@ -19,9 +19,11 @@ static bool isSettled(const Kernel &K) {
            // A whole number of workgroups is how fold-grid leaves it, and may pass what a u32
            // holds.
            const OpExpr *Product = K.Workgroup ? asOp(Extent, Op::Mul) : nullptr;
-           const Variable *Groups = Product ? asVariable(Product->operand(0)) : nullptr;
-           return Extent->operands().empty() || (Groups && Groups->Role == VariableKind::Derived &&
-                                                 isa<LiteralExpr>(Product->operand(1)));
+           const Expr *Groups = Product ? Product->operand(0) : nullptr;
+           const Variable *Named = Groups ? asVariable(Groups) : nullptr;
+           const bool IsOurs =
+               Groups && (Named ? Named->Role == VariableKind::Derived : isa<LiteralExpr>(Groups));
+           return Extent->operands().empty() || (IsOurs && isa<LiteralExpr>(Product->operand(1)));
          });
 }
 
@@ -39,13 +41,13 @@ static const Kernel *settle(const Kernel *K, Builder &B) {
       return nullptr;
     const Expr *Count = workgroupCount(*Sized, Axis, B);
     if (Id == Builtin::GridSize && K->Workgroup)
-      Count = B.op(Op::Mul, Count, B.u32((*K->Workgroup)[Axis]));
+      Count = invocationsIn(Count, (*K->Workgroup)[Axis], B);
     return Editor.derive(nameOnAxis(spelling(Id), Axis), Count);
   }));
 }
 
 Module settleGrid(const Module &M, PassContext &Context) {
-  Module Result = inlineFunctions(M, Context);
+  Module Result = lowerIntrinsics(M, Context);
   for (const Kernel *&K : Result.Kernels)
     K = settle(K, Context.B);
   return Result;

@@ -24,6 +24,11 @@ VkBool32 &FeatureChain::flag(Feature Id) {
   case Feature::SharedInt64Atomics:     return Vulkan12.shaderSharedInt64Atomics;
   case Feature::BufferFloat32AtomicAdd: return AtomicFloat.shaderBufferFloat32AtomicAdd;
   case Feature::SharedFloat32AtomicAdd: return AtomicFloat.shaderSharedFloat32AtomicAdd;
+  case Feature::MemoryModel:            return Vulkan12.vulkanMemoryModel;
+  case Feature::SubgroupArithmetic:     return Subgroups.Arithmetic;
+  case Feature::SubgroupBallot:         return Subgroups.Ballot;
+  case Feature::SubgroupShuffle:        return Subgroups.Shuffle;
+  case Feature::SubgroupExtendedTypes:  return Vulkan12.shaderSubgroupExtendedTypes;
   case Feature::PreserveSpecials16:     return FloatControls.shaderSignedZeroInfNanPreserveFloat16;
   case Feature::PreserveSpecials32:     return FloatControls.shaderSignedZeroInfNanPreserveFloat32;
   case Feature::PreserveSpecials64:     return FloatControls.shaderSignedZeroInfNanPreserveFloat64;
@@ -43,6 +48,8 @@ void FeatureChain::linkAtomicFloat() {
 FeatureChain::FeatureChain(const FeatureSet &Enabled) {
   for (const Feature Id : Enabled)
     flag(Id) = VK_TRUE;
+  // With the memory model on, the device scope of every other module needs this too.
+  Vulkan12.vulkanMemoryModelDeviceScope = Vulkan12.vulkanMemoryModel;
   if (AtomicFloat.shaderBufferFloat32AtomicAdd || AtomicFloat.shaderSharedFloat32AtomicAdd)
     linkAtomicFloat();
 }
@@ -58,9 +65,18 @@ Expected<FeatureSet> FeatureChain::query(VkPhysicalDevice Physical) {
       Chain.linkAtomicFloat();
   vkGetPhysicalDeviceFeatures2(Physical, &Chain.Core);
 
+  Chain.Vulkan12.vulkanMemoryModel &= Chain.Vulkan12.vulkanMemoryModelDeviceScope;
+
+  VkPhysicalDeviceSubgroupProperties Subgroups = {
+      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES,
+      .pNext = &Chain.FloatControls};
   VkPhysicalDeviceProperties2 Properties = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
-                                            .pNext = &Chain.FloatControls};
+                                            .pNext = &Subgroups};
   vkGetPhysicalDeviceProperties2(Physical, &Properties);
+  const VkFlags Operations = Subgroups.supportedOperations;
+  Chain.Subgroups = {Operations & VK_SUBGROUP_FEATURE_ARITHMETIC_BIT,
+                     Operations & VK_SUBGROUP_FEATURE_BALLOT_BIT,
+                     Operations & VK_SUBGROUP_FEATURE_SHUFFLE_BIT};
 
   FeatureSet Present;
   for (const Feature Id : AllFeatures)

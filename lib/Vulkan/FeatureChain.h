@@ -38,6 +38,9 @@ private:
   /// These are properties, which need no enabling, so they are not in the chain.
   VkPhysicalDeviceFloatControlsProperties FloatControls = {
       .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FLOAT_CONTROLS_PROPERTIES};
+  struct {
+    VkBool32 Arithmetic, Ballot, Shuffle;
+  } Subgroups = {};
   SmallVector<const char *, 1> Extensions;
 };
 

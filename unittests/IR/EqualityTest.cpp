@@ -64,10 +64,11 @@ TEST_F(Equality, EachFunctionIsWrittenOnce) {
 
 TEST_F(Equality, UsersTextCannotPassForNodes) {
   const Kernel *Two = kernel("k", [&] {
-    B.fail("a");
-    B.fail("b");
+    B.intrinsic(Intrinsic::Fail, {}, "a");
+    B.intrinsic(Intrinsic::Fail, {}, "b");
   });
-  EXPECT_FALSE(structurallyEqual(*Two, *kernel("k", [&] { B.fail("a ( ) fail 1:b"); })));
+  EXPECT_FALSE(structurallyEqual(
+      *Two, *kernel("k", [&] { B.intrinsic(Intrinsic::Fail, {}, "a ( ) fail 1:b"); })));
 }
 
 } // namespace

@@ -59,7 +59,7 @@ static const Expr *watch(const Expr *E, Builder &B) {
   for (unsigned Lane = 0; Lane < E->type().lanes(); ++Lane) {
     const auto LaneOf = [&](const Expr *X) { return X->type().isVector() ? B.lane(X, Lane) : X; };
     for (const Expr *Open : latitudeOf(E, llvm::map_to_vector(Operands, LaneOf), LaneOf(Result), B))
-      B.ifThen(Open, [&] { B.fail(LatitudeMessage); });
+      B.ifThen(Open, [&] { B.intrinsic(Intrinsic::Fail, {}, LatitudeMessage); });
   }
   return Result;
 }

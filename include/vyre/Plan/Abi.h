@@ -26,7 +26,7 @@ enum class BindingRole : uint8_t {
   Buffer,
   /// The parameter block, where it does not travel as push constants.
   Parameters,
-  /// One zeroed word. After the launch it holds 0, or 1 + an index into EntryPoint::Failures.
+  /// A zeroed Status, in which the kernel reports traps.
   Status,
 };
 
@@ -73,6 +73,8 @@ struct ParameterBlock {
 struct EntryPoint {
   std::string Name;
   Dim3 WorkgroupSize = {1, 1, 1};
+  /// The width that the device's subgroups must have, or 0 for any.
+  uint32_t SubgroupSize = 0;
   uint64_t SharedBytes = 0;
   std::vector<Binding> Bindings;
   ParameterBlock Parameters;

@@ -32,6 +32,9 @@ public:
   /// `Runs` is not 0.
   Expected<BenchmarkReport> benchmark(unsigned Runs);
 
+  /// The traps of the last run that were resumed.
+  ArrayRef<std::string> warnings() const { return Warnings; }
+
   /// The contents of a buffer of the plan. The lanes of a vector are the last dimension.
   Expected<Array> read(const Buffer *Result);
 
@@ -55,6 +58,7 @@ private:
   std::map<const EntryPoint *, std::unique_ptr<DeviceKernel>> Kernels;
   std::vector<StatusWord> StatusWords;
   std::vector<Command> Commands;
+  std::vector<std::string> Warnings;
 };
 
 } // namespace vyre

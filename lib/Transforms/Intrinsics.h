@@ -1,0 +1,22 @@
+// The parts of lower-intrinsics.
+
+#ifndef VYRE_LIB_TRANSFORMS_INTRINSICS_H
+#define VYRE_LIB_TRANSFORMS_INTRINSICS_H
+
+#include "vyre/Transforms/Passes.h"
+
+namespace vyre {
+
+/// Turns each `resume` of a body, and the traps that it ends, into conditions. Other traps stay.
+Block lowerResumes(Block Body, const Sources &Files, Builder &B);
+
+/// Appends what a trap or an assertion does: under its condition, `@fail` or `@warn`, then `After`.
+void appendReport(const IntrinsicStmt *Trap, Intrinsic Report, const Sources &Files, Builder &B,
+                  Builder::BodyBuilder After);
+
+/// Turns async copies into loops.
+Block lowerCopies(Block Body, PassContext &Context);
+
+} // namespace vyre
+
+#endif // VYRE_LIB_TRANSFORMS_INTRINSICS_H

@@ -1,0 +1,52 @@
+// Leaves no intrinsic but `@fail` and `@warn`, so that no later pass needs to know the others.
+//   before: assert(i < n, "in range"); print("i is", i);
+//   after:  if !(i < n) { @fail("assert \"in range\" at k.vyre:2", 0, global_id.x, ...); return; }
+
+#include "Intrinsics.h"
+
+#include "vyre/IR/Rewriter.h"
+
+namespace vyre {
+namespace {
+
+class IntrinsicLowering : public Rewriter {
+public:
+  explicit IntrinsicLowering(PassContext &Context) : Rewriter(Context.B), Diags(Context.Diags) {}
+
+  void rewriteStmt(const Stmt *S) override {
+    const auto *Called = dyn_cast<IntrinsicStmt>(S);
+    if (!Called || !S->has(Effect::NeedsLowering))
+      return rewriteChildren(S);
+    if (Called->isTrap())
+      return appendReport(Called, Intrinsic::Fail, Diags.sources(), B, [&] { B.ret(); });
+    if (Called->id() != Intrinsic::Print) {
+      Diags
+          .error(S->loc(), "this version cannot run '{}'",
+                 Called->id() == Intrinsic::GridBarrier ? "barrier(grid)" : spelling(Called->id()))
+          .fix("run the parts before and after it as kernels of their own");
+      return;
+    }
+    for (const Expr *Printed : S->operands())
+      if (Printed->has(Effect::Observable))
+        B.let("printed", Printed);
+  }
+
+private:
+  Diagnostics &Diags;
+};
+
+} // namespace
+
+Module lowerIntrinsics(const Module &M, PassContext &Context) {
+  Module Result = inlineFunctions(M, Context);
+  for (const Kernel *&K : Result.Kernels) {
+    if (!summarize(K->Body).has(Effect::NeedsLowering | Effect::Resumes))
+      continue;
+    const Block Body =
+        lowerResumes(lowerCopies(K->Body, Context), Context.Diags.sources(), Context.B);
+    K = withBody(K, IntrinsicLowering(Context).rewrite(Body), Context.B);
+  }
+  return Result;
+}
+
+} // namespace vyre

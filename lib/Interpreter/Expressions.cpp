@@ -63,6 +63,15 @@ Register Machine::evaluateBuiltin(const BuiltinExpr *E, Members Active) {
       fail(cannotRun("'grid_size.{}' is {}, which does not fit u32; use a smaller grid",
                      AxisNames[Axis], Launch.size(Axis)));
     return evaluateUniform(Launch.size(Axis), Active);
+  case Builtin::Rank:
+  case Builtin::RankCount:
+    return evaluateUniform(*rankValue(E->id()), Active);
+  case Builtin::LaneId:
+  case Builtin::SubgroupSize:
+  case Builtin::SubgroupId:
+  case Builtin::SubgroupCount:
+    fail(cannotRun("the interpreter has no subgroups"));
+    return evaluateUniform(0, Active);
   }
   llvm_unreachable("unknown id");
 }

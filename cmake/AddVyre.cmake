@@ -10,6 +10,25 @@ function(vyre_set_compile_options target)
     $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>
     # Clang reports a deprecation inside libstdc++ 12's own stable_sort.
     $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
+  if(CMAKE_UNITY_BUILD)
+    target_compile_options(${target} PRIVATE
+      # GCC takes an included source for a header, whose anonymous types would differ between users.
+      $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>
+      # Sources are included by absolute path, which in __FILE__ would keep clones from sharing a cache.
+      -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
+  endif()
+endfunction()
+
+# With CMAKE_UNITY_BUILD the sources of each folder are compiled as one, so the headers of LLVM and
+# of the standard library are read once. Unlike CMake's batches, folders do not shift as files come.
+function(vyre_group_by_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  foreach(source ${ARGN})
+    cmake_path(ABSOLUTE_PATH source NORMALIZE OUTPUT_VARIABLE path)
+    cmake_path(GET path PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
 endfunction()
 
 # vyre_add_library(IR SOURCES a.cpp USES Support LINKS third::party) defines VyreIR.
@@ -21,6 +40,7 @@ function(vyre_add_library name)
   target_compile_features(Vyre${name} PUBLIC cxx_std_20)
   target_link_libraries(Vyre${name} PUBLIC ${ARG_USES} PRIVATE ${ARG_LINKS})
   vyre_set_compile_options(Vyre${name})
+  vyre_group_by_folder(Vyre${name} ${ARG_SOURCES})
 endfunction()
 
 # vyre_add_executable(vyre-opt SOURCES a.cpp USES Tools) builds bin/vyre-opt.
@@ -33,6 +53,7 @@ function(vyre_add_executable name)
   # Every library left to load and relocate is time that each process pays.
   target_link_options(${name} PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--gc-sections,--as-needed>)
   vyre_set_compile_options(${name})
+  vyre_group_by_folder(${name} ${ARG_SOURCES})
 endfunction()
 
 # vyre_add_unittest(IR SOURCES a.cpp USES IR) builds unittests/IRTests, which lit runs.

@@ -3,6 +3,7 @@
 #include "AbiFormat.h"
 
 #include "vyre/Format/JsonCodec.h"
+#include "vyre/Plan/Dispatch.h"
 
 #include "llvm/ADT/Sequence.h"
 
@@ -11,7 +12,6 @@
 
 namespace vyre {
 
-static constexpr uint32_t WordBytes = 4;
 /// Drivers size their tables by the highest slot, and set 1 has no words to bound it.
 static constexpr uint32_t HiddenSlots = 16;
 

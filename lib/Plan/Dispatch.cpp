@@ -7,8 +7,6 @@
 
 namespace vyre {
 
-constexpr uint32_t WordBytes = sizeof(uint32_t);
-
 uint64_t parameterWordCount(ArrayRef<SlotLength> Bindings) {
   uint64_t Count = 1 + Bindings.size();
   for (const SlotLength &Bound : Bindings)

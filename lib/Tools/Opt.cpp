@@ -20,14 +20,15 @@
 namespace vyre {
 namespace {
 
-constexpr ToolDescription Description = {"vyre-opt",
-                                         "Reads a program as text or JSON from FILE or standard "
-                                         "input, runs passes over it in the order\n"
-                                         "given, and prints it. With no pass it only verifies.",
-                                         "  vyre-opt --canonicalize k.vyre\n"
-                                         "  vyre-opt -O --remarks k.vyre\n"
-                                         "  vyre-opt --print-stats k.vyre | jq .atomic_op_count\n"
-                                         "  vyre-opt --emit=json k.vyre -o k.json\n"};
+constexpr ToolDescription OptDescription = {
+    "vyre-opt",
+    "Reads a program as text or JSON from FILE or standard "
+    "input, runs passes over it in the order\n"
+    "given, and prints it. With no pass it only verifies.",
+    "  vyre-opt --canonicalize k.vyre\n"
+    "  vyre-opt -O --remarks k.vyre\n"
+    "  vyre-opt --print-stats k.vyre | jq .atomic_op_count\n"
+    "  vyre-opt --emit=json k.vyre -o k.json\n"};
 
 constexpr StringRef SplitMarker = "// -----";
 
@@ -195,7 +196,7 @@ private:
 
 int optMain(ArrayRef<const char *> Arguments) {
   OptOptions Options;
-  return runTool(Arguments, Description, Options.table(), Options.Program,
+  return runTool(Arguments, OptDescription, Options.table(), Options.Program,
                  [&](Workspace &Work) { return OptDriver(Options, Work).run(); });
 }
 

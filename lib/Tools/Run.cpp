@@ -15,7 +15,7 @@
 namespace vyre {
 namespace {
 
-constexpr ToolDescription Description = {
+constexpr ToolDescription RunDescription = {
     "vyre-run",
     "Runs a kernel on a Vulkan device. FILE, or standard input, is a program as text or JSON, or "
     "a\n"
@@ -163,7 +163,7 @@ int runMain(ArrayRef<const char *> Arguments) {
   if (const std::string Preferred = llvm::sys::Process::GetEnv("VYRE_DEVICE").value_or("");
       !Preferred.empty())
     Options.Device.Selector = Preferred;
-  return runTool(Arguments, Description, Options.table(), Options.Program,
+  return runTool(Arguments, RunDescription, Options.table(), Options.Program,
                  [&](Workspace &Work) { return run(Options, Work); });
 }
 

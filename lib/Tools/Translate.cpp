@@ -9,14 +9,15 @@
 namespace vyre {
 namespace {
 
-constexpr ToolDescription Description = {"vyre-translate",
-                                         "Compiles a program, as text or JSON from FILE or "
-                                         "standard input, to a validated SPIR-V module\n"
-                                         "that embeds its dispatch ABI.",
-                                         "  vyre-translate k.vyre -o k.spv --abi=k.abi.json\n"
-                                         "  vyre-translate k.vyre --emit=asm\n"
-                                         "  vyre-run --describe-device > gpu.json && "
-                                         "vyre-translate k.vyre --target=gpu.json -o k.spv\n"};
+constexpr ToolDescription TranslateDescription = {
+    "vyre-translate",
+    "Compiles a program, as text or JSON from FILE or "
+    "standard input, to a validated SPIR-V module\n"
+    "that embeds its dispatch ABI.",
+    "  vyre-translate k.vyre -o k.spv --abi=k.abi.json\n"
+    "  vyre-translate k.vyre --emit=asm\n"
+    "  vyre-run --describe-device > gpu.json && "
+    "vyre-translate k.vyre --target=gpu.json -o k.spv\n"};
 
 enum class Product : uint8_t { Spirv, Assembly, Abi };
 
@@ -76,7 +77,7 @@ Error translate(TranslateOptions &Options, Workspace &Work) {
 
 int translateMain(ArrayRef<const char *> Arguments) {
   TranslateOptions Options;
-  return runTool(Arguments, Description, Options.table(), Options.Program,
+  return runTool(Arguments, TranslateDescription, Options.table(), Options.Program,
                  [&](Workspace &Work) { return translate(Options, Work); });
 }
 

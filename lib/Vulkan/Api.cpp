@@ -1,7 +1,9 @@
-#define VOLK_IMPLEMENTATION
 #include "Api.h"
 
 #include <array>
+
+#define VOLK_IMPLEMENTATION
+#include <volk.h>
 
 namespace vyre::vulkan {
 

@@ -11,6 +11,8 @@
 
 namespace vyre {
 
+constexpr uint32_t WordBytes = sizeof(uint32_t);
+
 /// A binding as the parameter words see it. `Length` is nothing where it is unsized.
 struct SlotLength {
   uint64_t Slot;

@@ -15,12 +15,11 @@ config.excludes = ["Inputs"]
 config.test_source_root = os.path.join(root, "test")
 config.test_exec_root = os.path.join(config.vyre_binary_root, "test")
 
+config.environment["PATH"] = os.pathsep.join([config.llvm_tools_dir, os.environ["PATH"]])
+lit_config.load_config(config, os.path.join(root, "test", "lit.environment.cfg.py"))
 config.environment["PATH"] = os.pathsep.join(
-    [os.path.join(config.vyre_binary_root, "bin"), config.llvm_tools_dir, os.environ["PATH"]]
+    [os.path.join(config.vyre_binary_root, "bin"), config.environment["PATH"]]
 )
-for name, value in os.environ.items():
-    if name.startswith(("VK_", "VYRE_", "XDG_")) or name in ("HOME", "LD_LIBRARY_PATH"):
-        config.environment[name] = value
 
 config.substitutions += [
     # Device tests run under the validation layer, and fail where there is no device.

@@ -1,9 +1,12 @@
 #!/usr/bin/env python3
-"""Runs clang-tidy, in parallel, on the C++ files that have not yet passed as they are now.
+"""Runs clang-tidy, in parallel, on the translation units that have not yet passed as they are now.
 
-A pass is remembered under a hash of all that could change it: the file, the project's headers that
-it includes, its flags, the configuration and clang-tidy's version. No absolute path of the project
-goes into the hash, so a fresh clone starts with what other clones have learnt.
+Most of its time goes into the headers of LLVM and of the standard library, so it is several times
+as fast on a unity build, such as that of utils/dev.
+
+A pass is remembered under a hash of all that could change it: the project's files in the unit, its
+flags, the configuration and clang-tidy's version. No absolute path of the project goes into the
+hash, so a fresh clone starts with what other clones have learnt.
 """
 
 import argparse
@@ -19,6 +22,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+CONFIG = ROOT / ".clang-tidy"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "vyre-tidy"
 INCLUDE = re.compile(rb'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
 INCLUDE_DIRECTORY = re.compile(r'\s"?-I"?((?<=")[^"]+|\S+)')
@@ -36,11 +40,10 @@ def load_units(build: Path) -> list[Unit]:
     database = build / "compile_commands.json"
     if not database.is_file():
         sys.exit(f"{database}: no such file; configure that folder with cmake first")
-    units = [
+    return [
         Unit(Path(entry["file"]).resolve(), entry["command"])
         for entry in json.loads(database.read_text())
     ]
-    return [unit for unit in units if not unit.source.is_relative_to(build)]
 
 
 @functools.cache
@@ -48,8 +51,9 @@ def contents(path: Path) -> bytes:
     return path.read_bytes()
 
 
+@functools.cache
 def inputs(unit: Unit) -> set[Path]:
-    """The source and every header that it reaches, other than through a system directory."""
+    """The source and every file that it reaches, other than through a system directory."""
     directories = [Path(name) for name in INCLUDE_DIRECTORY.findall(unit.command)]
     found = {unit.source}
     pending = [unit.source]
@@ -70,16 +74,17 @@ def stamp_of(unit: Unit, build: Path, version: str) -> Path:
     def portable(text: str) -> str:
         return text.replace(str(build), "<build>").replace(str(ROOT), "<root>")
 
-    files = inputs(unit)
-    configs = {folder / ".clang-tidy" for path in files for folder in path.parents}
-    files |= {path for path in configs if path.is_relative_to(ROOT) and path.is_file()}
-    hashes = {portable(str(path)): hashlib.sha256(contents(path)).hexdigest() for path in files}
+    def digest(path: Path) -> str:
+        # A unity source includes the real ones by their absolute paths.
+        return hashlib.sha256(os.fsencode(portable(os.fsdecode(contents(path))))).hexdigest()
+
+    hashes = {portable(str(path)): digest(path) for path in inputs(unit) | {CONFIG}}
     key = json.dumps([version, portable(unit.command), hashes], sort_keys=True)
     return CACHE / hashlib.sha256(key.encode()).hexdigest()
 
 
 def check(tool: str, build: Path, source: Path, stamp: Path) -> bool:
-    command = [tool, "--quiet", "-p", str(build), str(source)]
+    command = [tool, "--quiet", f"--config-file={CONFIG}", "-p", str(build), str(source)]
     result = subprocess.run(command, capture_output=True, text=True, errors="replace")
     if result.returncode != 0:
         print(result.stdout + result.stderr, end="", flush=True)
@@ -115,10 +120,12 @@ def main() -> int:
 
     build = options.build.resolve()
     units = select(load_units(build), options.files) if options.files else load_units(build)
+    # The longest go first, so that no core is left to finish one alone.
+    units.sort(key=lambda unit: -sum(len(contents(path)) for path in inputs(unit)))
     version = version_of(options.tool)
     stamps = {unit.source: stamp_of(unit, build, version) for unit in units}
     stale = [source for source, stamp in stamps.items() if not stamp.exists()]
-    print(f"clang-tidy: {len(stale)} of {len(stamps)} files are new or changed", flush=True)
+    print(f"clang-tidy: {len(stale)} of {len(stamps)} units are new or changed", flush=True)
 
     CACHE.mkdir(parents=True, exist_ok=True)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()

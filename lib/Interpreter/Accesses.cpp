@@ -24,7 +24,7 @@ void Machine::declare(const Buffer *Declared, Members Active) {
 }
 
 Reach Machine::locate(const Node *Site, const Access &Place, ArrayRef<const Expr *> Indices,
-                      Members Active) {
+                      MemberSet &Active) {
   Cell *Positions = Stack.pushColumn();
   const RegisterStack::Scope Temporary(Stack);
   SmallVector<Operand, 3> Columns;
@@ -56,7 +56,7 @@ void Machine::observe(const Reach &Made, Use How, Members Active, const Register
       fail(std::move(Cause));
 }
 
-Register Machine::load(const LoadExpr *E, Members Active) {
+Register Machine::load(const LoadExpr *E, MemberSet &Active) {
   const Register Result = Stack.push(E->type().lanes());
   const RegisterStack::Scope Temporary(Stack);
   const Reach Made = locate(E, E->access(), E->indices(), Active);
@@ -66,7 +66,7 @@ Register Machine::load(const LoadExpr *E, Members Active) {
   return Result;
 }
 
-void Machine::store(const StoreStmt *S, Members Active) {
+void Machine::store(const StoreStmt *S, MemberSet &Active) {
   const Reach Made = locate(S, S->access(), S->indices(), Active);
   const Register Values = evaluate(S->value(), Active);
   observe(Made, Use::Write, Active, Values);
@@ -74,7 +74,7 @@ void Machine::store(const StoreStmt *S, Members Active) {
     Made.Target.store(S->value()->type(), Made.Positions, Values, Active);
 }
 
-Register Machine::update(const AtomicExpr *E, Members Active) {
+Register Machine::update(const AtomicExpr *E, MemberSet &Active) {
   const Register Old = Stack.push(1);
   const RegisterStack::Scope Temporary(Stack);
   const Reach Made = locate(E, E->access(), E->indices(), Active);
@@ -83,11 +83,20 @@ Register Machine::update(const AtomicExpr *E, Members Active) {
     Columns.push_back(evaluate(Given, Active)[0]);
   if (E->op() != AtomicOp::Store)
     requireWritten(Made, Active);
+  if (IsStopped)
+    return Old;
+  Handoffs *Order = handoffs();
+  Made.Target.update(Made.Positions, Old[0], Active, [&](uint32_t Member) {
+    const bool IsRefused =
+        E->op() == AtomicOp::CompareExchange && Old[0][Member] != Columns[0][Member];
+    if (Order)
+      Order->observe(E, Made.Target, Made.Positions[Member], eventOf(E, Member),
+                     E->op() != AtomicOp::Load && !IsRefused);
+    return applyAtomic(E->op(), E->type(), Old[0][Member], Columns, Member);
+  });
   observe(Made, E->op() == AtomicOp::Load ? Use::AtomicRead : Use::AtomicWrite, Active);
-  if (!IsStopped)
-    Made.Target.update(Made.Positions, Old[0], Active, [&](uint32_t Member) {
-      return applyAtomic(E->op(), E->type(), Old[0][Member], Columns, Member);
-    });
+  if (releases(E->ordering()))
+    ++Epoch;
   return Old;
 }
 

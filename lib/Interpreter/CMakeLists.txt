@@ -2,16 +2,20 @@ vyre_add_library(Interpreter
   SOURCES
     Accesses.cpp
     Checker.cpp
+    Copies.cpp
     Dependences.cpp
     Device.cpp
     Expressions.cpp
     Grid.cpp
+    Handoffs.cpp
     Interpret.cpp
+    Intrinsics.cpp
     Machine.cpp
     Memory.cpp
     Operators.cpp
     Reporter.cpp
     Shadow.cpp
     Statements.cpp
+    Subgroups.cpp
     Values.cpp
   USES Runtime)

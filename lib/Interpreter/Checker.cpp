@@ -5,23 +5,50 @@
 
 namespace vyre::interp {
 
+Checker::Checker(const Kernel &K, uint32_t Width, Reporter &Report)
+    : K(K), Report(Report), Flow(K), Width(Width) {
+  if (summarize(K.Body).has(Effect::OrdersMemory))
+    Order.emplace(Width);
+}
+
+void Checker::noteCopy(const Event &Wait, Span Written) {
+  Copied[{Wait.Site, Wait.Invocation % Width}] = {Wait, Written};
+}
+
+/// Many invocations make the same copy, and each may read the result once its own is complete.
+bool Checker::isPartOfOneCopy(Cell Position, const Party &Earlier, const Party &Later,
+                              bool Repeats) const {
+  const auto Own = Copied.find({Earlier.When.Site, Later.When.Invocation % Width});
+  if (Earlier.How != Use::Write)
+    return Repeats && Earlier.How != Use::AtomicWrite &&
+           Copied.contains({Later.When.Site, Later.When.Invocation % Width});
+  if (Own == Copied.end() ||
+      (!Repeats && (Later.How == Use::Write || Later.How == Use::AtomicWrite)))
+    return false;
+  const auto &[Wait, Written] = Own->second;
+  return Wait.Invocation == Later.When.Invocation && Wait.Interval == Later.When.Interval &&
+         Written.contains(Position);
+}
+
 Error Checker::observe(const Reach &Made, Use How, const Event &First, Members Active,
                        const Register &Stored) {
   const Buffer *Declared = Made.Target.declaration();
   const bool IsShared = Declared->Role == BufferKind::Shared;
   if (!IsShared && !Declared->isResult())
     return Error::success();
-  Shadow &History = Shadows.try_emplace(&Made.Target, Made.Target.length(), IsShared).first->second;
+  Shadow &History =
+      Shadows.try_emplace(&Made.Target, Made.Target.length(), IsShared, handoffs()).first->second;
   VYRE_CHECK(History.prepare(How));
 
   const ArrayRef<Use> Conflicts = conflictsOf(How);
   Made.forEachElement(Active, [&](Cell Position, uint32_t Member) {
-    const Event Now = {First.Site, First.Invocation + Member, First.Interval};
+    const Event Now = {First.Site, First.Invocation + Member, First.Interval, First.Epoch};
     const bool Repeats =
         How == Use::Write &&
         !Made.Target.replace(Position, &Stored[Position - Made.Positions[Member]], Member);
     for (const Use Other : Conflicts)
-      if (const Event *Earlier = History.findUnordered(Other, Position, Now, First.Invocation))
+      if (const Event *Earlier = History.findUnordered(Other, Position, Now, First.Invocation);
+          Earlier && !isPartOfOneCopy(Position, {Other, *Earlier}, {How, Now}, Repeats))
         report(Made.Target, Position, {Other, *Earlier}, {How, Now}, Repeats && Other == How);
     History.record(How, Position, Now, First.Invocation);
   });
@@ -73,6 +100,10 @@ StringRef Checker::latitudeOf(const Expr *E) const {
   const auto *Operation = dyn_cast<OpExpr>(E);
   if (!Operation || !E->type().isFloat())
     return {};
+  if (llvm::is_contained(
+          {Op::SubgroupAdd, Op::SubgroupMul, Op::SubgroupInclusiveAdd, Op::SubgroupExclusiveAdd},
+          Operation->op()))
+    return "the order in which a subgroup combines floats";
   if (isApproximate(Operation->op()))
     return "the device's float accuracy";
   return K.FastMath && llvm::is_contained({Op::Add, Op::Sub, Op::Mul}, Operation->op())

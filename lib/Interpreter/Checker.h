@@ -16,7 +16,12 @@ namespace vyre::interp {
 
 class Checker {
 public:
-  Checker(const Kernel &K, Reporter &Report) : K(K), Report(Report), Flow(K) {}
+  Checker(const Kernel &K, uint32_t Width, Reporter &Report);
+
+  /// Null where the kernel has no orderings.
+  Handoffs *handoffs() { return Order ? &*Order : nullptr; }
+  /// Comes before the writes of an async copy.
+  void noteCopy(const Event &Wait, Span Written);
 
   /// Takes note of an access that is about to take effect. `First` is its event for member 0. The
   /// value of a store, `Stored`, is written at once, so that each member meets that of the last.
@@ -28,6 +33,7 @@ public:
   std::optional<Latitude> latitudeOf(const Buffer *Result) const;
 
 private:
+  bool isPartOfOneCopy(Cell Position, const Party &Earlier, const Party &Later, bool Repeats) const;
   void report(const Memory &Target, Cell Position, const Party &Earlier, const Party &Later,
               bool StoresSameValue);
   StringRef latitudeOf(const Expr *E) const;
@@ -35,6 +41,10 @@ private:
   const Kernel &K;
   Reporter &Report;
   Dependences Flow;
+  uint32_t Width;
+  std::optional<Handoffs> Order;
+  /// What each member last wrote with each async copy, and when.
+  llvm::DenseMap<std::pair<const Node *, uint32_t>, std::pair<Event, Span>> Copied;
   std::map<const Memory *, Shadow> Shadows;
   /// The latitude that only the values of this run have shown.
   llvm::DenseMap<const Expr *, StringRef> Observed;

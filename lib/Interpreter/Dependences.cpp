@@ -89,6 +89,11 @@ private:
       feed(vertexOf(Assign->variable()), {Operands, control()});
     } else if (const auto *Store = dyn_cast<StoreStmt>(S)) {
       feed(vertexOf(Store->access().Target), {Operands, control()});
+    } else if (const auto *Called = dyn_cast<IntrinsicStmt>(S)) {
+      if (Called->isAsyncCopy())
+        feed(vertexOf(asBuffer(S->operand(0))), {Operands, control()});
+      else if (Called->isTrap() && Graph.HasResumes)
+        Returned = add({Operands, control()}, nullptr, /*ShieldsBarriers=*/true);
     } else if (isa<BarrierStmt>(S)) {
       Graph.Barriers.emplace_back(S, control());
     } else if (isa<BreakStmt>(S)) {
@@ -128,7 +133,8 @@ private:
   Id Result;
 };
 
-Dependences::Dependences(const Kernel &K) : Vertices(1) {
+Dependences::Dependences(const Kernel &K)
+    : HasResumes(summarize(K.Body).has(Effect::Resumes)), Vertices(1) {
   llvm::DenseMap<Id, AtomicOp> FirstAtomics;
   Walker Root(*this, FirstAtomics, 0, 0);
   for (const Decl *Param : K.Params)

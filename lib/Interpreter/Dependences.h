@@ -37,6 +37,8 @@ private:
 
   void findDeciders(const Stmt *Barrier, Id Control, std::vector<bool> &Seen);
 
+  /// Without a `resume`, a trap leaves no results for it to have changed.
+  bool HasResumes;
   std::vector<Vertex> Vertices;
   llvm::DenseMap<const Decl *, Id> Declared;
   std::vector<std::pair<const Stmt *, Id>> Barriers;

@@ -149,12 +149,12 @@ private:
   const Kernel &Code;
   InterpreterOptions Options;
   Observations &Seen;
-  Target Limits = interpreterTarget();
+  Target Limits = interpreterTarget(Options.SubgroupSize);
 };
 
 } // namespace
 
-Target interpreterTarget() {
+Target interpreterTarget(uint32_t SubgroupSize) {
   constexpr uint32_t MostInvocations = 4096;
   Target Limits;
   Limits.Name = InterpreterName;
@@ -168,6 +168,7 @@ Target interpreterTarget() {
   Limits.MaxUniformBufferBytes = 16 << 20;
   Limits.MaxAllocationBytes = Limits.MaxStorageBufferBytes = UINT32_MAX;
   Limits.MaxStorageBuffers = Limits.MaxUniformBuffers = UINT32_MAX;
+  Limits.SubgroupSize = SubgroupSize;
   Limits.LoopPassLimit = 0;
   for (size_t Each = 0; Each < spellings<Feature>().size(); ++Each)
     Limits.Features.insert(static_cast<Feature>(Each));

@@ -1,14 +1,16 @@
 // Expressions, but for those that reach memory. Each leaves at most its result on the stack.
 
 #include "Machine.h"
+#include "Subgroups.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/ErrorHandling.h"
+#include "llvm/Support/MathExtras.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 namespace vyre::interp {
 
-Register Machine::evaluate(const Expr *E, Members Active) {
+Register Machine::evaluate(const Expr *E, MemberSet &Active) {
   Seen.Steps += Active.size();
   switch (E->kind()) {
   case ExprKind::Literal:
@@ -66,17 +68,23 @@ Register Machine::evaluateBuiltin(const BuiltinExpr *E, Members Active) {
   case Builtin::Rank:
   case Builtin::RankCount:
     return evaluateUniform(*rankValue(E->id()), Active);
-  case Builtin::LaneId:
   case Builtin::SubgroupSize:
-  case Builtin::SubgroupId:
+    return evaluateUniform(Options.SubgroupSize, Active);
   case Builtin::SubgroupCount:
-    fail(cannotRun("the interpreter has no subgroups"));
-    return evaluateUniform(0, Active);
+    return evaluateUniform(llvm::divideCeil(Launch.width(), Options.SubgroupSize), Active);
+  case Builtin::LaneId:
+  case Builtin::SubgroupId: {
+    Cell *Column = Stack.pushColumn();
+    for (const uint32_t Member : Active)
+      Column[Member] = E->id() == Builtin::LaneId ? Member % Options.SubgroupSize
+                                                  : Member / Options.SubgroupSize;
+    return {Column};
+  }
   }
   llvm_unreachable("unknown id");
 }
 
-Register Machine::evaluateLanewise(const Expr *E, Members Active) {
+Register Machine::evaluateLanewise(const Expr *E, MemberSet &Active) {
   const Register Result = Stack.push(E->type().lanes());
   const RegisterStack::Scope Temporary(Stack);
   SmallVector<Register, 3> Registers;
@@ -86,11 +94,14 @@ Register Machine::evaluateLanewise(const Expr *E, Members Active) {
   for (unsigned Lane = 0; Lane < E->type().lanes(); ++Lane) {
     SmallVector<Operand, 4> Columns;
     for (const auto [Each, Values] : llvm::zip(E->operands(), Registers))
-      Columns.push_back({Each->type().scalar(), Values[Lane]});
-    if (const auto *Operation = dyn_cast<OpExpr>(E))
-      applyOp(Operation->op(), Columns, Result[Lane], Active);
-    else
+      Columns.push_back({Each->type().scalar(), Values[Each->type().isVector() ? Lane : 0]});
+    const auto *Operation = dyn_cast<OpExpr>(E);
+    if (!Operation)
       applyCast(Columns[0], E->type().scalar(), Result[Lane], Active);
+    else if (Operation->info().isConvergent())
+      applyAcrossSubgroups(Operation->op(), Columns, Result[Lane], Active, Options.SubgroupSize);
+    else
+      applyOp(Operation->op(), Columns, Result[Lane], Active);
     if (!Check)
       continue;
     Columns.push_back({E->type().scalar(), Result[Lane]});
@@ -100,23 +111,23 @@ Register Machine::evaluateLanewise(const Expr *E, Members Active) {
   return Result;
 }
 
-Register Machine::evaluateBitcast(const Expr *E, Members Active) {
+Register Machine::evaluateBitcast(const Expr *E, MemberSet &Active) {
   const Register Bits = evaluate(E->operand(0), Active);
   for (unsigned Lane = 0; Check && Lane < E->type().lanes(); ++Lane)
     Check->observeValues(E, {E->operand(0)->type().scalar(), Bits[Lane]}, Active);
   return Bits;
 }
 
-Register Machine::evaluateShortCircuit(const OpExpr *E, Members Active) {
+Register Machine::evaluateShortCircuit(const OpExpr *E, MemberSet &Active) {
   const Register Result = evaluateCopy(E->operand(0), Active);
-  MemberSet True(Active);
-  const MemberSet False = takeZeros(True, Result[0]);
-  if (const Members Undecided = E->op() == Op::LogicalAnd ? True : False; !Undecided.empty())
+  MemberSet False = takeZeros(Active, Result[0]);
+  if (MemberSet &Undecided = E->op() == Op::LogicalAnd ? Active : False; !Undecided.empty())
     evaluateInto(Result, E->operand(1), Undecided);
+  moveAll(False, Active);
   return Result;
 }
 
-Register Machine::evaluateVector(const Expr *E, Members Active) {
+Register Machine::evaluateVector(const Expr *E, MemberSet &Active) {
   Register Result = {};
   for (unsigned Lane = 0; Lane < E->type().lanes(); ++Lane)
     Result[Lane] =
@@ -133,7 +144,7 @@ void Machine::bindArgument(const Buffer *Param, const Buffer *Argument, Members 
           evaluateUniform(Param->rank() == 1 ? Given->length() : Given->extents()[Axis], Active);
 }
 
-Register Machine::evaluateCall(const CallExpr *E, Members Active) {
+Register Machine::evaluateCall(const CallExpr *E, MemberSet &Active) {
   Activation Callee = {Stack.push(E->type().lanes()), {}};
   const RegisterStack::Scope Temporary(Stack);
   // An argument may call the same function, so none is bound until all are known.
@@ -147,10 +158,10 @@ Register Machine::evaluateCall(const CallExpr *E, Members Active) {
       Variables[Param] = Given;
 
   const llvm::SaveAndRestore Inside(Routine, &Callee);
-  MemberSet Running(Active);
   Calls.push_back(E);
-  execute(E->callee()->Body, Running);
+  execute(E->callee()->Body, Active);
   Calls.pop_back();
+  moveAll(Callee.Returned, Active);
   return Callee.Result;
 }
 

@@ -12,7 +12,7 @@ Machine::Machine(const Kernel &K, Dim3 Workgroups, const InterpreterOptions &Opt
       Everyone(llvm::to_vector<8>(llvm::seq(Launch.width()))), GlobalIds(Stack.push(3)),
       LocalIds(Stack.push(3)) {
   if (Options.Check)
-    Check.emplace(K, Report);
+    Check.emplace(K, Launch.width(), Report);
   if (K.Workgroup && Launch.invocations() > 0)
     Launch.writeGlobalIds(0, LocalIds);
 }
@@ -45,6 +45,9 @@ void Machine::runBatch() {
       Each->reset();
   Launch.writeGlobalIds(BatchStart, GlobalIds);
   InKernel.Returned.clear();
+  Copies.clear();
+  if (Handoffs *Order = handoffs())
+    Order->startBatch();
   MemberSet Active(Members(Everyone).take_front(Launch.invocations() - BatchStart));
   if (step(Active, K.Loc))
     execute(K.Body, Active);

@@ -6,6 +6,8 @@
 
 #include "Checker.h"
 
+#include "vyre/Plan/Status.h"
+
 #include <map>
 #include <memory>
 #include <optional>
@@ -33,6 +35,18 @@ private:
     Register Result = {};
     MemberSet Returned;
   };
+  /// A `resume` that is still to come, and the members that are skipping to it.
+  struct Resume {
+    StringRef Tag;
+    MemberSet Waiting;
+  };
+  /// An async copy that has read its source.
+  struct Copy {
+    const IntrinsicStmt *Start;
+    Memory *Destination;
+    uint64_t Offset;
+    std::vector<std::byte> Bytes;
+  };
   using CallPath = std::vector<const CallExpr *>;
 
   // Machine.cpp
@@ -41,41 +55,56 @@ private:
   /// Counts a step of each member, and says whether the run goes on.
   bool step(Members Active, Location Loc);
   void fail(Error Cause);
+  /// Null unless the run is checked and the kernel has orderings.
+  Handoffs *handoffs() { return Check ? Check->handoffs() : nullptr; }
   Event eventOf(const Node *Site, uint32_t Member) const {
-    return {Site, BatchStart + Member, Interval};
+    return {Site, BatchStart + Member, Interval, Epoch};
   }
 
   // Statements.cpp. These remove from `Active` the members that jump away.
   void execute(Block Body, MemberSet &Active);
+  void executeUpToResume(Block Body, MemberSet &Active);
   void execute(const Stmt *S, MemberSet &Active);
   void executeIf(const IfStmt *S, MemberSet &Active);
   void executeFor(const ForStmt *S, MemberSet &Active);
   void executeLoop(const Stmt *S, MemberSet &Active, function_ref<const Cell *()> Test,
                    function_ref<void()> Advance);
   void executeBarrier(const Stmt *S, Members Active);
-  void evaluateInto(const Register &Target, const Expr *E, Members Active);
-  Register evaluateCopy(const Expr *E, Members Active);
+  void evaluateInto(const Register &Target, const Expr *E, MemberSet &Active);
+  Register evaluateCopy(const Expr *E, MemberSet &Active);
 
-  // Expressions.cpp. The result may be the register of a variable.
-  Register evaluate(const Expr *E, Members Active);
+  // Expressions.cpp. The result may be the register of a variable. The members that trap in a
+  // call are removed from `Active`.
+  Register evaluate(const Expr *E, MemberSet &Active);
   Register evaluateUniform(Cell Same, Members Active);
   Register evaluateBuiltin(const BuiltinExpr *E, Members Active);
-  Register evaluateLanewise(const Expr *E, Members Active);
-  Register evaluateBitcast(const Expr *E, Members Active);
-  Register evaluateShortCircuit(const OpExpr *E, Members Active);
-  Register evaluateVector(const Expr *E, Members Active);
-  Register evaluateCall(const CallExpr *E, Members Active);
+  Register evaluateLanewise(const Expr *E, MemberSet &Active);
+  Register evaluateBitcast(const Expr *E, MemberSet &Active);
+  Register evaluateShortCircuit(const OpExpr *E, MemberSet &Active);
+  Register evaluateVector(const Expr *E, MemberSet &Active);
+  Register evaluateCall(const CallExpr *E, MemberSet &Active);
   void bindArgument(const Buffer *Param, const Buffer *Argument, Members Active);
 
   // Accesses.cpp
   void declare(const Buffer *Declared, Members Active);
-  Register load(const LoadExpr *E, Members Active);
-  void store(const StoreStmt *S, Members Active);
-  Register update(const AtomicExpr *E, Members Active);
+  Register load(const LoadExpr *E, MemberSet &Active);
+  void store(const StoreStmt *S, MemberSet &Active);
+  Register update(const AtomicExpr *E, MemberSet &Active);
   Reach locate(const Node *Site, const Access &Place, ArrayRef<const Expr *> Indices,
-               Members Active);
+               MemberSet &Active);
   void requireWritten(const Reach &Read, Members Active);
   void observe(const Reach &Made, Use How, Members Active, const Register &Stored = {});
+
+  // Intrinsics.cpp
+  void executeIntrinsic(const IntrinsicStmt *S, MemberSet &Active);
+  void trap(const IntrinsicStmt *S, Cell Address, MemberSet &Trapped);
+  void report(bool IsFailure, StringRef Message, const StatusRecord &Record);
+  void print(const IntrinsicStmt *S, ArrayRef<Register> Values, Members Active) const;
+
+  // Copies.cpp
+  void startCopies(const IntrinsicStmt *S, const Cell *Offsets, const Cell *Sizes, Members Active);
+  void completeCopies(StringRef Tag, Members Active);
+  void complete(const Copy &Pending, uint32_t Member);
 
   const Kernel &K;
   const InterpreterOptions &Options;
@@ -93,11 +122,18 @@ private:
   std::map<std::pair<CallPath, const Buffer *>, std::unique_ptr<Memory>> Storage;
 
   uint64_t BatchStart = 0;
-  uint64_t Interval = 0;
+  uint32_t Interval = 0, Epoch = 0;
   CallPath Calls;
   Activation InKernel;
   Activation *Routine = &InKernel;
   LoopExits *Loop = nullptr;
+  const bool HasResumes = summarize(K.Body).has(Effect::Resumes);
+  /// Those of the enclosing blocks, the callers' too, with the nearest last.
+  SmallVector<Resume> Ahead;
+  /// By tag and member.
+  std::map<std::pair<StringRef, uint32_t>, Copy> Copies;
+  /// Like a device, a run tells only of its first warning.
+  bool HasWarned = false;
 
   /// Once it is set, values mean nothing and memory is left alone.
   bool IsStopped = false;

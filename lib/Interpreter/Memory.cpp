@@ -27,8 +27,7 @@ Memory::Memory(const Buffer *Declared, uint32_t Width)
 }
 
 void Memory::reset(uint32_t Member) {
-  std::ranges::fill(Bytes.slice(slot(0, Member) * ElementBytes, Length * ElementBytes),
-                    tracksWrites() ? Poison : std::byte{0});
+  std::ranges::fill(bytes(Member), tracksWrites() ? Poison : std::byte{0});
   if (tracksWrites())
     std::fill_n(Written.begin() + static_cast<ptrdiff_t>(slot(0, Member)), Length, false);
 }

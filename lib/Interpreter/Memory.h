@@ -32,7 +32,10 @@ public:
   const Buffer *declaration() const { return Declared; }
   ArrayRef<uint64_t> extents() const { return Extents; }
   uint32_t length() const { return Length; }
-  MutableArrayRef<std::byte> bytes() { return Bytes; }
+  /// Those of a member's copy, or of the only one.
+  MutableArrayRef<std::byte> bytes(uint32_t Member = 0) {
+    return Bytes.slice(slot(0, Member) * ElementBytes, Length * ElementBytes);
+  }
 
   /// What each index of an access must stay below.
   ArrayShape boundsOf(const Access &Place, size_t Indices) const;
@@ -71,6 +74,13 @@ private:
   std::vector<std::byte> Owned;
   MutableArrayRef<std::byte> Bytes;
   std::vector<bool> Written;
+};
+
+/// The positions from `Begin` up to `End`.
+struct Span {
+  Cell Begin = 0, End = 0;
+
+  bool contains(Cell Position) const { return Position >= Begin && Position < End; }
 };
 
 /// Where a load, a store or an atomic takes each member.

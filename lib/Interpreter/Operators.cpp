@@ -172,14 +172,16 @@ void applyCast(Operand From, Type To, Cell *Result, Members Active) {
     Result[Member] = convert(Value::fromBits(From.Scalar, From.Column[Member]), To).bits();
 }
 
+Cell combine(Op Id, Type Scalar, Cell Left, Cell Right) {
+  Cell Result = 0;
+  applyOp(Id, {{Scalar, &Left}, {Scalar, &Right}}, &Result, 0U);
+  return Result;
+}
+
 Cell applyAtomic(AtomicOp Id, Type Scalar, Cell Old, ArrayRef<const Cell *> Values,
                  uint32_t Member) {
   const Cell Given = Values.empty() ? 0 : Values[0][Member];
-  const auto Combine = [&](Op With) {
-    Cell New = 0;
-    applyOp(With, {{Scalar, &Old}, {Scalar, &Given}}, &New, 0U);
-    return New;
-  };
+  const auto Combine = [&](Op With) { return combine(With, Scalar, Old, Given); };
   // clang-format off
   switch (Id) {
   case AtomicOp::Add:             return Scalar.isFloat() ? Combine(Op::Add) : Old + Given;

@@ -18,6 +18,9 @@ struct Operand {
 void applyOp(Op Id, ArrayRef<Operand> Operands, Cell *Result, Members Active);
 void applyCast(Operand From, Type To, Cell *Result, Members Active);
 
+/// A binary operator on one pair of values.
+Cell combine(Op Id, Type Scalar, Cell Left, Cell Right);
+
 /// What a member's atomic leaves in an element that held `Old`. Bits past its width are arbitrary.
 Cell applyAtomic(AtomicOp Id, Type Scalar, Cell Old, ArrayRef<const Cell *> Values,
                  uint32_t Member);

@@ -106,6 +106,11 @@ void Reporter::unwrittenResult(const Memory &Target, Cell Position) {
         compose("{} is never written; remove '@overwritten'", describeElement(Target, Position));
 }
 
+void Reporter::resumed(std::string Message) {
+  if (Diagnostic *Report = add(FindingKind::Resumed, {}, nullptr))
+    Report->Message = std::move(Message);
+}
+
 void Reporter::outOfSteps(Location Loc, uint64_t MaxSteps) {
   if (Diagnostic *Report = add(FindingKind::OutOfSteps, Loc, nullptr))
     Report->Message = compose("the run has not ended after {}; end its loops sooner, or allow more",

@@ -36,6 +36,7 @@ public:
   void missedBarrier(const Event &Arrival, size_t Missing);
   void unwrittenRead(const Memory &Target, Cell Position, const Event &When);
   void unwrittenResult(const Memory &Target, Cell Position);
+  void resumed(std::string Message);
   void outOfSteps(Location Loc, uint64_t MaxSteps);
 
 private:

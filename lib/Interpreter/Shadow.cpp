@@ -46,14 +46,15 @@ Error Shadow::prepare(Use How) {
 
 bool Shadow::isUnordered(const Event &Earlier, const Event &Now, uint64_t BatchStart) const {
   return Earlier.Site && Earlier.Invocation != Now.Invocation &&
-         (Earlier.Invocation < BatchStart ? !IsShared : Earlier.Interval == Now.Interval);
+         (Earlier.Invocation < BatchStart ? !IsShared : Earlier.Interval == Now.Interval) &&
+         !(Order && Order->areOrdered(Earlier, Now));
 }
 
 void Shadow::record(Use How, uint64_t Position, const Event &Now, uint64_t BatchStart) {
   Event *First = tableOf(How) + Position;
   if (!isUnordered(*First, Now, BatchStart))
     *First = Now;
-  else if (First->Invocation >= BatchStart)
+  else if (Order || First->Invocation >= BatchStart)
     First[Length] = Now;
 }
 
@@ -62,9 +63,11 @@ const Event *Shadow::findUnordered(Use How, uint64_t Position, const Event &Now,
   if (!tableOf(How))
     return nullptr;
   const Event *Candidate = tableOf(How) + Position;
-  if (Candidate->Site && Candidate->Invocation == Now.Invocation)
-    Candidate += Length;
-  return isUnordered(*Candidate, Now, BatchStart) ? Candidate : nullptr;
+  if (isUnordered(*Candidate, Now, BatchStart))
+    return Candidate;
+  if (!Candidate->Site || (!Order && Candidate->Invocation != Now.Invocation))
+    return nullptr;
+  return isUnordered(Candidate[Length], Now, BatchStart) ? Candidate + Length : nullptr;
 }
 
 } // namespace vyre::interp

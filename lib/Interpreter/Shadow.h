@@ -4,11 +4,15 @@
 // both. So for each kind of use an element keeps one access from an earlier batch, which nothing
 // to come is ordered with, or else accesses by two invocations since the last barrier, of which at
 // least one is not the invocation that asks.
+//
+// With orderings, any number of accesses could matter. An element then keeps the oldest and the
+// newest, so every race that is found is one, but one with an access between those can be missed.
 
 #ifndef VYRE_LIB_INTERPRETER_SHADOW_H
 #define VYRE_LIB_INTERPRETER_SHADOW_H
 
-#include "vyre/IR/Node.h"
+#include "Handoffs.h"
+
 #include "vyre/Support/Error.h"
 
 #include "llvm/Support/Memory.h"
@@ -30,18 +34,11 @@ enum class Use : uint8_t {
 /// The uses that must not be unordered with this one.
 ArrayRef<Use> conflictsOf(Use How);
 
-struct Event {
-  /// Null where nothing has happened.
-  const Node *Site;
-  uint64_t Invocation;
-  /// Goes up at each barrier.
-  uint64_t Interval;
-};
-
 class Shadow {
 public:
   /// Each workgroup has a fresh copy of Shared memory, so earlier batches do not count there.
-  Shadow(uint32_t Length, bool IsShared) : Length(Length), IsShared(IsShared) {}
+  Shadow(uint32_t Length, bool IsShared, Handoffs *Order = nullptr)
+      : Length(Length), IsShared(IsShared), Order(Order) {}
 
   /// Must come before record() with the same use.
   Error prepare(Use How);
@@ -61,6 +58,7 @@ private:
 
   uint64_t Length;
   bool IsShared;
+  Handoffs *Order;
   /// Pages of zeros, which cost nothing until they are written.
   std::array<llvm::sys::OwningMemoryBlock, static_cast<size_t>(Use::Decide) + 1> Tables;
 };

@@ -2,6 +2,7 @@
 
 #include "Machine.h"
 
+#include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/MathExtras.h"
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -9,6 +10,17 @@ namespace vyre::interp {
 
 void Machine::execute(Block Body, MemberSet &Active) {
   const RegisterStack::Scope Declared(Stack);
+  if (HasResumes) {
+    const auto IsResume = [](const Stmt *S) { return asIntrinsic(S, Intrinsic::Resume); };
+    const size_t Outer = Ahead.size();
+    for (const Stmt *S : llvm::make_filter_range(llvm::reverse(Body), IsResume))
+      Ahead.push_back({cast<IntrinsicStmt>(S)->text(), {}});
+    while (Ahead.size() > Outer) {
+      const Block Skippable = Body.take_until(IsResume);
+      executeUpToResume(Skippable, Active);
+      Body = Body.drop_front(Skippable.size() + 1);
+    }
+  }
   for (const Stmt *S : Body) {
     if (!step(Active, S->loc()))
       return;
@@ -16,12 +28,34 @@ void Machine::execute(Block Body, MemberSet &Active) {
   }
 }
 
-void Machine::evaluateInto(const Register &Target, const Expr *E, Members Active) {
-  const RegisterStack::Scope Temporary(Stack);
-  copy(Target, evaluate(E, Active), E->type().lanes(), Active);
+/// What these statements declare is in scope after the `resume`, as zeros for whoever skipped it.
+void Machine::executeUpToResume(Block Body, MemberSet &Active) {
+  for (const Stmt *S : Body) {
+    const bool Runs = step(Active, S->loc());
+    if (const auto *Let = dyn_cast<LetStmt>(S)) {
+      const unsigned Lanes = Let->variable()->Ty.lanes();
+      const Register Own = Variables[Let->variable()] = Stack.push(Lanes);
+      for (unsigned Lane = 0; Lane < Lanes; ++Lane)
+        fill(Own[Lane], 0, Everyone);
+      if (Runs)
+        evaluateInto(Own, Let->value(), Active);
+    } else if (const auto *Declare = dyn_cast<DeclareStmt>(S)) {
+      declare(Declare->buffer(), Everyone);
+    } else if (Runs) {
+      execute(S, Active);
+    }
+  }
+  moveAll(Ahead.back().Waiting, Active);
+  Ahead.pop_back();
 }
 
-Register Machine::evaluateCopy(const Expr *E, Members Active) {
+void Machine::evaluateInto(const Register &Target, const Expr *E, MemberSet &Active) {
+  const RegisterStack::Scope Temporary(Stack);
+  const Register Values = evaluate(E, Active);
+  copy(Target, Values, E->type().lanes(), Active);
+}
+
+Register Machine::evaluateCopy(const Expr *E, MemberSet &Active) {
   const Register Own = Stack.push(E->type().lanes());
   evaluateInto(Own, E, Active);
   return Own;
@@ -65,7 +99,7 @@ void Machine::execute(const Stmt *S, MemberSet &Active) {
   case StmtKind::Barrier:
     return executeBarrier(S, Active);
   case StmtKind::Intrinsic:
-    return fail(cannotRun("kernel '{}' failed: {}", K.Name, cast<IntrinsicStmt>(S)->text()));
+    return executeIntrinsic(cast<IntrinsicStmt>(S), Active);
   }
 }
 
@@ -120,6 +154,8 @@ void Machine::executeBarrier(const Stmt *S, Members Active) {
   if (const size_t Missing = Launch.width() - InKernel.Returned.size() - Active.size(); Missing > 0)
     Report.missedBarrier(eventOf(S, Active.front()), Missing);
   ++Interval;
+  if (Handoffs *Order = handoffs())
+    Order->passBarrier();
 }
 
 } // namespace vyre::interp

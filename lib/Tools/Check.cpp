@@ -1,5 +1,7 @@
 #include "Check.h"
 
+#include "llvm/Support/raw_ostream.h"
+
 namespace vyre {
 
 void Checks::add(const Diagnostic &Report) {
@@ -7,20 +9,32 @@ void Checks::add(const Diagnostic &Report) {
   Diags.report(Report.Level, Report.Loc, Report.Message).Notes = Report.Notes;
 }
 
+InterpreterOptions Checks::interpreterOptions(uint32_t SubgroupSize) const {
+  return {.Check = Options.Check != CheckMode::Off,
+          .SubgroupSize = SubgroupSize,
+          .Files = &Diags.sources(),
+          .Printed = &llvm::errs()};
+}
+
 Error Checks::report(ArrayRef<Finding> Findings) {
   for (const Finding &Found : Findings) {
     Diagnostic Report = Found.Report;
     if (Found.Count > 1)
       Report.Message += compose(" ({} times)", Found.Count);
-    add(Report);
+    // A resumed trap is no fault, and a device that runs next tells of it itself.
+    if (Found.Kind != FindingKind::Resumed)
+      add(Report);
+    else if (!Reference)
+      Diags.warning({}, "{}", Report.Message);
   }
   if (Errors == 0)
     return Error::success();
   return Options.Check == CheckMode::Off ? diagnosed(ExitCode::CannotRun) : verdict();
 }
 
-Error Checks::runReference(const Kernel *K, const std::map<std::string, Array> &Inputs) {
-  VYRE_TRY(Reference, interpret(K, Inputs, {.Check = true}));
+Error Checks::runReference(const Kernel *K, const std::map<std::string, Array> &Inputs,
+                           const Target &Device) {
+  VYRE_TRY(Reference, interpret(K, Inputs, interpreterOptions(Device.SubgroupSize)));
   return report(Reference->Findings);
 }
 

@@ -47,7 +47,7 @@ Error listDevices() {
 /// Looks at the chosen device without opening it.
 Expected<Target> describeDevice(const RunOptions &Options) {
   if (Options.wantsInterpreter())
-    return interpreterTarget();
+    return interpreterTarget(Options.SubgroupSize.value_or(DefaultSubgroupSize));
   VYRE_TRY(std::vector<Target> Devices, listVulkanDevices());
   VYRE_TRY(const size_t Index, selectDevice(Devices, Options.Device.Selector));
   return std::move(Devices[Index]);
@@ -116,8 +116,9 @@ Error runInInterpreter(const Entry &Read, Checks &Found, const RunOptions &Optio
   VYRE_TRY(InterpretedKernel Laid, prepareToInterpret(Read, Options.Program, Work));
   VYRE_TRY(Job Prepared, prepareJob({std::move(Laid.Interface), {}}, Options, Work));
   Observations Seen;
-  const std::unique_ptr<Device> On =
-      openInterpreter(Laid.Code, {.Check = Options.Check != CheckMode::Off}, Seen);
+  const std::unique_ptr<Device> On = openInterpreter(
+      Laid.Code, Found.interpreterOptions(Options.SubgroupSize.value_or(DefaultSubgroupSize)),
+      Seen);
   VYRE_CHECK(execute(Prepared, *On, Found, Options, Work.Diags));
   VYRE_CHECK(Found.report(Seen.Findings));
   return Prepared.Wanted.deliver();
@@ -132,7 +133,7 @@ Error runOnVulkan(Entry Read, Checks &Found, const RunOptions &Options, Workspac
   VYRE_TRY(Executable Code, compile(std::move(Read), CompileFor, Options.Program, Work));
   VYRE_TRY(Job Prepared, prepareJob(std::move(Code), Options, Work));
   if (ToCheck)
-    VYRE_CHECK(Found.runReference(ToCheck, Prepared.Inputs));
+    VYRE_CHECK(Found.runReference(ToCheck, Prepared.Inputs, On->target()));
   VYRE_CHECK(execute(Prepared, *On, Found, Options, Work.Diags));
   VYRE_CHECK(On->close());
   return Prepared.Wanted.deliver();

@@ -5,6 +5,7 @@
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/MathExtras.h"
 
 namespace vyre {
 
@@ -52,6 +53,13 @@ static Expected<CheckMode> parseCheckMode(StringRef Text) {
   return Text.empty() ? CheckMode::On : CheckMode::Strict;
 }
 
+static Expected<uint32_t> parseSubgroupSize(StringRef Text) {
+  VYRE_TRY(const uint32_t Lanes, parseCount(Text));
+  if (!llvm::isPowerOf2_32(Lanes) || Lanes > 64)
+    return badInput("a subgroup cannot have {} lanes; give a power of two from 1 to 64", Lanes);
+  return Lanes;
+}
+
 bool RunOptions::wantsInterpreter() const { return Device.Selector == InterpreterName; }
 
 OptionTable RunOptions::table() {
@@ -82,6 +90,8 @@ OptionTable RunOptions::table() {
   Table.value(
       "--device", "auto|interp|INDEX|NAME", "Where to run; VYRE_DEVICE sets the default",
       into(Device.Selector, [](StringRef Text) { return Expected<std::string>(Text.str()); }));
+  Table.value("--subgroup-size", "N", "The lanes of a subgroup in the interpreter (default 32)",
+              into(SubgroupSize, parseSubgroupSize));
   Table.flag("--list-devices", "List the devices", ListDevices);
   Table.flag("--describe-device", "Print the device as JSON, for --target", DescribeDevice);
   Table.flag("--validate", "Run under Vulkan's validation layer; any message fails the run",
@@ -100,6 +110,9 @@ Error RunOptions::check() const {
     return badInput("--plan runs nothing, so --benchmark has nothing to time; give one of them");
   if (PlanOnly && Check != CheckMode::Off)
     return badInput("--plan runs nothing, so --check has nothing to check; give one of them");
+  if (SubgroupSize && !wantsInterpreter())
+    return badInput("a Vulkan device has its own width of subgroups; remove --subgroup-size, or "
+                    "add --device=interp");
   const auto ReadsInput = [](const NamedSource &Given) { return readsStandardInput(Given.Source); };
   if (llvm::count_if(Inputs, ReadsInput) + llvm::count_if(Expectations, ReadsInput) +
           (Program.Input == "-" ? 1 : 0) >

@@ -24,6 +24,8 @@ struct RunOptions {
   bool DescribeDevice = false;
   /// The number of timed runs, or 0 for an ordinary one.
   uint32_t BenchmarkRuns = 0;
+  /// Of the interpreter.
+  std::optional<uint32_t> SubgroupSize;
 
   bool wantsInterpreter() const;
   OptionTable table();

@@ -21,7 +21,7 @@ TEST(Shadow, FindsAnUnorderedAccessExactlyWhereThereIsOne) {
     test::unwrap(Element.prepare(Use::Read));
     std::vector<Event> All;
     uint64_t Group = 0;
-    uint64_t Interval = 0;
+    uint32_t Interval = 0;
     for (unsigned Access = 0; Access < 12; ++Access) {
       Group += Random() % 10 == 0 ? 1 : 0;
       Interval += Random() % 4 == 0 ? 1 : 0;

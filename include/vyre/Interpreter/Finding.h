@@ -10,6 +10,9 @@
 namespace vyre {
 
 enum class FindingKind : uint8_t {
+  /// A warning of any run, in the words of a device: an invocation has trapped and resumed.
+  Resumed,
+
   /// Warnings, which only a checked run looks for. An ordinary access is out of bounds, or two
   /// invocations store the same value to one element in no order.
   OutOfBounds,

@@ -19,11 +19,18 @@
 
 namespace vyre {
 
+inline constexpr uint32_t DefaultSubgroupSize = 32;
+
 struct InterpreterOptions {
   /// Also looks for races and for ordinary accesses that are out of bounds.
   bool Check = false;
   /// A step is one statement or one expression node of one invocation.
   uint64_t MaxSteps = UINT64_MAX;
+  uint32_t SubgroupSize = DefaultSubgroupSize;
+  /// Lets the message of a trap name its line.
+  const Sources *Files = nullptr;
+  /// Where `print` speaks.
+  raw_ostream *Printed = nullptr;
 };
 
 /// Why a sound device may give another result than the interpreter.
@@ -47,12 +54,12 @@ struct Interpretation : Observations {
 };
 
 /// Runs a kernel on buffers, scalars and sizes, each under its name. Fails where they do not suit
-/// the kernel, and at a `@fail`. The findings point into the kernel's sources.
+/// the kernel, and at a trap that nothing resumes. The findings point into the kernel's sources.
 Expected<Interpretation> interpret(const Kernel *K, const std::map<std::string, Array> &Inputs,
                                    const InterpreterOptions &Options = {});
 
 inline constexpr StringRef InterpreterName = "interp";
-Target interpreterTarget();
+Target interpreterTarget(uint32_t SubgroupSize = DefaultSubgroupSize);
 
 /// What the interpreter has in place of compiled code.
 struct InterpretedKernel {

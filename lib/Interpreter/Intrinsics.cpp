@@ -1,0 +1,90 @@
+// Traps, reports and `print`. A member that traps waits at the `resume` that it skips to.
+
+#include "Machine.h"
+
+#include "vyre/Plan/Status.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/raw_ostream.h"
+
+namespace vyre::interp {
+
+void Machine::executeIntrinsic(const IntrinsicStmt *S, MemberSet &Active) {
+  SmallVector<Register> Values;
+  for (const Expr *Argument : S->operands())
+    Values.push_back(asBuffer(Argument) ? Register() : evaluate(Argument, Active));
+  if (Active.empty() || IsStopped)
+    return;
+
+  switch (S->id()) {
+  case Intrinsic::Assert: {
+    MemberSet Failing = takeZeros(Active, Values[0][0]);
+    return Failing.empty() ? void() : trap(S, 0, Failing);
+  }
+  case Intrinsic::Trap:
+    return trap(S, Values[0][0][Active.front()], Active);
+  case Intrinsic::Fail:
+  case Intrinsic::Warn: {
+    const auto Word = [&](size_t Index) {
+      return Values.empty() ? 0 : static_cast<uint32_t>(Values[Index][0][Active.front()]);
+    };
+    return report(S->id() == Intrinsic::Fail, S->text(),
+                  {.HasDetails = Values.empty() ? 0U : 1U,
+                   .Address = Word(0),
+                   .Invocation = {Word(1), Word(2), Word(3)}});
+  }
+  case Intrinsic::Print:
+    return print(S, Values, Active);
+  case Intrinsic::AsyncLoad:
+  case Intrinsic::AsyncStore:
+    return startCopies(S, Values[2][0], Values[3][0], Active);
+  case Intrinsic::AsyncWait:
+    return completeCopies(S->text(), Active);
+  default:
+    return fail(cannotRun("'{}' is the host's work, so it cannot run inside one dispatch",
+                          S->id() == Intrinsic::GridBarrier ? "barrier(grid)" : spelling(S->id())));
+  }
+}
+
+void Machine::trap(const IntrinsicStmt *S, Cell Address, MemberSet &Trapped) {
+  const auto Nearest = llvm::find_if(llvm::reverse(Ahead),
+                                     [&](const Resume &Next) { return Next.Tag == S->text(); });
+  const bool IsFailure = Nearest == Ahead.rend();
+  if (IsFailure || !HasWarned) {
+    StatusRecord Record = {.HasDetails = 1, .Address = static_cast<uint32_t>(Address)};
+    for (unsigned Axis = 0; Axis < 3; ++Axis)
+      Record.Invocation[Axis] = GlobalIds[Axis][Trapped.front()];
+    report(IsFailure, Options.Files ? describeTrap(*S, *Options.Files) : describeTrap(*S, {}),
+           Record);
+  }
+  if (!IsFailure)
+    moveAll(Trapped, Nearest->Waiting);
+}
+
+void Machine::report(bool IsFailure, StringRef Message, const StatusRecord &Record) {
+  if (IsFailure)
+    fail(cannotRun("{}", describeReport(K.Name, IsFailure, Message, Record)));
+  else if (!std::exchange(HasWarned, true))
+    Report.resumed(describeReport(K.Name, IsFailure, Message, Record));
+}
+
+static std::string describeValue(Type T, const Register &Lanes, uint32_t Member) {
+  SmallVector<std::string> Parts;
+  for (unsigned Lane = 0; Lane < T.lanes(); ++Lane)
+    Parts.push_back(toString(Value::fromBits(T.scalar(), Lanes[Lane][Member])));
+  return T.isVector() ? compose("({})", llvm::join(Parts, ", ")) : Parts[0];
+}
+
+void Machine::print(const IntrinsicStmt *S, ArrayRef<Register> Values, Members Active) const {
+  if (!Options.Printed)
+    return;
+  for (const uint32_t Member : Active) {
+    std::string Line = compose("{}: {}", Launch.describe(BatchStart + Member), S->text());
+    for (const auto [Argument, Lanes] : llvm::zip_equal(S->operands(), Values))
+      Line += ' ' + describeValue(Argument->type(), Lanes, Member);
+    *Options.Printed << Line + '\n';
+  }
+}
+
+} // namespace vyre::interp

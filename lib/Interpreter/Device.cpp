@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cstring>
 
 namespace vyre {
 namespace {
@@ -18,7 +19,7 @@ using interp::Memory;
 
 struct HostBuffer : DeviceBuffer {
   explicit HostBuffer(std::unique_ptr<llvm::WritableMemoryBuffer> Storage)
-      : Storage(std::move(Storage)) {}
+      : DeviceBuffer(Storage->getBufferSize()), Storage(std::move(Storage)) {}
   std::unique_ptr<llvm::WritableMemoryBuffer> Storage;
 };
 
@@ -95,13 +96,14 @@ public:
     return std::make_unique<HostBuffer>(std::move(Storage));
   }
 
-  Error write(DeviceBuffer &Target, ArrayRef<std::byte> Bytes) override {
-    llvm::copy(Bytes, bytesOf(Target).begin());
+  Error write(DeviceBuffer &Target, ArrayRef<std::byte> Bytes, uint64_t Offset) override {
+    llvm::copy(Bytes, bytesOf(Target).begin() + Offset);
     return Error::success();
   }
 
-  Error read(const DeviceBuffer &Source, MutableArrayRef<std::byte> Bytes) override {
-    llvm::copy(bytesOf(Source), Bytes.begin());
+  Error read(const DeviceBuffer &Source, MutableArrayRef<std::byte> Bytes,
+             uint64_t Offset) override {
+    llvm::copy(bytesOf(Source).slice(Offset, Bytes.size()), Bytes.begin());
     return Error::success();
   }
 
@@ -110,7 +112,7 @@ public:
     return std::make_unique<LoadedKernel>(Entry.Parameters);
   }
 
-  Error run(ArrayRef<Command> Commands) override {
+  Error submit(ArrayRef<Command> Commands, StringRef /*Label*/) override {
     for (const Command &Next : Commands)
       VYRE_CHECK(std::visit([&](const auto &One) { return perform(One); }, Next));
     return Error::success();
@@ -133,15 +135,21 @@ public:
 
 private:
   static Error perform(const ZeroCommand &Zero) {
-    std::ranges::fill(bytesOf(*Zero.Target), std::byte{0});
+    std::ranges::fill(bytesOf(*Zero.Target).slice(Zero.Offset, Zero.length()), std::byte{0});
     return Error::success();
   }
 
-  Error perform(const CopyCommand &Copy) { return write(*Copy.Target, bytesOf(*Copy.Source)); }
+  Error perform(const CopyCommand &Copy) {
+    return write(*Copy.Target, bytesOf(*Copy.Source).slice(Copy.SourceOffset, Copy.length()),
+                 Copy.TargetOffset);
+  }
 
   Error perform(const DispatchCommand &Dispatch) {
     Seen = {};
-    Machine Running(Code, Dispatch.Workgroups, Options, Seen);
+    Dim3 Workgroups = Dispatch.Workgroups;
+    if (const auto [Counts, Offset] = Dispatch.Indirect; Counts)
+      std::memcpy(Workgroups.data(), &bytesOf(*Counts)[Offset], sizeof(Workgroups));
+    Machine Running(Code, Workgroups, Options, Seen);
     VYRE_CHECK(bindParameters(Code, Dispatch, Running));
     return Running.run();
   }

@@ -41,6 +41,23 @@ static void forEachLimit(MaybeConstTarget &Device, Visitor Visit) {
   Visit("max_uniform_buffers", Device.MaxUniformBuffers, 1);
   Visit("subgroup_size", Device.SubgroupSize, 0);
   Visit("loop_pass_limit", Device.LoopPassLimit, 0);
+  Visit("compute_units", Device.ComputeUnits, 0);
+}
+
+static Json printShape(const MatrixShape &Shape) {
+  return Json::object()
+      .add("m", Shape.M)
+      .add("n", Shape.N)
+      .add("k", Shape.K)
+      .add("operand", toString(Shape.Operand))
+      .add("accumulator", toString(Shape.Accumulator));
+}
+
+static MatrixShape readShape(JsonNode Source) {
+  JsonObject Shape(Source);
+  return {Shape["m"].asUnsigned<uint32_t>(1), Shape["n"].asUnsigned<uint32_t>(1),
+          Shape["k"].asUnsigned<uint32_t>(1), readType(Shape["operand"]),
+          readType(Shape["accumulator"])};
 }
 
 void printTarget(raw_ostream &OS, const Target &Device) {
@@ -53,6 +70,7 @@ void printTarget(raw_ostream &OS, const Target &Device) {
       Root.add(Key, Limit);
   });
   Root.add("features", Json::array(Device.Features, spelling<Feature>));
+  Root.add("matrix_shapes", Json::array(Device.MatrixShapes, printShape));
   Root.print(OS, JsonStyle::Readable);
   OS << '\n';
 }
@@ -76,6 +94,8 @@ static void readTarget(JsonObject &Root, Target &Device) {
   for (const JsonNode &Name : Root["features"].elements())
     if (const std::optional<Feature> Known = fromSpelling<Feature>(Name.asString()))
       Device.Features.insert(*Known);
+  for (const JsonNode &Shape : Root.optional("matrix_shapes").elements())
+    Device.MatrixShapes.push_back(readShape(Shape));
 }
 
 Expected<Target> parseTarget(StringRef Json) {

@@ -46,7 +46,8 @@ Error Execution::addLaunch(const PlannedLaunch &Launch, ArrayRef<uint32_t> Spirv
   if (!Loaded) {
     VYRE_TRY(Loaded, On->load(Spirv, *Launch.Entry));
   }
-  DispatchCommand Dispatch = {Loaded.get(), {}, Launch.Parameters, Launch.Workgroups};
+  DispatchCommand Dispatch = {
+      Loaded.get(), {}, {Launch.Parameters.begin(), Launch.Parameters.end()}, Launch.Workgroups};
   size_t NextBuffer = 0;
   for (const Binding &Bound : Launch.Entry->Bindings) {
     if (Bound.Role == BindingRole::Buffer) {

@@ -166,6 +166,9 @@ static Declaration declarationOf(Feature Needed) {
   case Feature::RoundToEven32:
   case Feature::RoundToEven64:
     return {Capability::RoundingModeRTE, "SPV_KHR_float_controls"};
+  case Feature::CooperativeMatrix:
+    // Older headers lack the name CooperativeMatrixKHR.
+    return {static_cast<Capability>(6022), "SPV_KHR_cooperative_matrix"};
   }
   llvm_unreachable("unknown feature");
 }

@@ -43,7 +43,7 @@ static Expected<MemoryChoice> chooseMemory(const VkPhysicalDeviceMemoryPropertie
   return cannotRun("the device offers no memory for buffers; choose another with --device");
 }
 
-uint64_t Allocation::paddedSize() const { return llvm::alignTo(std::max<uint64_t>(Bytes, 1), 16); }
+uint64_t Allocation::paddedSize() const { return llvm::alignTo(std::max<uint64_t>(size(), 1), 16); }
 
 Expected<std::unique_ptr<Allocation>> Allocation::create(const LogicalDevice &Gpu, uint64_t Bytes,
                                                          Placement Where) {
@@ -57,7 +57,8 @@ Expected<std::unique_ptr<Allocation>> Allocation::create(const LogicalDevice &Gp
       .sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
       .size = Self->paddedSize(),
       .usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT |
-               VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT};
+               VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT |
+               VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT};
   VYRE_TRY(Self->Handle, Gpu.make<OwnedBuffer>(VYRE_VK(vkCreateBuffer), &Info));
   VYRE_CHECK(Self->bindMemory(Where));
   return Self;
@@ -86,18 +87,18 @@ VkMappedMemoryRange Allocation::wholeMapping() const {
           .size = VK_WHOLE_SIZE};
 }
 
-Error Allocation::store(ArrayRef<std::byte> From) const {
-  assert(isMapped() && From.size() <= Bytes);
-  std::ranges::copy(From, static_cast<std::byte *>(Mapping));
+Error Allocation::store(ArrayRef<std::byte> From, uint64_t Offset) const {
+  assert(isMapped() && From.size() + Offset <= size());
+  std::ranges::copy(From, static_cast<std::byte *>(Mapping) + Offset);
   const VkMappedMemoryRange Range = wholeMapping();
   return Gpu.call(VYRE_VK(vkFlushMappedMemoryRanges), 1, &Range);
 }
 
-Error Allocation::load(MutableArrayRef<std::byte> To) const {
-  assert(isMapped() && To.size() <= Bytes);
+Error Allocation::load(MutableArrayRef<std::byte> To, uint64_t Offset) const {
+  assert(isMapped() && To.size() + Offset <= size());
   const VkMappedMemoryRange Range = wholeMapping();
   VYRE_CHECK(Gpu.call(VYRE_VK(vkInvalidateMappedMemoryRanges), 1, &Range));
-  std::copy_n(static_cast<const std::byte *>(Mapping), To.size(), To.data());
+  std::copy_n(static_cast<const std::byte *>(Mapping) + Offset, To.size(), To.data());
   return Error::success();
 }
 

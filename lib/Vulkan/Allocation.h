@@ -25,29 +25,27 @@ public:
   static Expected<std::unique_ptr<Allocation>> create(const LogicalDevice &Gpu, uint64_t Bytes,
                                                       Placement Where);
 
-  Allocation(const LogicalDevice &Gpu, uint64_t Bytes) : Gpu(Gpu), Bytes(Bytes) {}
+  Allocation(const LogicalDevice &Gpu, uint64_t Bytes) : DeviceBuffer(Bytes), Gpu(Gpu) {}
 
   static const Allocation &from(const DeviceBuffer &Memory) {
     return static_cast<const Allocation &>(Memory);
   }
 
   VkBuffer handle() const { return Handle.get(); }
-  /// As asked for.
-  uint64_t size() const { return Bytes; }
+
   /// Never 0, and a whole number of the 16-byte vectors that kernels move.
   uint64_t paddedSize() const;
 
   bool isMapped() const { return Mapping != nullptr; }
   /// Both reach the start of a mapped buffer that the device is not using.
-  Error store(ArrayRef<std::byte> From) const;
-  Error load(MutableArrayRef<std::byte> To) const;
+  Error store(ArrayRef<std::byte> From, uint64_t Offset = 0) const;
+  Error load(MutableArrayRef<std::byte> To, uint64_t Offset = 0) const;
 
 private:
   Error bindMemory(Placement Where);
   VkMappedMemoryRange wholeMapping() const;
 
   const LogicalDevice &Gpu;
-  uint64_t Bytes;
   OwnedMemory Memory;
   OwnedBuffer Handle;
   void *Mapping = nullptr;

@@ -3,10 +3,12 @@ vyre_add_library(Vulkan
     Allocation.cpp
     Api.cpp
     CommandList.cpp
+    Extensions.cpp
     FeatureChain.cpp
     Instance.cpp
     Launch.cpp
     LogicalDevice.cpp
+    MatrixShapes.cpp
     PhysicalDevice.cpp
     Pipeline.cpp
     Selection.cpp

@@ -27,6 +27,7 @@ private:
   static void recordOne(VkCommandBuffer Into, const Launch &Ready) { Ready.record(Into); }
 
   const LogicalDevice *Gpu;
+  std::vector<std::unique_ptr<DeviceBuffer>> Zeros;
   std::vector<std::variant<ZeroCommand, CopyCommand, Launch>> Prepared;
 };
 

@@ -35,14 +35,10 @@ VkBool32 &FeatureChain::flag(Feature Id) {
   case Feature::RoundToEven16:          return FloatControls.shaderRoundingModeRTEFloat16;
   case Feature::RoundToEven32:          return FloatControls.shaderRoundingModeRTEFloat32;
   case Feature::RoundToEven64:          return FloatControls.shaderRoundingModeRTEFloat64;
+  case Feature::CooperativeMatrix:      return Matrices.cooperativeMatrix;
   }
   // clang-format on
   llvm_unreachable("unknown feature");
-}
-
-void FeatureChain::linkAtomicFloat() {
-  Vulkan12.pNext = &AtomicFloat;
-  Extensions.push_back(VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME);
 }
 
 FeatureChain::FeatureChain(const FeatureSet &Enabled) {
@@ -51,18 +47,31 @@ FeatureChain::FeatureChain(const FeatureSet &Enabled) {
   // With the memory model on, the device scope of every other module needs this too.
   Vulkan12.vulkanMemoryModelDeviceScope = Vulkan12.vulkanMemoryModel;
   if (AtomicFloat.shaderBufferFloat32AtomicAdd || AtomicFloat.shaderSharedFloat32AtomicAdd)
-    linkAtomicFloat();
+    link(AtomicFloat, VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME);
+  if (Matrices.cooperativeMatrix)
+    link(Matrices, VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME);
 }
 
-Expected<FeatureSet> FeatureChain::query(VkPhysicalDevice Physical) {
-  VYRE_TRY(const std::vector<VkExtensionProperties> Offered,
-           enumerate<VkExtensionProperties>("vkEnumerateDeviceExtensionProperties",
-                                            vkEnumerateDeviceExtensionProperties, Physical,
-                                            nullptr));
+void FeatureChain::enableSubgroupControl() {
+  SubgroupControl.subgroupSizeControl = SubgroupControl.computeFullSubgroups = VK_TRUE;
+  link(SubgroupControl, VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME);
+}
+
+bool FeatureChain::controlsSubgroups(VkPhysicalDevice Physical, const ExtensionSet &Offered) {
+  if (!Offered.contains(VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME))
+    return false;
   FeatureChain Chain(FeatureSet{});
-  for (const VkExtensionProperties &Extension : Offered)
-    if (StringRef(Extension.extensionName) == VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME)
-      Chain.linkAtomicFloat();
+  Chain.enableSubgroupControl();
+  vkGetPhysicalDeviceFeatures2(Physical, &Chain.Core);
+  return Chain.SubgroupControl.subgroupSizeControl && Chain.SubgroupControl.computeFullSubgroups;
+}
+
+FeatureSet FeatureChain::query(VkPhysicalDevice Physical, const ExtensionSet &Offered) {
+  FeatureChain Chain(FeatureSet{});
+  if (Offered.contains(VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME))
+    Chain.link(Chain.AtomicFloat, VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME);
+  if (Offered.contains(VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME))
+    Chain.link(Chain.Matrices, VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME);
   vkGetPhysicalDeviceFeatures2(Physical, &Chain.Core);
 
   Chain.Vulkan12.vulkanMemoryModel &= Chain.Vulkan12.vulkanMemoryModelDeviceScope;

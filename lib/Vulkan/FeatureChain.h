@@ -3,20 +3,27 @@
 #ifndef VYRE_LIB_VULKAN_FEATURECHAIN_H
 #define VYRE_LIB_VULKAN_FEATURECHAIN_H
 
-#include "Api.h"
+#include "CooperativeMatrix.h"
+#include "Extensions.h"
 #include "vyre/Plan/Target.h"
+
+#include <utility>
 
 namespace vyre::vulkan {
 
 /// Vulkan's feature structures, linked through their `pNext`.
 class FeatureChain {
 public:
-  static Expected<FeatureSet> query(VkPhysicalDevice Physical);
+  static FeatureSet query(VkPhysicalDevice Physical, const ExtensionSet &Offered);
+  /// Whether a pipeline can fix the width of its subgroups, and demand that they are full.
+  static bool controlsSubgroups(VkPhysicalDevice Physical, const ExtensionSet &Offered);
 
   /// A chain that enables exactly these.
   explicit FeatureChain(const FeatureSet &Enabled);
   FeatureChain(const FeatureChain &) = delete;
   FeatureChain &operator=(const FeatureChain &) = delete;
+
+  void enableSubgroupControl();
 
   /// For the `pNext` of a VkDeviceCreateInfo.
   const void *head() const { return &Core; }
@@ -25,7 +32,16 @@ public:
 
 private:
   VkBool32 &flag(Feature Id);
-  void linkAtomicFloat();
+  template <typename Structure>
+  void link(Structure &Features, const char *Extension) {
+    Features.pNext = std::exchange(Vulkan12.pNext, &Features);
+    Extensions.push_back(Extension);
+  }
+
+  VkPhysicalDeviceCooperativeMatrixFeaturesKHR Matrices = {
+      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_KHR};
+  VkPhysicalDeviceSubgroupSizeControlFeaturesEXT SubgroupControl = {
+      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_FEATURES_EXT};
 
   VkPhysicalDeviceShaderAtomicFloatFeaturesEXT AtomicFloat = {
       .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT};
@@ -41,7 +57,7 @@ private:
   struct {
     VkBool32 Arithmetic, Ballot, Shuffle;
   } Subgroups = {};
-  SmallVector<const char *, 1> Extensions;
+  SmallVector<const char *> Extensions;
 };
 
 } // namespace vyre::vulkan

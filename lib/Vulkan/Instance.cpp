@@ -2,6 +2,7 @@
 
 #include "llvm/ADT/StringExtras.h"
 
+#include <algorithm>
 #include <array>
 #include <utility>
 
@@ -39,8 +40,10 @@ static VkDebugUtilsMessengerCreateInfoEXT messengerFor(ValidationLog *Log) {
           .pUserData = Log};
 }
 
+constexpr const char *ValidationLayer = "VK_LAYER_KHRONOS_validation";
+
 static Error createHandle(ValidationLog *Log, VkInstance &Handle) {
-  static constexpr std::array Layers = {"VK_LAYER_KHRONOS_validation"};
+  static constexpr std::array Layers = {ValidationLayer};
   static constexpr std::array Extensions = {VK_EXT_DEBUG_UTILS_EXTENSION_NAME,
                                             VK_EXT_VALIDATION_FEATURES_EXTENSION_NAME};
   static constexpr std::array Checks = {
@@ -80,6 +83,12 @@ Expected<std::unique_ptr<Instance>> Instance::create(ValidationLog *Log) {
     VYRE_CHECK(check(vkCreateDebugUtilsMessengerEXT(Self->Handle, &Info, nullptr, &Self->Messenger),
                      "vkCreateDebugUtilsMessengerEXT"));
     Self->DestroyMessenger = vkDestroyDebugUtilsMessengerEXT;
+    VYRE_TRY(const std::vector<VkLayerProperties> Layers,
+             enumerate<VkLayerProperties>("vkEnumerateInstanceLayerProperties",
+                                          vkEnumerateInstanceLayerProperties));
+    for (const VkLayerProperties &Layer : Layers)
+      if (StringRef(Layer.layerName) == ValidationLayer)
+        Self->LayerRelease = std::min(Self->LayerRelease, Layer.specVersion);
   }
   return Self;
 }

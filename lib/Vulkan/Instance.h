@@ -34,9 +34,13 @@ public:
   ~Instance();
 
   VkInstance handle() const { return Handle; }
+  bool validates() const { return Messenger != VK_NULL_HANDLE; }
+  /// False where the validation layer would object to what that release of Vulkan introduced.
+  bool understands(uint32_t Release) const { return Release <= LayerRelease; }
 
 private:
   VkInstance Handle = VK_NULL_HANDLE;
+  uint32_t LayerRelease = UINT32_MAX;
   VkDebugUtilsMessengerEXT Messenger = VK_NULL_HANDLE;
   /// volk's own pointer follows the newest instance, which may lack the extension.
   PFN_vkDestroyDebugUtilsMessengerEXT DestroyMessenger = nullptr;

@@ -13,7 +13,8 @@ Expected<Launch> Launch::prepare(const LogicalDevice &Gpu, Device &Owner,
   Launch Self(Gpu, Dispatch);
   const EntryPoint &Entry = Self.Code->entry();
   assert(Dispatch.Parameters.size() == Entry.Parameters.Bytes && "not this kernel's block");
-  VYRE_CHECK(checkWorkgroupCounts(Entry, Dispatch.Workgroups, Gpu.limits()));
+  if (!Dispatch.Indirect.Source)
+    VYRE_CHECK(checkWorkgroupCounts(Entry, Dispatch.Workgroups, Gpu.limits()));
   if (Entry.Parameters.Via == Delivery::Uniform) {
     VYRE_TRY(Self.UniformBlock, Owner.allocate(Dispatch.Parameters.size()));
     VYRE_CHECK(Owner.write(*Self.UniformBlock, Dispatch.Parameters));
@@ -75,7 +76,8 @@ void Launch::bind(const Binding &Bound, const Allocation &Memory) const {
 }
 
 void Launch::record(VkCommandBuffer Commands) const {
-  if (llvm::is_contained(Dispatch->Workgroups, 0U))
+  const auto [Counts, Offset] = Dispatch->Indirect;
+  if (!Counts && llvm::is_contained(Dispatch->Workgroups, 0U))
     return;
   const VolkDeviceTable &Api = Gpu->api();
   Api.vkCmdBindPipeline(Commands, VK_PIPELINE_BIND_POINT_COMPUTE, Code->handle());
@@ -87,7 +89,10 @@ void Launch::record(VkCommandBuffer Commands) const {
     Api.vkCmdPushConstants(Commands, Code->layout(), VK_SHADER_STAGE_COMPUTE_BIT, 0,
                            Code->pushConstantBytes(), Dispatch->Parameters.data());
   const auto [X, Y, Z] = Dispatch->Workgroups;
-  Api.vkCmdDispatch(Commands, X, Y, Z);
+  if (Counts)
+    Api.vkCmdDispatchIndirect(Commands, Allocation::from(*Counts).handle(), Offset);
+  else
+    Api.vkCmdDispatch(Commands, X, Y, Z);
 }
 
 } // namespace vyre::vulkan

@@ -6,7 +6,9 @@
 namespace vyre::vulkan {
 
 static Expected<VkDevice> createHandle(const PhysicalDevice &Physical) {
-  const FeatureChain Features(Physical.Description.Features);
+  FeatureChain Features(Physical.Description.Features);
+  if (Physical.ControlsSubgroups)
+    Features.enableSubgroupControl();
   const float Priority = 1;
   const VkDeviceQueueCreateInfo Queue = {.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
                                          .queueFamilyIndex = Physical.QueueFamily,

@@ -1,5 +1,8 @@
 #include "PhysicalDevice.h"
 #include "FeatureChain.h"
+#include "MatrixShapes.h"
+
+#include "llvm/ADT/StringExtras.h"
 
 #include <algorithm>
 #include <optional>
@@ -42,7 +45,37 @@ static void copyLimits(const VkPhysicalDeviceLimits &Limits, Target &To) {
       std::min(Limits.maxPerStageDescriptorUniformBuffers, Limits.maxDescriptorSetUniformBuffers);
 }
 
-static Expected<Target> describe(VkPhysicalDevice Handle) {
+/// Fills in one structure of an extension's properties.
+template <typename Structure>
+static Structure propertiesOf(VkPhysicalDevice Handle, VkStructureType Tag) {
+  Structure Wanted = {.sType = Tag};
+  VkPhysicalDeviceProperties2 Core = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
+                                      .pNext = &Wanted};
+  vkGetPhysicalDeviceProperties2(Handle, &Core);
+  return Wanted;
+}
+
+static uint32_t computeUnitsOf(VkPhysicalDevice Handle, const ExtensionSet &Offered) {
+  if (Offered.contains(VK_NV_SHADER_SM_BUILTINS_EXTENSION_NAME))
+    return propertiesOf<VkPhysicalDeviceShaderSMBuiltinsPropertiesNV>(
+               Handle, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_SM_BUILTINS_PROPERTIES_NV)
+        .shaderSMCount;
+  if (Offered.contains(VK_AMD_SHADER_CORE_PROPERTIES_2_EXTENSION_NAME))
+    return propertiesOf<VkPhysicalDeviceShaderCoreProperties2AMD>(
+               Handle, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_CORE_PROPERTIES_2_AMD)
+        .activeComputeUnitCount;
+  return 0;
+}
+
+static uint32_t maxFixedSubgroupsOf(VkPhysicalDevice Handle) {
+  const auto Control = propertiesOf<VkPhysicalDeviceSubgroupSizeControlPropertiesEXT>(
+      Handle, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_PROPERTIES_EXT);
+  const bool InCompute = (Control.requiredSubgroupSizeStages & VK_SHADER_STAGE_COMPUTE_BIT) != 0;
+  return InCompute ? Control.maxComputeWorkgroupSubgroups : 0;
+}
+
+static Expected<Target> describe(const Instance &Root, VkPhysicalDevice Handle,
+                                 const ExtensionSet &Offered) {
   VkPhysicalDeviceVulkan12Properties Vulkan12 = {
       .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_PROPERTIES};
   VkPhysicalDeviceVulkan11Properties Vulkan11 = {
@@ -59,7 +92,11 @@ static Expected<Target> describe(VkPhysicalDevice Handle) {
   Description.MaxAllocationBytes = Vulkan11.maxMemoryAllocationSize;
   Description.SubgroupSize = Vulkan11.subgroupSize;
   Description.LoopPassLimit = loopPassLimit(Vulkan12.driverID, Core.properties.driverVersion);
-  VYRE_TRY(Description.Features, FeatureChain::query(Handle));
+  Description.ComputeUnits = computeUnitsOf(Handle, Offered);
+  Description.Features = FeatureChain::query(Handle, Offered);
+  if (Description.has(Feature::CooperativeMatrix)) {
+    VYRE_TRY(Description.MatrixShapes, matrixShapesOf(Root, Handle));
+  }
   return Description;
 }
 
@@ -72,7 +109,8 @@ static std::vector<VkQueueFamilyProperties> queueFamiliesOf(VkPhysicalDevice Han
 }
 
 /// Nothing for a device that is too old or cannot compute.
-static Expected<std::optional<PhysicalDevice>> inspect(VkPhysicalDevice Handle) {
+static Expected<std::optional<PhysicalDevice>> inspect(const Instance &Root,
+                                                       VkPhysicalDevice Handle) {
   VkPhysicalDeviceProperties Properties;
   vkGetPhysicalDeviceProperties(Handle, &Properties);
   const std::vector<VkQueueFamilyProperties> Families = queueFamiliesOf(Handle);
@@ -87,7 +125,16 @@ static Expected<std::optional<PhysicalDevice>> inspect(VkPhysicalDevice Handle) 
                           .TimestampBits = Compute->timestampValidBits,
                           .NanosecondsPerTick = Properties.limits.timestampPeriod};
   vkGetPhysicalDeviceMemoryProperties(Handle, &Found.Memory);
-  VYRE_TRY(Found.Description, describe(Handle));
+  Found.Alignment = std::max({Properties.limits.minStorageBufferOffsetAlignment,
+                              Properties.limits.minUniformBufferOffsetAlignment,
+                              Properties.limits.nonCoherentAtomSize});
+  Found.Identity =
+      compose("{} {} {} {}", Properties.vendorID, Properties.deviceID, Properties.driverVersion,
+              llvm::toHex(ArrayRef<uint8_t>(Properties.pipelineCacheUUID)));
+  VYRE_TRY(const ExtensionSet Offered, extensionsOf(Root, Handle));
+  Found.ControlsSubgroups = FeatureChain::controlsSubgroups(Handle, Offered);
+  Found.MaxFixedSubgroups = Found.ControlsSubgroups ? maxFixedSubgroupsOf(Handle) : 0;
+  VYRE_TRY(Found.Description, describe(Root, Handle, Offered));
   return Found;
 }
 
@@ -97,7 +144,7 @@ Expected<std::vector<PhysicalDevice>> findPhysicalDevices(const Instance &Root) 
                                        Root.handle()));
   std::vector<PhysicalDevice> Usable;
   for (VkPhysicalDevice Handle : Handles) {
-    VYRE_TRY(std::optional<PhysicalDevice> Found, inspect(Handle));
+    VYRE_TRY(std::optional<PhysicalDevice> Found, inspect(Root, Handle));
     if (Found)
       Usable.push_back(std::move(*Found));
   }

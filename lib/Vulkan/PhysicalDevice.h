@@ -6,6 +6,7 @@
 #include "Instance.h"
 #include "vyre/Plan/Target.h"
 
+#include <string>
 #include <vector>
 
 namespace vyre::vulkan {
@@ -19,6 +20,14 @@ struct PhysicalDevice {
   /// 0 where that family cannot write timestamps.
   uint32_t TimestampBits;
   double NanosecondsPerTick;
+  /// What suits the offset of any descriptor, and of any flush.
+  uint64_t Alignment;
+  /// Whether a pipeline can demand full subgroups.
+  bool ControlsSubgroups;
+  /// The most subgroups in a workgroup that fixes their width. 0 where it cannot be fixed.
+  uint32_t MaxFixedSubgroups;
+  /// The build of the driver, on which its pipeline caches depend.
+  std::string Identity;
 };
 
 /// The devices that have Vulkan 1.2 and can compute. Fails where there is none.

@@ -40,18 +40,36 @@ Error Pipeline::createLayout(const LogicalDevice &Gpu) {
   return Error::success();
 }
 
+using RequiredWidth = VkPipelineShaderStageRequiredSubgroupSizeCreateInfoEXT;
+
+/// Without this, a driver may choose a width other than the one that it reports.
+static void fixSubgroups(const PhysicalDevice &Physical, const EntryPoint &Entry,
+                         const RequiredWidth &Width, VkPipelineShaderStageCreateInfo &Stage) {
+  if (Entry.SubgroupSize == 0 || !Physical.ControlsSubgroups)
+    return;
+  const auto [X, Y, Z] = Entry.WorkgroupSize;
+  if (uint64_t{X} * Y * Z <= uint64_t{Physical.MaxFixedSubgroups} * Entry.SubgroupSize)
+    Stage.pNext = &Width;
+  if (X % Entry.SubgroupSize == 0)
+    Stage.flags = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT_EXT;
+}
+
 Error Pipeline::compile(const LogicalDevice &Gpu, ArrayRef<uint32_t> Spirv) {
   const VkShaderModuleCreateInfo Code = {.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
                                          .codeSize = Spirv.size() * sizeof(uint32_t),
                                          .pCode = Spirv.data()};
   VYRE_TRY(const OwnedShader Shader, Gpu.make<OwnedShader>(VYRE_VK(vkCreateShaderModule), &Code));
-  const VkComputePipelineCreateInfo Info = {
+  VkComputePipelineCreateInfo Info = {
       .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
       .stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
                 .stage = VK_SHADER_STAGE_COMPUTE_BIT,
                 .module = Shader.get(),
                 .pName = Entry.Name.c_str()},
       .layout = layout()};
+  const RequiredWidth Width = {
+      .sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO_EXT,
+      .requiredSubgroupSize = Entry.SubgroupSize};
+  fixSubgroups(Gpu.physical(), Entry, Width, Info.stage);
   VYRE_TRY(Handle,
            Gpu.make<OwnedPipeline>(VYRE_VK(vkCreateComputePipelines), VK_NULL_HANDLE, 1, &Info));
   return Error::success();

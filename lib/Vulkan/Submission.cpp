@@ -2,8 +2,9 @@
 
 namespace vyre::vulkan {
 
-constexpr VkPipelineStageFlags WorkStages =
-    VK_PIPELINE_STAGE_TRANSFER_BIT | VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT;
+constexpr VkPipelineStageFlags WorkStages = VK_PIPELINE_STAGE_TRANSFER_BIT |
+                                            VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT |
+                                            VK_PIPELINE_STAGE_DRAW_INDIRECT_BIT;
 
 static void recordBarrierTo(const LogicalDevice &Gpu, VkCommandBuffer Commands,
                             VkPipelineStageFlags Waiting) {

@@ -6,23 +6,23 @@
 
 namespace vyre::vulkan {
 
-Error Transfers::write(const Allocation &Target, ArrayRef<std::byte> Bytes) {
-  assert(Bytes.size() == Target.size() && "a transfer covers the whole buffer");
+Error Transfers::write(const Allocation &Target, ArrayRef<std::byte> Bytes, uint64_t Offset) {
+
   if (Target.isMapped())
-    return Target.store(Bytes);
+    return Target.store(Bytes, Offset);
   const auto Upload = [&](const Piece &Part) -> Expected<std::unique_ptr<Submission>> {
     VYRE_CHECK(Part.Half->store(Bytes.slice(Part.Offset, Part.Size)));
-    return copy(*Part.Half, Target, {.dstOffset = Part.Offset, .size = Part.Size});
+    return copy(*Part.Half, Target, {.dstOffset = Offset + Part.Offset, .size = Part.Size});
   };
   return stream(Bytes.size(), Upload, [](const Piece &) { return Error::success(); });
 }
 
-Error Transfers::read(const Allocation &Source, MutableArrayRef<std::byte> Bytes) {
-  assert(Bytes.size() == Source.size() && "a transfer covers the whole buffer");
+Error Transfers::read(const Allocation &Source, MutableArrayRef<std::byte> Bytes, uint64_t Offset) {
+
   if (Source.isMapped())
-    return Source.load(Bytes);
+    return Source.load(Bytes, Offset);
   const auto Download = [&](const Piece &Part) {
-    return copy(Source, *Part.Half, {.srcOffset = Part.Offset, .size = Part.Size});
+    return copy(Source, *Part.Half, {.srcOffset = Offset + Part.Offset, .size = Part.Size});
   };
   return stream(Bytes.size(), Download, [&](const Piece &Part) {
     return Part.Half->load(Bytes.slice(Part.Offset, Part.Size));

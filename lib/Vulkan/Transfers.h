@@ -18,8 +18,8 @@ public:
   Transfers(const LogicalDevice &Gpu, uint64_t MaxPieceBytes)
       : Gpu(Gpu), MaxPieceBytes(MaxPieceBytes) {}
 
-  Error write(const Allocation &Target, ArrayRef<std::byte> Bytes);
-  Error read(const Allocation &Source, MutableArrayRef<std::byte> Bytes);
+  Error write(const Allocation &Target, ArrayRef<std::byte> Bytes, uint64_t Offset);
+  Error read(const Allocation &Source, MutableArrayRef<std::byte> Bytes, uint64_t Offset);
 
 private:
   /// A part of a transfer, and the half of the ring that it goes through.

@@ -22,12 +22,12 @@ public:
     return Allocation::create(*Gpu, Bytes, BufferPlacement);
   }
 
-  Error write(DeviceBuffer &To, ArrayRef<std::byte> Bytes) override {
-    return Mover->write(Allocation::from(To), Bytes);
+  Error write(DeviceBuffer &To, ArrayRef<std::byte> Bytes, uint64_t Offset) override {
+    return Mover->write(Allocation::from(To), Bytes, Offset);
   }
 
-  Error read(const DeviceBuffer &From, MutableArrayRef<std::byte> Bytes) override {
-    return Mover->read(Allocation::from(From), Bytes);
+  Error read(const DeviceBuffer &From, MutableArrayRef<std::byte> Bytes, uint64_t Offset) override {
+    return Mover->read(Allocation::from(From), Bytes, Offset);
   }
 
   Expected<std::unique_ptr<DeviceKernel>> load(ArrayRef<uint32_t> Spirv,
@@ -35,7 +35,7 @@ public:
     return Pipeline::create(*Gpu, Spirv, Entry);
   }
 
-  Error run(ArrayRef<Command> Commands) override;
+  Error submit(ArrayRef<Command> Commands, StringRef Label) override;
   Expected<Timings> time(ArrayRef<Command> Setup, ArrayRef<Command> Commands) override;
   Error close() override;
 
@@ -69,7 +69,7 @@ Error VulkanDevice::submitAndWait(Submission::Recorder Record) {
   return Work->wait();
 }
 
-Error VulkanDevice::run(ArrayRef<Command> Commands) {
+Error VulkanDevice::submit(ArrayRef<Command> Commands, StringRef /*Label*/) {
   VYRE_TRY(const CommandList Work, CommandList::prepare(*Gpu, *this, Commands));
   return submitAndWait([&](VkCommandBuffer Into) { Work.record(Into); });
 }

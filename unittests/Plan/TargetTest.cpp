@@ -34,7 +34,9 @@ TEST(Target, RoundTripsEveryMember) {
                          13,
                          14,
                          0,
-                         {Feature::Int8, Feature::RoundToEven64}};
+                         {Feature::Int8, Feature::RoundToEven64},
+                         15,
+                         {{16, 8, 32, Type::F16, Type::F32}}};
   std::string Text;
   llvm::raw_string_ostream OS(Text);
   printTarget(OS, Device);

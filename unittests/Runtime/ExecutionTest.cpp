@@ -17,23 +17,23 @@ public:
   const Target &target() const override { return Limits; }
 
   Expected<std::unique_ptr<DeviceBuffer>> allocate(uint64_t Bytes) override {
-    auto Fresh = std::make_unique<Memory>();
+    auto Fresh = std::make_unique<Memory>(Bytes);
     Fresh->Bytes.assign(Bytes, std::byte{0xAB});
     return Fresh;
   }
-  Error write(DeviceBuffer &To, ArrayRef<std::byte> Bytes) override {
-    bytes(&To) = Bytes;
+  Error write(DeviceBuffer &To, ArrayRef<std::byte> Bytes, uint64_t Offset) override {
+    std::ranges::copy(Bytes, bytes(&To).data() + Offset);
     return Error::success();
   }
-  Error read(const DeviceBuffer &From, MutableArrayRef<std::byte> Bytes) override {
-    std::ranges::copy(bytes(&From), Bytes.begin());
+  Error read(const DeviceBuffer &From, MutableArrayRef<std::byte> Bytes, uint64_t Offset) override {
+    std::copy_n(bytes(&From).data() + Offset, Bytes.size(), Bytes.begin());
     return Error::success();
   }
   Expected<std::unique_ptr<DeviceKernel>> load(ArrayRef<uint32_t> /*Spirv*/,
                                                const EntryPoint & /*Entry*/) override {
     return std::make_unique<DeviceKernel>();
   }
-  Error run(ArrayRef<Command> Commands) override {
+  Error submit(ArrayRef<Command> Commands, StringRef /*Label*/) override {
     for (const Command &Next : Commands)
       std::visit([&](const auto &One) { perform(One); }, Next);
     return Error::success();
@@ -52,6 +52,7 @@ public:
 
 private:
   struct Memory : DeviceBuffer {
+    using DeviceBuffer::DeviceBuffer;
     mutable std::vector<std::byte> Bytes;
   };
 

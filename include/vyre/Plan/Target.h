@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <set>
 #include <string>
+#include <vector>
 
 namespace vyre {
 
@@ -27,6 +28,19 @@ enum class DeviceKind : uint8_t { Discrete, Integrated, Virtual, Software, Other
 
 template <>
 ArrayRef<StringRef> spellings<DeviceKind>();
+
+/// A product that a subgroup computes as a whole: [M, K] times [K, N], added to [M, N].
+struct MatrixShape {
+  uint32_t M = 0;
+  uint32_t N = 0;
+  uint32_t K = 0;
+  /// Of both factors.
+  Type Operand;
+  /// Of the addend and the result.
+  Type Accumulator;
+
+  bool operator==(const MatrixShape &) const = default;
+};
 
 /// The defaults are the portable target: the limits that Vulkan 1.2 guarantees.
 struct Target {
@@ -50,6 +64,11 @@ struct Target {
   uint32_t LoopPassLimit = 65535;
 
   FeatureSet Features = {Feature::UniformStandardLayout};
+
+  /// The processors that each run workgroups of their own. 0 where it is not known.
+  uint32_t ComputeUnits = 0;
+  /// What Feature::CooperativeMatrix offers.
+  std::vector<MatrixShape> MatrixShapes = {};
 
   bool has(Feature Wanted) const { return Features.contains(Wanted); }
   /// The portable target grants whatever a program demands, and the ABI lists it.

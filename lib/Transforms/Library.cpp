@@ -46,7 +46,7 @@ static Items itemsFor(Type T) {
       if (Line.starts_with("fn ") || Line.starts_with("const "))
         Open = &(Found[Line.split(' ').second.take_while(isInName)] = Line);
       else if (Line.starts_with(" ") || Line == "}")
-        *Open = StringRef(Open->data(), Line.end() - Open->data());
+        *Open = StringRef(Open->begin(), Line.end() - Open->begin());
     }
   return Found;
 }

@@ -21,7 +21,8 @@ const Kernel *releaseWorkgroup(const Kernel *K, PassContext &Context) {
       continue;
     while (Editor.Grid.size() <= Axis)
       Editor.Grid.push_back(B.u32(1));
-    Editor.Grid[Axis] = Editor.derive(nameOnAxis("rounded", Axis), invocationsIn(workgroupCount(*K, Axis, B), Width, B));
+    Editor.Grid[Axis] = Editor.derive(nameOnAxis("rounded", Axis),
+                                      invocationsIn(workgroupCount(*K, Axis, B), Width, B));
   }
   Editor.Workgroup.reset();
   Context.Diags.remark(K->Loc,

@@ -61,4 +61,6 @@ def best_peer(on_gpu: bool) -> Peer:
         torch = importlib.import_module("torch") if on_gpu else None
     except ImportError:
         torch = None
-    return Torch(torch) if torch and torch.cuda.is_available() else NumPy()
+    if torch and torch.cuda.is_available():
+        return Torch(torch)
+    return NumPy()

@@ -35,7 +35,9 @@ static const T *lookUp(const ScopeStack<const T *> &Scopes, JsonNode Name, Strin
   return nullptr;
 }
 
-const Function *JsonDecoder::function(JsonNode Name) { return lookUp(Functions, Name, "function"); }
+const Function *JsonDecoder::function(JsonNode Name) const {
+  return lookUp(Functions, Name, "function");
+}
 
 const Decl *JsonDecoder::decl(JsonNode Name) {
   const Decl *Found = lookUp(Names, Name, "name");

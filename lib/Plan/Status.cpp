@@ -9,7 +9,7 @@ namespace vyre {
 std::string describeTrap(const IntrinsicStmt &Trap, const Sources &Files) {
   Place Where = Files.resolve(Trap.loc());
   Where.File = llvm::sys::path::filename(Where.File).str();
-  const std::string What = compose("{} \"{}\"", spelling(Trap.id()), Trap.text());
+  std::string What = compose("{} \"{}\"", spelling(Trap.id()), Trap.text());
   if (Where.File.empty())
     return What;
   return compose("{} at {}", What,

@@ -49,14 +49,14 @@ std::vector<Expectation> findExpectations(StringRef Text, Diagnostics &Diags) {
       R"(expected-([a-z]+)(-re)? *(@([-+][0-9]{1,9}|above|below))? *\{\{(.*)\}\})");
   SmallVector<StringRef> Lines;
   Text.split(Lines, '\n');
-  const int64_t FirstLine = Diags.sources().resolve(Location::inText(Text.data())).Line;
+  const int64_t FirstLine = Diags.sources().resolve(Location::inText(Text.begin())).Line;
 
   std::vector<Expectation> Found;
   for (auto [Index, Line] : llvm::enumerate(Lines)) {
     SmallVector<StringRef, 6> Parts;
     if (!Line.contains(Marker) || !Start.match(Line, &Parts))
       continue;
-    const Location Loc = Location::inText(Parts[0].data());
+    const Location Loc = Location::inText(Parts[0].begin());
     if (!Form.match(Line, &Parts)) {
       Diags.error(Loc, "this expectation is malformed")
           .fix("write it as 'expected-KIND @+1 {{text}}'");

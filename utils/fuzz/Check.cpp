@@ -70,7 +70,7 @@ std::optional<Fault> Checker::compare(Expected<Outputs> Actual, const Route &Alo
   return blame(Symptom::Results, Along, compareExactly(*Actual, *Reference));
 }
 
-Error Checker::checkSame(const Module &Read, const Module &Written) {
+Error Checker::checkSame(const Module &Read, const Module &Written) const {
   VYRE_CHECK(Work.Diags.status());
   return structurallyEqual(Read, Written) ? Error::success()
                                           : badInput("it reads back as another program");

@@ -80,7 +80,7 @@ private:
   std::optional<Fault> compare(Expected<Outputs> Actual, const Route &Along);
   std::optional<Fault> blame(Symptom Kind, const Route &Along, Error Outcome);
 
-  Error checkSame(const Module &Read, const Module &Written);
+  Error checkSame(const Module &Read, const Module &Written) const;
   Error checkIdempotent(const Module &Canonical, const Target &CompileFor);
 
   const Sample &Subject;

@@ -58,7 +58,7 @@ static std::string commandFor(const Fault &Found, StringRef Data) {
   const std::string Options = flagsOf(Found.Where) + targetOption(Found.Where.CompileFor);
   if (Found.Where.OnDevice)
     return compose("vyre-run %s{}{}", Options, Data);
-  const std::string Transform = "vyre-opt %s" + Options;
+  std::string Transform = "vyre-opt %s" + Options;
   const auto Differs = [&](StringRef Step) {
     return compose("diff <({}) <({}{} | vyre-opt --allow-unchecked)", Transform, Transform, Step);
   };

@@ -69,7 +69,7 @@ public:
   const Decl *decl(JsonNode Name);
   const Variable *variable(JsonNode Name);
   const Buffer *buffer(JsonNode Name);
-  const Function *function(JsonNode Name);
+  const Function *function(JsonNode Name) const;
 
   /// Calls `Read` one level further down the tree, unless that would pass MaxDepth.
   void descend(JsonObject &Object, function_ref<void()> Read);

@@ -102,7 +102,7 @@ private:
     return Taken;
   }
 
-  Location here() const { return Location::inText(Rest.data()); }
+  Location here() const { return Location::inText(Rest.begin()); }
 
   void skipBlanksAndComments() {
     for (Rest = Rest.ltrim(); Rest.starts_with("//") || Rest.starts_with("/*");
@@ -136,7 +136,7 @@ private:
     bool IsSound = true;
     StringRef Inside = Rest.drop_front();
     while (!Inside.empty() && Inside[0] != Delimiter && Inside[0] != '\n') {
-      const Location At = Location::inText(Inside.data());
+      const Location At = Location::inText(Inside.begin());
       if (!Inside.consume_front("\\")) {
         Inside = Inside.drop_front();
       } else if (!takeEscape(Inside)) {

@@ -20,7 +20,7 @@ struct Token {
 
   bool is(StringRef Spelling) const { return Text == Spelling; }
   bool isQuoted() const { return Text.starts_with("`") || What == String; }
-  Location loc() const { return Location::inText(Text.data()); }
+  Location loc() const { return Location::inText(Text.begin()); }
   /// A name or a string without its delimiters and escapes.
   std::string value() const;
 };

@@ -18,8 +18,8 @@ struct Untyped;
 
 /// An expression, or something that becomes one once its type is known.
 struct Term {
-  Term(const Expr *Typed)
-      : Typed(Typed), Loc(Typed->loc()) {} // NOLINT(google-explicit-constructor)
+  // NOLINTNEXTLINE(google-explicit-constructor)
+  Term(const Expr *Typed) : Typed(Typed), Loc(Typed->loc()) {}
   Term(const Untyped *Open, Location Loc) : Open(Open), Loc(Loc) {}
 
   const Expr *Typed = nullptr;

@@ -11,35 +11,51 @@ namespace vyre {
 /// walking a loop again until nothing moves comes to an end.
 class Uniformity::Walker {
 public:
-  Walker(Uniformity &Result, bool InFunction) : Result(Result), InFunction(InFunction) {}
+  /// A `resume` that is still to come, and why only some invocations may be skipping to it.
+  struct Resume {
+    StringRef Tag;
+    Divergence Skipped;
+  };
+
+  Walker(Uniformity &Result, SmallVectorImpl<Resume> &Ahead, const Walker *Caller = nullptr)
+      : Result(Result), Ahead(Ahead), Caller(Caller) {}
 
   void walk(Block Body) {
+    for (const Stmt *S : llvm::reverse(Body))
+      if (const IntrinsicStmt *Next = asIntrinsic(S, Intrinsic::Resume))
+        Ahead.push_back({Next->text(), {}});
     for (const Stmt *S : Body)
       walk(S);
   }
 
 private:
-  Divergence control() const {
-    for (const auto &[Tag, Cause] : Result.Skipping)
-      if (Cause)
-        return Cause;
-    return Control ? Control : EarlyReturn;
+  Divergence skipping() const {
+    for (const Resume &Next : Ahead)
+      if (Next.Skipped)
+        return Next.Skipped;
+    return {};
+  }
+
+  Divergence control() const { return Control ? Control : EarlyReturn ? EarlyReturn : skipping(); }
+
+  size_t progress() const {
+    return Changes + llvm::count_if(Ahead, [](const Resume &Next) { return bool(Next.Skipped); });
   }
 
   /// A trap with no `resume` ends the invocation, as a kernel's `return` does.
   void walkIntrinsic(const IntrinsicStmt *S, const Expr *Source) {
     if (S->isAsyncCopy() && isPrivate(asBuffer(S->operand(0))))
       taint(asBuffer(S->operand(0)), Source ? Source : control().Source);
-    auto *const Tag = Result.Skipping.find(S->text());
-    if (Tag == Result.Skipping.end())
+    if (S->id() == Intrinsic::Resume)
+      Ahead.pop_back();
+    const auto Nearest = llvm::find_if(llvm::reverse(Ahead),
+                                       [&](const Resume &Next) { return Next.Tag == S->text(); });
+    if (!S->isTrap() || Nearest == Ahead.rend())
       return;
-    if (S->id() == Intrinsic::Resume) {
-      Tag->second = {};
-    } else if (S->isTrap() && !Tag->second) {
-      const bool IsDecisive = S->id() == Intrinsic::Assert && Source;
-      Tag->second = IsDecisive ? Divergence{S->operand(0), Source} : control();
-      Changes += Tag->second && Result.Divergent.insert(S).second ? 1 : 0;
-    }
+    if (S->id() == Intrinsic::Assert && Source && !Nearest->Skipped)
+      Nearest->Skipped = {S->operand(0), Source};
+    for (const Walker *Each = this; Each && !Nearest->Skipped; Each = Each->Caller)
+      Nearest->Skipped = Each->control();
   }
 
   void taint(const Decl *D, const Expr *Source) {
@@ -94,7 +110,7 @@ private:
 
   const Expr *walkCall(const CallExpr *Call) {
     const Function *Callee = Call->callee();
-    Walker Inner(Result, /*InFunction=*/true);
+    Walker Inner(Result, Ahead, this);
     for (auto [Param, Argument] : llvm::zip(Callee->Params, Call->operands())) {
       Inner.taint(Param, sourceOf(Argument));
       if (isPrivate(asBuffer(Argument)))
@@ -120,7 +136,8 @@ private:
     const Expr *Source = sourceOf(S->operands());
     const Expr *Written = Source ? Source : control().Source;
     if (const auto *Let = dyn_cast<LetStmt>(S)) {
-      taint(Let->variable(), Source);
+      // Whoever skips a declaration finds it zero.
+      taint(Let->variable(), Source ? Source : skipping().Source);
     } else if (const auto *Assign = dyn_cast<AssignStmt>(S)) {
       taint(Assign->variable(), Written);
     } else if (const auto *Store = dyn_cast<StoreStmt>(S);
@@ -132,8 +149,8 @@ private:
       Result.Barriers.insert({S, control()});
     } else if (isa<BreakStmt, ContinueStmt>(S)) {
       raise(Loops[Loop], control());
-    } else if (isa<ReturnStmt>(S) && InFunction) {
-      raise(EarlyReturn, Control);
+    } else if (isa<ReturnStmt>(S) && Caller) {
+      raise(EarlyReturn, control());
       ResultSource = ResultSource ? ResultSource : Source;
     } else {
       walkBodies(S, Source ? Divergence{S->operand(0), Source} : Divergence());
@@ -160,8 +177,8 @@ private:
       CheckHead();
       taint(Counted->counter(), Loops.lookup(S).Source);
     }
-    for (size_t Before = ~Changes; Before != Changes;) {
-      Before = Changes;
+    for (size_t Before = ~progress(); Before != progress();) {
+ Before = progress();
       if (!Counted) {
         const llvm::SaveAndRestore Again(Control, Control ? Control : Loops.lookup(S));
         CheckHead();
@@ -171,7 +188,10 @@ private:
   }
 
   Uniformity &Result;
-  bool InFunction;
+  /// Those of the enclosing blocks, the callers' too, with the nearest last.
+  SmallVectorImpl<Resume> &Ahead;
+  /// Null in the kernel.
+  const Walker *Caller;
   llvm::DenseMap<const Decl *, const Expr *> Sources;
   llvm::DenseSet<const Decl *> PrivateParams;
   /// The loops that invocations may leave after different passes.
@@ -184,22 +204,9 @@ private:
   size_t Changes = 0;
 };
 
-void Uniformity::findResumes(Block Body) {
-  if (!summarize(Body).has(Effect::Resumes))
-    return;
-  forEachStmt(Body, [&](const Stmt *S) {
-    if (const IntrinsicStmt *Resume = asIntrinsic(S, Intrinsic::Resume))
-      Skipping.try_emplace(Resume->text());
-  });
-  forEachExpr(Body, [&](const Expr *E) {
-    if (const auto *Call = dyn_cast<CallExpr>(E))
-      findResumes(Call->callee()->Body);
-  });
-}
-
 Uniformity::Uniformity(const Kernel &K) {
-  findResumes(K.Body);
-  Walker(*this, /*InFunction=*/false).walk(K.Body);
+  SmallVector<Walker::Resume> Ahead;
+  Walker(*this, Ahead).walk(K.Body);
 }
 
 } // namespace vyre

@@ -4,6 +4,8 @@
 
 #include "vyre/Plan/Layout.h"
 
+#include "llvm/ADT/STLExtras.h"
+
 namespace vyre::interp {
 
 void Machine::declare(const Buffer *Declared, Members Active) {
@@ -18,9 +20,13 @@ void Machine::declare(const Buffer *Declared, Members Active) {
   if (!Slot)
     Slot = std::make_unique<Memory>(Declared, Launch.width());
   Buffers[Declared] = Slot.get();
-  if (IsLocal)
-    for (const uint32_t Member : Active)
-      Slot->reset(Member);
+  if (!IsLocal)
+    return;
+  for (const uint32_t Member : Active)
+    Slot->reset(Member);
+  std::erase_if(Copies, [&](const auto &Pending) {
+    return Pending.second.Destination == Slot.get() && llvm::binary_search(Active, Pending.first.second);
+  });
 }
 
 Reach Machine::locate(const Node *Site, const Access &Place, ArrayRef<const Expr *> Indices,

@@ -94,7 +94,7 @@ Register Machine::evaluateLanewise(const Expr *E, MemberSet &Active) {
   for (unsigned Lane = 0; Lane < E->type().lanes(); ++Lane) {
     SmallVector<Operand, 4> Columns;
     for (const auto [Each, Values] : llvm::zip(E->operands(), Registers))
-      Columns.push_back({Each->type().scalar(), Values[Each->type().isVector() ? Lane : 0]});
+      Columns.push_back({Each->type().scalar(), Values[Lane]});
     const auto *Operation = dyn_cast<OpExpr>(E);
     if (!Operation)
       applyCast(Columns[0], E->type().scalar(), Result[Lane], Active);

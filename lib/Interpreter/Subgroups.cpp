@@ -13,7 +13,7 @@ namespace {
 class Subgroup {
 public:
   Subgroup(Members Active, uint32_t Width, Operand Values, Cell *Result)
-      : Active(Active), Width(Width), First(Active.front() / Width * Width), Values(Values),
+      : Active(Active), First(Active.front() / Width * Width), Values(Values),
         Result(Result) {}
 
   void apply(Op Id, ArrayRef<Operand> Operands) const {
@@ -29,7 +29,7 @@ public:
     case Op::SubgroupInclusiveAdd: return scan(Op::Add);
     case Op::SubgroupExclusiveAdd: return addEarlierLanes();
     case Op::SubgroupBallot:       return ballot();
-    case Op::SubgroupShuffle:      return shuffle(Operands[1]);
+    case Op::SubgroupShuffle:      return shuffle(Operands[1].Column);
     default:                       llvm_unreachable("not a subgroup operator");
     }
     // clang-format on
@@ -71,17 +71,15 @@ private:
     fill(Result, Votes, Active);
   }
 
-  void shuffle(Operand Lanes) const {
+  void shuffle(const Cell *Lanes) const {
     for (const uint32_t Member : Active) {
-      const Int128 Lane = Value::fromBits(Lanes.Scalar, Lanes.Column[Member]).asInteger();
-      const auto Source = static_cast<uint32_t>(First + Lane);
-      const bool IsThere = Lane >= 0 && Lane < Width && llvm::binary_search(Active, Source);
-      Result[Member] = IsThere ? Values.Column[Source] : 0;
+      const Cell Source = First + Lanes[Member];
+      const bool IsThere = llvm::binary_search(Active, Source);
+Result[Member] = IsThere ? Values.Column[Source] : 0;
     }
   }
 
   Members Active;
-  uint32_t Width;
   uint32_t First;
   Operand Values;
   Cell *Result;

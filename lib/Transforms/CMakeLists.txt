@@ -13,6 +13,7 @@ vyre_add_library(Transforms
     AssignWorkgroup.cpp
     Canonicalize.cpp
     Coarsen.cpp
+    CopyLoop.cpp
     DeadCode.cpp
     DeferReturns.cpp
     ExpandAtomics.cpp

@@ -14,6 +14,18 @@ Block lowerResumes(Block Body, const Sources &Files, Builder &B);
 void appendReport(const IntrinsicStmt *Trap, Intrinsic Report, const Sources &Files, Builder &B,
                   Builder::BodyBuilder After);
 
+/// Offsets and sizes are `u32` counts of bytes, held where the copy can read them.
+struct Copy {
+  const IntrinsicStmt *Start;
+  const Expr *Offset;
+  const Expr *Size;
+
+  const Buffer *destination() const { return asBuffer(Start->operand(0)); }
+  const Buffer *source() const { return asBuffer(Start->operand(1)); }
+};
+
+void appendCopy(const Copy &C, Builder &B);
+
 /// Turns async copies into loops.
 Block lowerCopies(Block Body, PassContext &Context);
 

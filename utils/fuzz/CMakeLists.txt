@@ -6,8 +6,10 @@ vyre_add_executable(vyre-fuzz
     GenerateExpr.cpp
     GenerateFunction.cpp
     GenerateIndex.cpp
+    GenerateIntrinsic.cpp
     GenerateKernel.cpp
     GenerateMemory.cpp
+    GeneratePattern.cpp
     GenerateStmt.cpp
     Report.cpp
     Shrink.cpp

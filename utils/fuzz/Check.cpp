@@ -44,20 +44,22 @@ std::optional<Fault> Checker::blame(Symptom Kind, const Route &Along, Error Outc
   return Fault{Kind, Along, std::move(Message)};
 }
 
-std::optional<Fault> Checker::findReference() {
+std::optional<Fault> Checker::findReference(const Route &Along) {
+  const Route AsWritten = {.SubgroupSize = Along.SubgroupSize};
+  Reference.reset();
   verify(Subject.Program, Work.Diags);
-  if (auto Found = blame(Symptom::Invalid, {}, Work.Diags.status()))
+  if (auto Found = blame(Symptom::Invalid, AsWritten, Work.Diags.status()))
     return Found;
   Expected<Outputs> Results =
-      executeInInterpreter(Subject.Program.Kernels[0], Subject.Inputs, Work.Ctx);
+      executeInInterpreter(Subject.Program.Kernels[0], Subject.Inputs, Along.SubgroupSize, Work.Ctx);
   if (!Results)
-    return blame(Symptom::Run, {}, Results.takeError());
+    return blame(Symptom::Run, AsWritten, Results.takeError());
 
   const Target Portable;
   PassContext Context{B, Work.Diags, Portable};
   const Kernel *Watched = watchForLatitude(settleGrid(Subject.Program, Context).Kernels[0], B);
   const std::string Stopped =
-      takeFailure(executeInInterpreter(Watched, Subject.Inputs, Work.Ctx).takeError()).Message;
+      takeFailure(executeInInterpreter(Watched, Subject.Inputs, Along.SubgroupSize, Work.Ctx).takeError()).Message;
   Covered.HasLatitude = StringRef(Stopped).contains(LatitudeMessage);
   if (!Covered.HasLatitude)
     Reference = std::move(*Results);
@@ -67,7 +69,7 @@ std::optional<Fault> Checker::findReference() {
 std::optional<Fault> Checker::compare(Expected<Outputs> Actual, const Route &Along) {
   if (!Actual)
     return blame(Symptom::Run, Along, Actual.takeError());
-  return blame(Symptom::Results, Along, compareExactly(*Actual, *Reference));
+  return blame(Symptom::Results, Along, compareExactly(*Actual, *Reference, Subject.Unordered));
 }
 
 Error Checker::checkSame(const Module &Read, const Module &Written) const {
@@ -101,7 +103,7 @@ std::optional<Fault> Checker::checkStage(const Module &M, const Route &Along) {
       return Found;
   if (!Reference)
     return std::nullopt;
-  return compare(executeInInterpreter(M.Kernels[0], Subject.Inputs, Work.Ctx), Along);
+  return compare(executeInInterpreter(M.Kernels[0], Subject.Inputs, Along.SubgroupSize, Work.Ctx), Along);
 }
 
 std::optional<Fault> Checker::applyPasses(ArrayRef<const Pass *> Passes, Module &M,
@@ -111,9 +113,7 @@ std::optional<Fault> Checker::applyPasses(ArrayRef<const Pass *> Passes, Module 
 }
 
 std::optional<Fault> Checker::checkEachPrefix(ArrayRef<const Pass *> Passes,
-                                              const Target &CompileFor,
-                                              std::set<const Pass *> &Fired) {
-  Route Along{.CompileFor = CompileFor};
+                                              Route Along, std::set<const Pass *> &Fired) {
   Module M = Subject.Program;
   std::string Text = toText(M);
   for (const Pass *Next : Passes) {
@@ -150,7 +150,7 @@ std::optional<Fault> Checker::checkOnDevice(const Route &Along) {
 }
 
 std::optional<Fault> Checker::check(const Route &Along) {
-  if (auto Found = findReference())
+  if (auto Found = findReference(Along))
     return Found;
   if (Along.OnDevice)
     return checkOnDevice(Along);
@@ -161,31 +161,37 @@ std::optional<Fault> Checker::check(const Route &Along) {
 }
 
 std::optional<Fault> Checker::checkAll(uint64_t Seed) {
-  if (auto Found = check({}))
+  Random R(~Seed);
+  Route Start = {.CompileFor = varyLimits(Tools.CompileFor, R)};
+  if (Start.CompileFor.SubgroupSize != 0)
+    Start.SubgroupSize = Start.CompileFor.SubgroupSize;
+  if (auto Found = check(Start))
     return Found;
   Checked.insert(toText(Subject.Program));
 
-  Random R(~Seed);
-  const Target Limits = varyLimits(Target(), R);
   auto Singles = llvm::to_vector(llvm::make_pointer_range(allPasses()));
   if (Tools.PlantedPass)
     Singles.push_back(Tools.PlantedPass);
   std::set<const Pass *> FiredAlone;
   for (const Pass *Single : Singles)
-    if (auto Found = checkEachPrefix(Single, Limits, FiredAlone))
+    if (auto Found = checkEachPrefix(Single, Start, FiredAlone))
       return Found;
   for (const bool Tune : {false, true})
-    if (auto Found = checkEachPrefix(compilerPipeline(Tune), Limits, Covered.Fired))
+    if (auto Found = checkEachPrefix(compilerPipeline(Tune), Start, Covered.Fired))
       return Found;
 
   if (!Tools.Gpu)
     return std::nullopt;
+  const uint32_t Width = Tools.Gpu->target().SubgroupSize;
+  if (Width != Start.SubgroupSize && summarize(Subject.Program.Kernels[0]->Body).has(Effect::SeesSubgroup))
+    if (auto Found = findReference({.SubgroupSize = Width}))
+      return Found;
   for (const bool Tune : {false, true}) {
     ProgramOptions Options;
     Options.Tune = Tune;
     Options.Inlining = static_cast<InlineMode>(R.below(spellings<InlineMode>().size()));
-    const Target Base = R.percent(50) ? Target() : Tools.Gpu->target();
-    if (auto Found = checkOnDevice({.CompileFor = varyLimits(Base, R), .OnDevice = Options}))
+    const Target Base = R.percent(Tune ? 25 : 50) ? Target() : Tools.Gpu->target();
+    if (auto Found = checkOnDevice({.CompileFor = varyLimits(Base, R), .OnDevice = Options, .SubgroupSize = Width}))
       return Found;
   }
   return std::nullopt;

@@ -24,6 +24,8 @@ struct Route {
   /// With these the compiler and the device come after the passes, and without them the
   /// interpreter.
   std::optional<ProgramOptions> OnDevice = std::nullopt;
+  /// Of the interpreter. A narrow one gives a small workgroup several subgroups.
+  uint32_t SubgroupSize = 8;
 };
 
 enum class Symptom : uint8_t { Invalid, Text, Json, NotIdempotent, Compile, Run, Results };
@@ -38,6 +40,8 @@ struct Fault {
 struct Bench {
   /// Null for none.
   Device *Gpu = nullptr;
+  /// For the passes whose results the interpreter runs.
+  Target CompileFor;
   bool ChecksFormats = true;
   /// Wrong passes, to show that a fault is caught: one that is checked like the real ones, and one
   /// that only the device's code goes through.
@@ -65,13 +69,15 @@ public:
   /// Looks only at the end of one route.
   std::optional<Fault> check(const Route &Along);
 
+  /// Runs the sample as written, at the width of subgroups that a route has.
+  std::optional<Fault> findReference(const Route &Along);
+
   const Coverage &coverage() const { return Covered; }
   /// Nothing where the sample itself does not run, or has latitude.
   const std::optional<Outputs> &reference() const { return Reference; }
 
 private:
-  std::optional<Fault> findReference();
-  std::optional<Fault> checkEachPrefix(ArrayRef<const Pass *> Passes, const Target &CompileFor,
+  std::optional<Fault> checkEachPrefix(ArrayRef<const Pass *> Passes, Route Along,
                                        std::set<const Pass *> &Fired);
   std::optional<Fault> applyPasses(ArrayRef<const Pass *> Passes, Module &M, const Route &Along);
   std::optional<Fault> checkStage(const Module &M, const Route &Along);

@@ -4,6 +4,7 @@
 #include "vyre/Runtime/Execution.h"
 
 #include <cmath>
+#include <algorithm>
 
 namespace vyre::fuzz {
 
@@ -23,15 +24,14 @@ Expected<Outputs> execute(Device &On, const Abi &Interface, ArrayRef<uint32_t> S
   return Results;
 }
 
-Expected<Outputs> executeInInterpreter(const Kernel *K, ArrayRef<NamedSource> Inputs,
-                                       Context &Ctx) {
+Expected<Outputs> executeInInterpreter(const Kernel *K, ArrayRef<NamedSource> Inputs, uint32_t SubgroupSize, Context &Ctx) {
   // Far more than any sample takes, unless a pass has made a loop endless.
   constexpr uint64_t MaxSteps = 2'000'000'000;
   Builder B(Ctx);
   VYRE_TRY(const InterpretedKernel Laid, layOutForInterpreter(K, InlineMode::Auto, B));
   Observations Seen;
   const std::unique_ptr<Device> Interpreter =
-      openInterpreter(Laid.Code, {.Check = true, .MaxSteps = MaxSteps}, Seen);
+      openInterpreter(Laid.Code, {.Check = true, .MaxSteps = MaxSteps, .SubgroupSize = SubgroupSize}, Seen);
   VYRE_TRY(Outputs Results, execute(*Interpreter, Laid.Interface, {}, Inputs));
   for (const Finding &Found : Seen.Findings)
     if (Found.isError())
@@ -39,18 +39,31 @@ Expected<Outputs> executeInInterpreter(const Kernel *K, ArrayRef<NamedSource> In
   return Results;
 }
 
-static bool isNan(Value V) { return V.type().isFloat() && std::isnan(V.asDouble()); }
+/// With one NaN for all.
+static std::vector<Value> elementsOf(const Array &Result, bool IsUnordered) {
+  std::vector<Value> Elements;
+  for (uint64_t At = 0; At < Result.size(); ++At) {
+    const Value Element = Result.at(At);
+    const bool IsNan = Element.type().isFloat() && std::isnan(Element.asDouble());
+    Elements.push_back(IsNan ? Value::fromDouble(Element.type(), NAN) : Element);
+  }
+  if (IsUnordered)
+    std::ranges::sort(Elements, {}, &Value::bits);
+  return Elements;
+}
 
-Error compareExactly(const Outputs &Actual, const Outputs &Wanted) {
+Error compareExactly(const Outputs &Actual, const Outputs &Wanted, StringRef Unordered) {
   for (const auto &[Name, Right] : Wanted) {
     const Array &Found = Actual.at(Name);
     if (Found.shape() != Right.shape())
       return badInput("'{}' has the shape {}, and should have {}", Name,
                       describeShape(Found.shape()), describeShape(Right.shape()));
-    for (uint64_t At = 0; At < Right.size(); ++At)
-      if (Found.at(At) != Right.at(At) && !(isNan(Found.at(At)) && isNan(Right.at(At))))
-        return badInput("{}{} is {}, and should be {}", Name, describeIndex(Right.shape(), At),
-                        Found.at(At), Right.at(At));
+    const std::vector<Value> Is = elementsOf(Found, Name == Unordered);
+    const std::vector<Value> ShouldBe = elementsOf(Right, Name == Unordered);
+    for (size_t At = 0; At < Is.size(); ++At)
+      if (Is[At] != ShouldBe[At])
+        return badInput("{}{}{} is {}, and should be {}", Name == Unordered ? "sorted, " : "", Name,
+                        describeIndex(Right.shape(), At), Is[At], ShouldBe[At]);
   }
   return Error::success();
 }

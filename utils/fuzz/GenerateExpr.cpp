@@ -36,9 +36,10 @@ const Expr *Generator::expr(Type T, unsigned Depth) {
       {when(T.isVector(), 6), [&] { return vector(T, Below); }},
       {IsCondition ? 1U : 8U, [&] { return load(T, Below); }},
       {when(!IsElementwise, 1), [&] { return ownAtomic(T, Below); }},
+      {when(UsesSubgroups && !Here.MustBeUniform, 6), [&] { return subgroupOperation(T, Below); }},
       {when(mayCall(), 3), [&] { return callForValue(T, Below); }},
       {when(IsCondition && R.percent(Irregularity), 16), Positions},
-      {when(IsCondition, 2), [&] { return inexactTest(Below); }},
+      {when(IsCondition && !FastMath, 2), [&] { return inexactTest(Below); }},
   }));
 }
 
@@ -78,6 +79,9 @@ const Expr *Generator::id() {
       {when(!Here.MustBeUniform, 8), [&] { return globalId(Axis); }},
       {1, [&] { return Of(Builtin::GridSize); }},
       {when(SeesWorkgroup && !Here.MustBeUniform, 4), [&] { return Of(Builtin::LocalId); }},
+      {when(UsesSubgroups && !Here.MustBeUniform, 4), [&] { return B.builtin(R.pick({Builtin::LaneId, Builtin::SubgroupId})); }},
+      {when(UsesSubgroups, 1), [&] { return B.builtin(R.pick({Builtin::SubgroupSize, Builtin::SubgroupCount})); }},
+      {when(SeesWorkgroup, 1), [&] { return B.builtin(R.pick({Builtin::Rank, Builtin::RankCount})); }},
       {when(SeesWorkgroup, 2), [&] { return Of(Builtin::GroupId); }},
       {when(SeesWorkgroup, 1), [&] { return Of(Builtin::GroupCount); }},
   });
@@ -93,7 +97,7 @@ const Expr *Generator::convert(const Expr *E, Type To) {
 }
 
 static bool canGive(const OpInfo &Row, Type T) {
-  if (Row.Traits == OpTraits::HostOnly || (Row.Traits == OpTraits::ShortCircuit && T.isVector()))
+  if (Row.Traits == OpTraits::HostOnly || Row.isConvergent() || (Row.Traits == OpTraits::ShortCircuit && T.isVector()))
     return false;
   if (Row.Form == Signature::Predicate)
     return T.isBool();
@@ -123,7 +127,7 @@ const Expr *Generator::operation(Type T, unsigned Depth) {
 const Expr *Generator::inexactTest(unsigned Depth) {
   SmallVector<const OpInfo *, 32> Rows;
   for (const OpInfo &Row : allOps())
-    if (contains(Row.Operands, Type::F32) && !isExactOnFloats(Row.Id))
+    if (contains(Row.Operands, Type::F32) && !isExactOnFloats(Row.Id) && !Row.isConvergent())
       Rows.push_back(&Row);
   const OpInfo &Row = *R.pick(Rows);
   const Type T = typeIn(Domain::Floats);

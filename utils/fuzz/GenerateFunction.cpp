@@ -31,6 +31,7 @@ Callable Generator::function(Type Result, bool MayBarrier) {
   Inside.MayBarrier = MayBarrier;
   Inside.Returns = MayBarrier ? Jump::Uniformly : Jump::Freely;
   Inside.Loops = Here.Loops;
+  Inside.Tags = Here.Tags;
 
   llvm::StringSet<> Names;
   SmallVector<const Decl *> Parameters;

@@ -43,16 +43,27 @@ std::string Generator::uniqueName(llvm::StringSet<> &Taken) {
   return Name;
 }
 
+const Expr *Generator::declareSize(StringRef Name, int Count) {
+  const Variable *Size = B.variable(Name, Type::U32, VariableKind::Size);
+  Known.set(Size, Value::fromInteger(Type::U32, Count));
+  Made.Inputs.push_back({Name.str(), std::to_string(Count)});
+  Here.Uniform.push_back(Size);
+  return B.ref(Size);
+}
+
+uint64_t Generator::knownLength(ArrayRef<const Expr *> Shape) const {
+  uint64_t Length = 1;
+  for (const Expr *Extent : Shape)
+    Length *= llvm::cantFail(Known.evaluateCount(Extent));
+  return Length;
+}
+
 /// The extents of a buffer of several dimensions are smaller, to keep its length down.
 const Expr *Generator::newSize(unsigned Rank) {
-  const Variable *Size = B.variable(uniqueName(ParamNames), Type::U32, VariableKind::Size);
   const int Count = R.percent(4) ? 0
                     : Rank > 1   ? R.between(1, Rank == 2 ? 9 : 5)
                                : R.pick({1, 2, 3, 4, 5, 7, 8, 9, 12, 14, 16, 19, 33, 64, 70, 261});
-  Known.set(Size, Value::fromInteger(Type::U32, Count));
-  Made.Inputs.push_back({Size->Name.str(), std::to_string(Count)});
-  Here.Uniform.push_back(Size);
-  return B.ref(Size);
+  return declareSize(uniqueName(ParamNames), Count);
 }
 
 const Expr *Generator::extent(unsigned Rank) {
@@ -91,9 +102,6 @@ void Generator::addBuffer(BufferKind Role, Sharing Use, ArrayRef<const Expr *> S
                              Role == BufferKind::Out ? Type::F32 : Type::I32});
   if (Draft.isBound() && R.percent(10))
     Draft.Binding = 8 * (Params.size() + 1);
-  uint64_t Length = 1;
-  for (const Expr *Extent : Shape)
-    Length *= llvm::cantFail(Known.evaluateCount(Extent));
   if (Role != BufferKind::Push && Shape.size() == 1 && isa<LiteralExpr>(Shape[0]) && R.percent(60))
     Draft.Shape = {};
 
@@ -101,7 +109,7 @@ void Generator::addBuffer(BufferKind Role, Sharing Use, ArrayRef<const Expr *> S
   Params.push_back(Declared);
   Here.Memories.push_back(share(Declared, Use));
   if (Declared->isSupplied())
-    Made.Inputs.push_back({Name, randomSource(Declared->Ty, Length, R)});
+    Made.Inputs.push_back({Name, randomSource(Declared->Ty, knownLength(Shape), R)});
 }
 
 void Generator::addAnyBuffer(ArrayRef<const Expr *> MainShape) {
@@ -136,8 +144,8 @@ ExprList Generator::grid(const Buffer *Main) {
     return {};
   if (R.percent(10))
     return {B.length(Main)};
-  ExprList Grid(llvm::reverse(Main->Shape));
-  for (const Expr *&Extent : Grid)
+  ExprList Extents(llvm::reverse(Main->Shape));
+  for (const Expr *&Extent : Extents)
     Extent = R.choose<const Expr *>({
         {Irregularity > 0 ? 12U : 100U, [&] { return Extent; }},
         {when(!isa<LiteralExpr>(Extent), 2),
@@ -145,7 +153,7 @@ ExprList Generator::grid(const Buffer *Main) {
         {when(!isa<LiteralExpr>(Extent), 1), [&] { return B.op(Op::Div, Extent, B.u32(2)); }},
         {1, [&] { return B.u32(R.between(0, 9)); }},
     });
-  return Grid;
+  return Extents;
 }
 
 Dim3 Generator::workgroup(size_t Rank) {
@@ -201,12 +209,13 @@ void Generator::kernelBody() {
   });
 }
 
-Sample Generator::run() {
+Block Generator::freeForm() {
   IsElementwise = R.percent(40);
   Irregularity = IsElementwise ? R.pick({0, 0, 10, 25}) : 60;
   StatementsLeft = IsElementwise ? 4 : 12;
   FunctionsLeft = R.between(0, IsElementwise ? 1 : 3);
-  chooseTypes();
+  UsesOrderings = R.percent(15);
+  UsesIntrinsics = R.percent(IsElementwise ? 10 : 40);
 
   const ExprList MainShape = shape();
   addBuffer(R.pick({BufferKind::Out, BufferKind::InOut}), Sharing::Owned, MainShape);
@@ -218,7 +227,7 @@ Sample Generator::run() {
     addScalar();
   Here.Readable = Here.Uniform;
 
-  const ExprList Grid = grid(Main);
+  Grid = grid(Main);
   Axes = std::max<size_t>(Grid.size(), 1);
   if (R.percent(IsElementwise ? 25 : 60)) {
     const unsigned Rank = R.percent(80) ? Axes : R.between(1, 3);
@@ -226,16 +235,23 @@ Sample Generator::run() {
     Axes = std::max(Axes, Rank);
   }
   Here.MayBarrier = Workgroup && !IsElementwise;
+  UsesSubgroups = Here.MayBarrier && R.percent(40);
+  return scope([&] { kernelBody(); });
+}
 
-  const SmallVector<const Variable *> Sizes = sizesOf(Params);
+Sample Generator::run() {
   Kernel Draft;
   Draft.Name = "k";
+  FunctionNames.insert(Draft.Name);
+  chooseTypes();
+  Draft.Body = R.percent(30) ? pattern() : freeForm();
+
+  const SmallVector<const Variable *> Sizes = sizesOf(Params);
   Draft.Params = Params;
   Draft.Sizes = Sizes;
   Draft.Grid = Grid;
   Draft.Workgroup = Workgroup;
-  FunctionNames.insert(Draft.Name);
-  Draft.Body = scope([&] { kernelBody(); });
+  Draft.FastMath = FastMath;
   Made.Program.Kernels = {B.finish(Draft)};
   return std::move(Made);
 }

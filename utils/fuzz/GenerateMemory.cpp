@@ -45,7 +45,7 @@ const Expr *Generator::ownAtomic(Type T, unsigned Depth) {
   ExprList Values(operandCount(Id));
   for (const Expr *&Operand : Values)
     Operand = expr(On->Target->Ty, Depth);
-  return convert(B.atomic(Id, {On->Target}, Indices, Values), T);
+  return convert(B.atomic(Id, {On->Target}, Indices, Values, ordering(Id)), T);
 }
 
 void Generator::write(const Memory &To) {
@@ -55,7 +55,7 @@ void Generator::write(const Memory &To) {
     return B.store({To.Target}, Indices, expr(T));
   // Small whole numbers have the same float sum in any order.
   const Expr *Operand = T.isFloat() ? B.cast(T, expr(Type::I8, 1)) : expr(T, 2);
-  B.eval(B.atomic(To.Accumulator, {To.Target}, Indices, Operand));
+  B.eval(B.atomic(To.Accumulator, {To.Target}, Indices, Operand, ordering(To.Accumulator)));
 }
 
 void Generator::writeAnywhere() {
@@ -129,15 +129,17 @@ void Generator::guardedLoad() {
   });
 }
 
-void Generator::declareLocal() {
+Memory Generator::declareLocal(Type Element) {
   const ExprList Shape = constantShape();
-  const Type Element = anyType();
   const Buffer *Local = B.declare(Buffer(randomName(R), Element, BufferKind::Local, Shape));
   B.allocate(Local);
-  const Memory Declared = share(Local, Sharing::Private);
-  Here.Memories.push_back(Declared);
+  return Here.Memories.emplace_back(share(Local, Sharing::Private));
+}
+
+void Generator::useLocal() {
+  const Memory Declared = declareLocal(anyType());
   write(Declared);
-  observe(B.load({Local}, indices(Declared, 1)));
+  observe(B.load({Declared.Target}, indices(Declared, 1)));
 }
 
 void Generator::declareTile() {

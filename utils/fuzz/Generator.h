@@ -50,6 +50,8 @@ struct Surroundings {
   SmallVector<Callable, 2> Callables;
   /// The `let`s that name the axes of `global_id`.
   SmallVector<const Variable *, 3> Ids;
+  /// Those that a `resume` ahead will catch.
+  SmallVector<StringRef, 2> Tags;
   Type Result = Type::Void;
   Jump Breaks = Jump::Never;
   Jump Returns = Jump::Freely;
@@ -71,6 +73,8 @@ private:
   Type anyType();
   Type typeIn(Domain Allowed, unsigned Lanes = 1);
   std::string uniqueName(llvm::StringSet<> &Taken);
+  const Expr *declareSize(StringRef Name, int Count);
+  uint64_t knownLength(ArrayRef<const Expr *> Shape) const;
   const Expr *newSize(unsigned Rank);
   const Expr *extent(unsigned Rank);
   ExprList shape();
@@ -82,6 +86,32 @@ private:
   Dim3 workgroup(size_t Rank);
   const Expr *idsInside(const Buffer *Limit);
   void kernelBody();
+  Block freeForm();
+
+  // GeneratePattern.cpp
+  ExprList patternSizes(ArrayRef<StringRef> Names);
+  const Buffer *patternBuffer(StringRef Name, Type T, BufferKind Role, ArrayRef<const Expr *> Shape);
+  ExprList patternIds(ArrayRef<const Expr *> Shape);
+  const Expr *offPattern(const Expr *E);
+  const Expr *patternLoad(const Buffer *From, const Expr *Row, const Expr *Column);
+  const Expr *vary(const Expr *E);
+  void patternLoop(const Expr *End, function_ref<void(const Expr *)> Pass);
+  void stencil(Type T);
+  void transposition(Type T);
+  void rowReduction(Type T);
+  void matrixProduct(Type T);
+  void histogram(Type T);
+  void compaction(Type T);
+  void lastArrival(Type T);
+  Block pattern();
+
+  // GenerateIntrinsic.cpp
+  const Expr *subgroupOperation(Type T, unsigned Depth);
+  Ordering ordering(AtomicOp Id);
+  void resumable();
+  void trap();
+  void remark();
+  void asyncCopy();
 
   // GenerateStmt.cpp
   Block scope(Builder::BodyBuilder Fill);
@@ -136,7 +166,8 @@ private:
   void writeAnywhere();
   void observe(const Expr *E);
   void guardedLoad();
-  void declareLocal();
+  Memory declareLocal(Type Element);
+  void useLocal();
   void declareTile();
   void exchange(bool WasRead);
 
@@ -155,6 +186,8 @@ private:
 
   /// A short body without loops or barriers.
   bool IsElementwise = false;
+  bool UsesSubgroups = false, UsesOrderings = false, UsesIntrinsics = false;
+  bool FastMath = false;
   /// The percentage of shapes, grids and indices that leave the one pattern that tuning looks for:
   /// an invocation for each element of like buffers.
   unsigned Irregularity = 0;
@@ -162,6 +195,7 @@ private:
   SmallVector<Type> Types;
   std::vector<const Decl *> Params;
   HostValues Known;
+  ExprList Grid;
   std::optional<Dim3> Workgroup;
   /// The axes on which ids differ.
   unsigned Axes = 1;
@@ -170,6 +204,7 @@ private:
   llvm::DenseSet<const Variable *> Unread;
   int StatementsLeft = 0;
   int FunctionsLeft = 0;
+  unsigned Copies = 0;
 };
 
 } // namespace vyre::fuzz

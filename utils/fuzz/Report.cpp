@@ -20,14 +20,14 @@ static std::string inputsOf(const Sample &Subject) {
   return Options;
 }
 
-static std::string expectationsOf(const Outputs &Reference) {
+static std::string expectationsOf(const Outputs &Reference, StringRef Unordered) {
   std::string Options = " --ulp=0";
   for (const auto &[Name, Result] : Reference) {
     std::string Elements;
     llvm::raw_string_ostream OS(Elements);
     printArray(OS, Result);
     llvm::erase(Elements, ' ');
-    if (Result.size() > 0)
+    if (Result.size() > 0 && Name != Unordered)
       Options += option("--expect", Name, Elements);
   }
   return Options;
@@ -74,7 +74,7 @@ static std::string commandFor(const Fault &Found, StringRef Data) {
     return Differs(" --canonicalize");
   case Symptom::Run:
   case Symptom::Results:
-    return compose("{} | vyre-run - --device=interp --check --allow-unchecked{}", Transform, Data);
+    return compose("{} | vyre-run - --device=interp --subgroup-size={} --check --allow-unchecked{}", Transform, Found.Where.SubgroupSize, Data);
   }
   llvm_unreachable("unknown symptom");
 }
@@ -99,7 +99,7 @@ void printFault(raw_ostream &OS, uint64_t Seed, const Sample &Subject, const Fau
   const std::string Headline = compose("Seed {} fails {}: {}", Seed, placeOf(Found), Found.Message);
   for (const StringRef Line : llvm::split(Headline, '\n'))
     OS << "// " << Line << '\n';
-  const std::string Data = inputsOf(Subject) + (Reference ? expectationsOf(*Reference) : "");
+  const std::string Data = inputsOf(Subject) + (Reference ? expectationsOf(*Reference, Subject.Unordered) : "");
   OS << compose("// RUN: {}\n{}\n", commandFor(Found, Data), toText(Subject.Program));
 }
 

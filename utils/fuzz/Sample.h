@@ -19,6 +19,8 @@ struct Sample {
   /// The statements that may go, and the expressions that may have any other value. The remaining
   /// nodes are what keeps races and endless loops out.
   llvm::DenseSet<const Node *> Arbitrary;
+  /// The result whose elements may come in any order, if there is one.
+  StringRef Unordered = {};
 };
 
 Sample generate(uint64_t Seed, Context &Ctx);

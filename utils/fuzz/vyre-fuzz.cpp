@@ -5,6 +5,7 @@
 
 #include "vyre/IR/Rewriter.h"
 #include "vyre/Vulkan/Vulkan.h"
+#include "vyre/Tools/Input.h"
 
 #include "llvm/Support/PrettyStackTrace.h"
 #include "llvm/Support/Process.h"
@@ -62,6 +63,11 @@ struct FuzzOptions {
     Table.flag("--print", "Print each program before it is checked", Print);
     Table.flag("--no-formats", "Leave out text and JSON, which take half of the time",
                [this] { Tools.ChecksFormats = false; });
+    Table.value("--target", "portable|FILE", "The target of the passes that the interpreter checks",
+                [this](StringRef Name) -> Error {
+                  VYRE_TRY(Tools.CompileFor, readTarget(Name.str()));
+                  return Error::success();
+                });
     Table.group("Failures");
     Table.flag("--keep-going", "Go on after a program fails", KeepGoing);
     Table.flag("--no-shrink", "Print a failing program as it was generated",
@@ -116,7 +122,7 @@ void report(uint64_t Seed, Sample Subject, Fault Found, const FuzzOptions &Optio
       return IsSame;
     });
   Checker Last(Subject, Options.Tools);
-  Last.check({});
+  Last.findReference(Found.Where);
   printFault(llvm::outs(), Seed, Subject, Found, Last.reference());
 }
 

@@ -33,10 +33,7 @@ public:
 private:
   class Walker;
 
-  void findResumes(Block Body);
 
-  /// For each tag that has a `resume`: why only some invocations may be on their way to it.
-  llvm::MapVector<StringRef, Divergence> Skipping;
 
   llvm::DenseSet<const Stmt *> Divergent;
   llvm::MapVector<const Node *, Divergence> Barriers;

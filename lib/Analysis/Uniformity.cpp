@@ -178,7 +178,7 @@ private:
       taint(Counted->counter(), Loops.lookup(S).Source);
     }
     for (size_t Before = ~progress(); Before != progress();) {
- Before = progress();
+      Before = progress();
       if (!Counted) {
         const llvm::SaveAndRestore Again(Control, Control ? Control : Loops.lookup(S));
         CheckHead();

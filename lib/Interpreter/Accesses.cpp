@@ -25,7 +25,8 @@ void Machine::declare(const Buffer *Declared, Members Active) {
   for (const uint32_t Member : Active)
     Slot->reset(Member);
   std::erase_if(Copies, [&](const auto &Pending) {
-    return Pending.second.Destination == Slot.get() && llvm::binary_search(Active, Pending.first.second);
+    return Pending.second.Destination == Slot.get() &&
+           llvm::binary_search(Active, Pending.first.second);
   });
 }
 

@@ -13,8 +13,7 @@ namespace {
 class Subgroup {
 public:
   Subgroup(Members Active, uint32_t Width, Operand Values, Cell *Result)
-      : Active(Active), First(Active.front() / Width * Width), Values(Values),
-        Result(Result) {}
+      : Active(Active), First(Active.front() / Width * Width), Values(Values), Result(Result) {}
 
   void apply(Op Id, ArrayRef<Operand> Operands) const {
     // clang-format off
@@ -75,7 +74,7 @@ private:
     for (const uint32_t Member : Active) {
       const Cell Source = First + Lanes[Member];
       const bool IsThere = llvm::binary_search(Active, Source);
-Result[Member] = IsThere ? Values.Column[Source] : 0;
+      Result[Member] = IsThere ? Values.Column[Source] : 0;
     }
   }
 

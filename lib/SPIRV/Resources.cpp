@@ -218,7 +218,6 @@ static spv::BuiltIn spirvBuiltin(Builtin Which) {
   case Builtin::SubgroupId:
     return spv::BuiltIn::SubgroupId;
   case Builtin::SubgroupCount:
-    return spv::BuiltIn::NumSubgroups;
   case Builtin::GridSize:
   case Builtin::GroupCount:
   case Builtin::Rank:

@@ -23,7 +23,7 @@ static const Expr *loadByte(const Buffer *Source, const Expr *Position, Builder 
 
 /// Every invocation makes the whole copy, so each element is put together first and stored once.
 static void appendElement(const Copy &C, const Expr *Element, const Expr *To, const Expr *From,
-                   Builder &B) {
+                          Builder &B) {
   const Buffer *Destination = C.destination();
   const Type Bits = bitsTypeOf(Destination);
   const Variable *Merged = B.var("merged", loadBits(Destination, Element, B));

@@ -1,10 +1,12 @@
 // A subgroup is a run of consecutive invocations, x fastest. Some drivers start a new one on each
-// row, so a kernel that can tell gets a workgroup of one row.
-//   before: workgroup(4, 8) { ... local_id.y ... }        after: workgroup(32) { ... local_id.x / 4
-//   ... }
+// row, so a kernel that can tell gets a workgroup of one row. Some leave a short subgroup out of
+// their count, so the kernel counts for itself.
+//   before: workgroup(4, 8) { y[local_id.y] = subgroup_count; }
+//   after:  workgroup(32) { y[local_id.x / 4 % 8] = 31 / subgroup_size + 1; }
 
 #include "KernelEditor.h"
 
+#include "vyre/IR/Rewriter.h"
 #include "vyre/Plan/ElementCount.h"
 #include "vyre/Transforms/Passes.h"
 
@@ -12,12 +14,22 @@
 
 namespace vyre {
 
+static const Kernel *countSubgroups(const Kernel *K, Builder &B) {
+  const Expr *Last = B.op(Op::Div, B.u32(invocationsOf(*K) - 1), B.builtin(Builtin::SubgroupSize));
+  const Block Body = replaceBuiltins(K->Body, B, [&](Builtin Id, unsigned) {
+    return Id == Builtin::SubgroupCount ? B.op(Op::Add, Last, B.u32(1)) : nullptr;
+  });
+  return withBody(K, Body, B);
+}
+
 const Kernel *flattenWorkgroup(const Kernel *K, PassContext &Context) {
-  const uint32_t Invocations = invocationsOf(*K);
-  if (!K->Workgroup || (*K->Workgroup)[0] == Invocations ||
-      !summarize(K->Body).has(Effect::SeesSubgroup))
+  if (!K->Workgroup || !summarize(K->Body).has(Effect::SeesSubgroup))
     return K;
   Builder &B = Context.B;
+  K = countSubgroups(K, B);
+  const uint32_t Invocations = invocationsOf(*K);
+  if ((*K->Workgroup)[0] == Invocations)
+    return K;
   const Dim3 Size = *K->Workgroup;
   KernelEditor Editor(K, B);
   Editor.Workgroup = {Invocations, 1, 1};

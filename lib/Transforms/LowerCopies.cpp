@@ -171,7 +171,9 @@ private:
       if (!Gone)
         B.ifThen(B.op(Op::Ne, C.Size, B.u32(0)), [&] { appendCopy(C, B); });
       else if (!Remembered.IsPaired && (Gone != C.destination() || Gone->Role != BufferKind::Local))
-        Diags.error(Start->loc(), "this copy may be completed where '{}' is not in scope", Gone->Name)
+        Diags
+            .error(Start->loc(), "this copy may be completed where '{}' is not in scope",
+                   Gone->Name)
             .fix("declare '{}' before every use of the tag, or wait in the same block", Gone->Name);
       B.assign(Remembered.Size, B.u32(0));
     }

@@ -50,8 +50,8 @@ std::optional<Fault> Checker::findReference(const Route &Along) {
   verify(Subject.Program, Work.Diags);
   if (auto Found = blame(Symptom::Invalid, AsWritten, Work.Diags.status()))
     return Found;
-  Expected<Outputs> Results =
-      executeInInterpreter(Subject.Program.Kernels[0], Subject.Inputs, Along.SubgroupSize, Work.Ctx);
+  Expected<Outputs> Results = executeInInterpreter(Subject.Program.Kernels[0], Subject.Inputs,
+                                                   Along.SubgroupSize, Work.Ctx);
   if (!Results)
     return blame(Symptom::Run, AsWritten, Results.takeError());
 
@@ -59,7 +59,9 @@ std::optional<Fault> Checker::findReference(const Route &Along) {
   PassContext Context{B, Work.Diags, Portable};
   const Kernel *Watched = watchForLatitude(settleGrid(Subject.Program, Context).Kernels[0], B);
   const std::string Stopped =
-      takeFailure(executeInInterpreter(Watched, Subject.Inputs, Along.SubgroupSize, Work.Ctx).takeError()).Message;
+      takeFailure(
+          executeInInterpreter(Watched, Subject.Inputs, Along.SubgroupSize, Work.Ctx).takeError())
+          .Message;
   Covered.HasLatitude = StringRef(Stopped).contains(LatitudeMessage);
   if (!Covered.HasLatitude)
     Reference = std::move(*Results);
@@ -103,7 +105,8 @@ std::optional<Fault> Checker::checkStage(const Module &M, const Route &Along) {
       return Found;
   if (!Reference)
     return std::nullopt;
-  return compare(executeInInterpreter(M.Kernels[0], Subject.Inputs, Along.SubgroupSize, Work.Ctx), Along);
+  return compare(executeInInterpreter(M.Kernels[0], Subject.Inputs, Along.SubgroupSize, Work.Ctx),
+                 Along);
 }
 
 std::optional<Fault> Checker::applyPasses(ArrayRef<const Pass *> Passes, Module &M,
@@ -112,8 +115,8 @@ std::optional<Fault> Checker::applyPasses(ArrayRef<const Pass *> Passes, Module 
   return blame(Symptom::Compile, Along, Manager.run(Passes, M, /*VerifyEach=*/true));
 }
 
-std::optional<Fault> Checker::checkEachPrefix(ArrayRef<const Pass *> Passes,
-                                              Route Along, std::set<const Pass *> &Fired) {
+std::optional<Fault> Checker::checkEachPrefix(ArrayRef<const Pass *> Passes, Route Along,
+                                              std::set<const Pass *> &Fired) {
   Module M = Subject.Program;
   std::string Text = toText(M);
   for (const Pass *Next : Passes) {
@@ -183,7 +186,8 @@ std::optional<Fault> Checker::checkAll(uint64_t Seed) {
   if (!Tools.Gpu)
     return std::nullopt;
   const uint32_t Width = Tools.Gpu->target().SubgroupSize;
-  if (Width != Start.SubgroupSize && summarize(Subject.Program.Kernels[0]->Body).has(Effect::SeesSubgroup))
+  if (Width != Start.SubgroupSize &&
+      summarize(Subject.Program.Kernels[0]->Body).has(Effect::SeesSubgroup))
     if (auto Found = findReference({.SubgroupSize = Width}))
       return Found;
   for (const bool Tune : {false, true}) {
@@ -191,7 +195,8 @@ std::optional<Fault> Checker::checkAll(uint64_t Seed) {
     Options.Tune = Tune;
     Options.Inlining = static_cast<InlineMode>(R.below(spellings<InlineMode>().size()));
     const Target Base = R.percent(Tune ? 25 : 50) ? Target() : Tools.Gpu->target();
-    if (auto Found = checkOnDevice({.CompileFor = varyLimits(Base, R), .OnDevice = Options, .SubgroupSize = Width}))
+    if (auto Found = checkOnDevice(
+            {.CompileFor = varyLimits(Base, R), .OnDevice = Options, .SubgroupSize = Width}))
       return Found;
   }
   return std::nullopt;

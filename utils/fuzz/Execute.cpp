@@ -3,8 +3,8 @@
 #include "vyre/Interpreter/Interpreter.h"
 #include "vyre/Runtime/Execution.h"
 
-#include <cmath>
 #include <algorithm>
+#include <cmath>
 
 namespace vyre::fuzz {
 
@@ -24,14 +24,15 @@ Expected<Outputs> execute(Device &On, const Abi &Interface, ArrayRef<uint32_t> S
   return Results;
 }
 
-Expected<Outputs> executeInInterpreter(const Kernel *K, ArrayRef<NamedSource> Inputs, uint32_t SubgroupSize, Context &Ctx) {
+Expected<Outputs> executeInInterpreter(const Kernel *K, ArrayRef<NamedSource> Inputs,
+                                       uint32_t SubgroupSize, Context &Ctx) {
   // Far more than any sample takes, unless a pass has made a loop endless.
   constexpr uint64_t MaxSteps = 2'000'000'000;
   Builder B(Ctx);
   VYRE_TRY(const InterpretedKernel Laid, layOutForInterpreter(K, InlineMode::Auto, B));
   Observations Seen;
-  const std::unique_ptr<Device> Interpreter =
-      openInterpreter(Laid.Code, {.Check = true, .MaxSteps = MaxSteps, .SubgroupSize = SubgroupSize}, Seen);
+  const std::unique_ptr<Device> Interpreter = openInterpreter(
+      Laid.Code, {.Check = true, .MaxSteps = MaxSteps, .SubgroupSize = SubgroupSize}, Seen);
   VYRE_TRY(Outputs Results, execute(*Interpreter, Laid.Interface, {}, Inputs));
   for (const Finding &Found : Seen.Findings)
     if (Found.isError())

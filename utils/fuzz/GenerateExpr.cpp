@@ -79,9 +79,12 @@ const Expr *Generator::id() {
       {when(!Here.MustBeUniform, 8), [&] { return globalId(Axis); }},
       {1, [&] { return Of(Builtin::GridSize); }},
       {when(SeesWorkgroup && !Here.MustBeUniform, 4), [&] { return Of(Builtin::LocalId); }},
-      {when(UsesSubgroups && !Here.MustBeUniform, 4), [&] { return B.builtin(R.pick({Builtin::LaneId, Builtin::SubgroupId})); }},
-      {when(UsesSubgroups, 1), [&] { return B.builtin(R.pick({Builtin::SubgroupSize, Builtin::SubgroupCount})); }},
-      {when(SeesWorkgroup, 1), [&] { return B.builtin(R.pick({Builtin::Rank, Builtin::RankCount})); }},
+      {when(UsesSubgroups && !Here.MustBeUniform, 4),
+       [&] { return B.builtin(R.pick({Builtin::LaneId, Builtin::SubgroupId})); }},
+      {when(UsesSubgroups, 1),
+       [&] { return B.builtin(R.pick({Builtin::SubgroupSize, Builtin::SubgroupCount})); }},
+      {when(SeesWorkgroup, 1),
+       [&] { return B.builtin(R.pick({Builtin::Rank, Builtin::RankCount})); }},
       {when(SeesWorkgroup, 2), [&] { return Of(Builtin::GroupId); }},
       {when(SeesWorkgroup, 1), [&] { return Of(Builtin::GroupCount); }},
   });
@@ -97,7 +100,8 @@ const Expr *Generator::convert(const Expr *E, Type To) {
 }
 
 static bool canGive(const OpInfo &Row, Type T) {
-  if (Row.Traits == OpTraits::HostOnly || Row.isConvergent() || (Row.Traits == OpTraits::ShortCircuit && T.isVector()))
+  if (Row.Traits == OpTraits::HostOnly || Row.isConvergent() ||
+      (Row.Traits == OpTraits::ShortCircuit && T.isVector()))
     return false;
   if (Row.Form == Signature::Predicate)
     return T.isBool();

@@ -8,7 +8,6 @@
 
 #include <array>
 
-
 namespace vyre::fuzz {
 
 /// Sizes around the widths of tiles and subgroups, with a product that is quick to interpret.
@@ -19,9 +18,8 @@ ExprList Generator::patternSizes(ArrayRef<StringRef> Names) {
   do {
     Product = 1;
     for (int &Count : Counts) {
-      Count = R.percent(1) ? 0
-                           : R.pick({1, 2, 3, 4, 5, 7, 8, 9, 12, 13, 16, 17, 31, 32, 33, 64, 65, 67,
-                                     129, 132, 257, 260, 1031});
+      Count = R.percent(1) ? 0 : R.pick({1,  2,  3,  4,  5,  7,  8,   9,   12,  13,  16,  17,
+                                         31, 32, 33, 64, 65, 67, 129, 132, 257, 260, 1031});
       Product *= std::max(Count, 1);
     }
   } while (Product > Budget);
@@ -165,9 +163,8 @@ void Generator::rowReduction(Type T) {
     return;
   const Buffer *Z = patternBuffer("z", T, BufferKind::Out, {Lines, Length});
   arbitrary([&] {
-    patternLoop(Length, [&](const Expr *P) {
-      B.store({Z}, {Line, P}, B.op(Op::Sub, Element(P), Total));
-    });
+    patternLoop(Length,
+                [&](const Expr *P) { B.store({Z}, {Line, P}, B.op(Op::Sub, Element(P), Total)); });
   });
 }
 
@@ -199,9 +196,9 @@ void Generator::histogram(Type T) {
   const Buffer *X = patternBuffer("x", T, BufferKind::In, Shape);
   const Type Counted = FastMath ? T : R.pick<Type>({Type::U32, Type::U32, Type::I32, Type::U64});
   const Expr *Bins = B.u32(R.pick({1, 3, 16, 16, 256}));
-  const Memory Table = share(
-      patternBuffer("t", Counted, R.pick({BufferKind::Out, BufferKind::InOut}), Bins),
-      Sharing::Accumulated);
+  const Memory Table =
+      share(patternBuffer("t", Counted, R.pick({BufferKind::Out, BufferKind::InOut}), Bins),
+            Sharing::Accumulated);
   const Expr *Element = read(define(B.load({X}, patternIds(Shape)), /*IsAssignable=*/false));
   const Expr *Key = convert(Element, Type::U32);
   const auto Accumulate = [&] {
@@ -219,9 +216,9 @@ void Generator::compaction(Type T) {
   const Buffer *X = patternBuffer("x", T, BufferKind::In, Shape);
   const Buffer *Count = patternBuffer("c", Type::U32, BufferKind::Out, B.u32(1));
   // With room for the largest grid, it does not matter who comes last.
-  const Buffer *Kept = patternBuffer(
-      "kept", T, BufferKind::Out,
-      isa<LiteralExpr>(Shape[0]) ? Shape[0] : B.op(Op::Add, Shape[0], B.u32(3)));
+  const Buffer *Kept =
+      patternBuffer("kept", T, BufferKind::Out,
+                    isa<LiteralExpr>(Shape[0]) ? Shape[0] : B.op(Op::Add, Shape[0], B.u32(3)));
   Made.Unordered = Kept->Name;
   const Expr *Element = read(define(B.load({X}, patternIds(Shape)), /*IsAssignable=*/false));
   const Expr *Wanted = R.percent(50) ? compare(Element, literal(T)) : expr(Type::Bool, 2);

@@ -90,7 +90,8 @@ private:
 
   // GeneratePattern.cpp
   ExprList patternSizes(ArrayRef<StringRef> Names);
-  const Buffer *patternBuffer(StringRef Name, Type T, BufferKind Role, ArrayRef<const Expr *> Shape);
+  const Buffer *patternBuffer(StringRef Name, Type T, BufferKind Role,
+                              ArrayRef<const Expr *> Shape);
   ExprList patternIds(ArrayRef<const Expr *> Shape);
   const Expr *offPattern(const Expr *E);
   const Expr *patternLoad(const Buffer *From, const Expr *Row, const Expr *Column);

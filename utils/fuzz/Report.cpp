@@ -74,7 +74,8 @@ static std::string commandFor(const Fault &Found, StringRef Data) {
     return Differs(" --canonicalize");
   case Symptom::Run:
   case Symptom::Results:
-    return compose("{} | vyre-run - --device=interp --subgroup-size={} --check --allow-unchecked{}", Transform, Found.Where.SubgroupSize, Data);
+    return compose("{} | vyre-run - --device=interp --subgroup-size={} --check --allow-unchecked{}",
+                   Transform, Found.Where.SubgroupSize, Data);
   }
   llvm_unreachable("unknown symptom");
 }
@@ -99,7 +100,8 @@ void printFault(raw_ostream &OS, uint64_t Seed, const Sample &Subject, const Fau
   const std::string Headline = compose("Seed {} fails {}: {}", Seed, placeOf(Found), Found.Message);
   for (const StringRef Line : llvm::split(Headline, '\n'))
     OS << "// " << Line << '\n';
-  const std::string Data = inputsOf(Subject) + (Reference ? expectationsOf(*Reference, Subject.Unordered) : "");
+  const std::string Data =
+      inputsOf(Subject) + (Reference ? expectationsOf(*Reference, Subject.Unordered) : "");
   OS << compose("// RUN: {}\n{}\n", commandFor(Found, Data), toText(Subject.Program));
 }
 

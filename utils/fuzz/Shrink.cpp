@@ -39,7 +39,8 @@ public:
     const Kernel *K = edit(Draft);
     Edited.Kernels = {K};
 
-    Sample Result{llvm::cantFail(selectEntry(Edited, std::nullopt)), Original.Inputs, {}, Original.Unordered};
+    Sample Result{
+        llvm::cantFail(selectEntry(Edited, std::nullopt)), Original.Inputs, {}, Original.Unordered};
     llvm::erase_if(Result.Inputs, [&](const NamedSource &Input) {
       const auto IsNamed = [&](const Decl *D) { return D->Name == Input.Name; };
       return llvm::none_of(K->Params, IsNamed) && llvm::none_of(K->Sizes, IsNamed);

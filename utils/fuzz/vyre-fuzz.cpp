@@ -4,8 +4,8 @@
 #include "Shrink.h"
 
 #include "vyre/IR/Rewriter.h"
-#include "vyre/Vulkan/Vulkan.h"
 #include "vyre/Tools/Input.h"
+#include "vyre/Vulkan/Vulkan.h"
 
 #include "llvm/Support/PrettyStackTrace.h"
 #include "llvm/Support/Process.h"

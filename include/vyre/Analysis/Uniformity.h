@@ -33,8 +33,6 @@ public:
 private:
   class Walker;
 
-
-
   llvm::DenseSet<const Stmt *> Divergent;
   llvm::MapVector<const Node *, Divergence> Barriers;
 };

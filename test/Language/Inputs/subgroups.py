@@ -25,7 +25,8 @@ def fold(combine):
 # An expression of v, and its value from the v of each active lane and the lane that asks.
 CASES = {
     "subgroup_add(v)": fold(operator.add),
-    "subgroup_mul(u32(v) | 1)": lambda lanes, own: math.prod(v | 1 for v in lanes.values()) % 2**32,
+    "subgroup_mul(u32(v) | 1)": lambda lanes, own: math.prod(v | 1 for v in lanes.values())
+    % 2**32,
     "subgroup_min(v)": fold(min),
     "subgroup_max(v)": fold(max),
     "subgroup_and(v)": fold(operator.and_),

@@ -1,5 +1,6 @@
 #include "BodyVerifier.h"
 
+#include "vyre/Analysis/Claims.h"
 #include "vyre/Analysis/Verifier.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -25,6 +26,7 @@ void verifyShape(const Buffer *Declared, Diagnostics &Diags) {
   if (Declared->Binding && !Declared->isBound())
     Diags.error(Declared->Loc, "'{}' memory has no binding", spelling(Declared->Role))
         .fix("remove '@binding'");
+  verifyAttributes(Declared, Diags);
 }
 
 BodyVerifier::BodyVerifier(const Routine &R, Type Result, Diagnostics &Diags)
@@ -37,6 +39,11 @@ void BodyVerifier::verify(const llvm::DenseSet<const Function *> &Callable) {
   for (const Variable *Size : R.Sizes)
     declare(Size);
   verify(R.Body);
+  for (const auto &[Memory, Mentions] : brokenLinearTypes(R))
+    Diags
+        .error(Memory->Loc, "'{}' is '@{}', but has {}", Memory->Name,
+               spelling(Memory->Attributes.Use), countOf(Mentions, "mention"))
+        .fix("mention it {}", allowedMentions(Memory->Attributes.Use));
 }
 
 void BodyVerifier::declare(const Decl *D) {
@@ -101,7 +108,8 @@ void BodyVerifier::verify(const Stmt *S) {
     return;
   }
   case StmtKind::Eval:
-    if (Types.checkForEffect(S->operand(0)) && !isa<AtomicExpr, CallExpr>(S->operand(0)))
+    if (Types.checkForEffect(S->operand(0)) &&
+        !isa<AtomicExpr, CallExpr, OpaqueExpr>(S->operand(0)))
       Diags.error(S->loc(), "this value is not used")
           .fix("only a call or an atomic may stand alone");
     return;

@@ -1,6 +1,7 @@
 vyre_add_library(Analysis
   SOURCES
     BodyVerifier.cpp
+    Claims.cpp
     Elements.cpp
     IntegerModel.cpp
     IntrinsicChecker.cpp

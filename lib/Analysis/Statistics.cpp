@@ -1,6 +1,6 @@
 #include "vyre/Analysis/Statistics.h"
 
-#include "vyre/IR/Walk.h"
+#include "vyre/IR/VirNote.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/MathExtras.h"
@@ -22,6 +22,7 @@ enum class NodeBit : uint8_t {
   Barrier = 12,
   Block = 13,
   Region = 14,
+  Opaque = 19,
 };
 enum class CapabilityBit : uint8_t {
   Subgroup = 0,
@@ -30,6 +31,7 @@ enum class CapabilityBit : uint8_t {
   F64 = 3,
   Async = 4,
   IndirectDispatch = 5,
+  Tensor = 6,
   Trap = 7,
   Collective = 8
 };
@@ -75,6 +77,8 @@ private:
 
   void count(const Buffer &Declared) {
     count(Declared.Ty);
+    if (Declared.Attributes.OpaqueElement.starts_with("tensor"))
+      set(CapabilityBit::Tensor);
     Total.StaticStorageBytes = llvm::SaturatingMultiplyAdd<uint64_t>(
         Declared.constantLength().value_or(0), Declared.Ty.bytes(), Total.StaticStorageBytes);
   }
@@ -83,13 +87,28 @@ private:
     Total.Nodes += isa<DeclareStmt>(S) ? 0 : 1;
     countOwn(S);
     for (const Expr *Operand : S->operands())
-      forEachExpr(Operand, [&](const Expr *E) { countOwn(E); });
+      count(Operand);
     // All blocks of a statement are one scope, so the variables of an `if`'s two arms add up.
     const uint64_t Outer = LiveVariables;
     for (const Block Body : S->blocks())
       for (const Stmt *Inner : Body)
         count(Inner);
     LiveVariables = Outer;
+  }
+
+  /// What the reader of VIR0 added is not counted.
+  void count(const Expr *E) {
+    if (E->virNote() == notes::Repeated)
+      return;
+    if (E->virNote() == notes::Opaque) {
+      ++Total.Opaques;
+      ++Total.Instructions;
+      return;
+    }
+    if (E->virNote() != notes::Implicit)
+      countOwn(E);
+    for (const Expr *Operand : E->operands())
+      count(Operand);
   }
 
   void countOwn(const Stmt *S) {
@@ -104,6 +123,8 @@ private:
     case StmtKind::Store:
       return tally(Total.MemoryOps, NodeBit::Store);
     case StmtKind::Eval:
+      if (const auto *Opaque = dyn_cast<OpaqueExpr>(S->operand(0)); Opaque && !Opaque->isCall())
+        set(NodeBit::Opaque);
       return;
     case StmtKind::If:
       return tally(Total.ControlFlow, NodeBit::If);
@@ -142,6 +163,12 @@ private:
       set(CapabilityBit::Trap);
   }
 
+  void countCall(StringRef Callee) {
+    ++Total.Calls;
+    if (namesSubgroupOperation(Callee))
+      set(CapabilityBit::Subgroup);
+  }
+
   void countOwn(const Expr *E) {
     const bool IsSubgroupForm = isa<BuiltinExpr, OpExpr>(E) && E->has(Effect::SeesSubgroup);
     if (IsSubgroupForm)
@@ -161,9 +188,14 @@ private:
       ++Total.MemoryOps;
       return;
     case ExprKind::Call:
-      ++Total.Calls;
-      if (namesSubgroupOperation(cast<CallExpr>(E)->callee()->Name))
-        set(CapabilityBit::Subgroup);
+      countCall(cast<CallExpr>(E)->callee()->Name);
+      break;
+    case ExprKind::Opaque:
+      // An extension operator of VIR0 has a note, and counts as an operator.
+      if (cast<OpaqueExpr>(E)->isCall())
+        countCall(cast<OpaqueExpr>(E)->name());
+      else if (E->virNote().empty())
+        ++Total.Opaques;
       break;
     case ExprKind::Cast:
       count(E->type());

@@ -2,6 +2,7 @@
 
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/ErrorHandling.h"
 
 namespace vyre {
@@ -74,6 +75,8 @@ bool TypeChecker::checkForEffect(const Expr *E) {
     return checkAtomic(cast<AtomicExpr>(E));
   case ExprKind::Call:
     return checkCall(cast<CallExpr>(E));
+  case ExprKind::Opaque:
+    return checkOpaque(cast<OpaqueExpr>(E));
   }
   llvm_unreachable("unknown expression");
 }
@@ -249,6 +252,17 @@ bool TypeChecker::checkArgumentShapes(const CallExpr *E) {
     }
   }
   return true;
+}
+
+bool TypeChecker::checkOpaque(const OpaqueExpr *E) {
+  const StringRef Payload = E->payload().value_or("");
+  if (Payload.size() % 2 != 0 || !llvm::all_of(Payload, llvm::isHexDigit))
+    return fail(E->loc(), "write two hex digits for each byte", "the payload of '{}' is not hex",
+                E->name());
+  bool IsSound = E->type() != Type::Invalid;
+  for (const Expr *Operand : E->operands())
+    IsSound &= asBuffer(Operand) || check(Operand);
+  return IsSound;
 }
 
 bool TypeChecker::checkCall(const CallExpr *E) {

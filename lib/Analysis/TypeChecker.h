@@ -33,6 +33,7 @@ private:
   bool checkConversion(const Expr *E);
   bool checkVector(const Expr *E);
   bool checkAtomic(const AtomicExpr *E);
+  bool checkOpaque(const OpaqueExpr *E);
   bool checkCall(const CallExpr *E);
   bool checkBufferArgument(const CallExpr *E, const Buffer *Param, const Expr *Argument);
   bool checkArgumentShapes(const CallExpr *E);

@@ -52,11 +52,10 @@ bool verifyConstant(const Expr *E, StringRef What, Diagnostics &Diags) {
   TypeChecker Types(Diags);
   if (!Types.checkLimits(E->summary(), E->loc()) || !Types.check(E))
     return false;
-  const Expr *Varying =
-      E->has(Effect::SeesSubgroup)
-          ? E
-          : findExpr(
-                E, llvm::IsaPred<RefExpr, BuiltinExpr, LengthExpr, LoadExpr, AtomicExpr, CallExpr>);
+  const Expr *Varying = E->has(Effect::SeesSubgroup)
+                            ? E
+                            : findExpr(E, llvm::IsaPred<RefExpr, BuiltinExpr, LengthExpr, LoadExpr,
+                                                        AtomicExpr, CallExpr, OpaqueExpr>);
   if (Varying)
     Diags.error(Varying->loc(), "{} must be constant", What)
         .fix("use only literals, constants and built-in arithmetic");
@@ -138,7 +137,7 @@ private:
     }
     verifyShape(Memory, Diags);
     if ((Memory->Role != BufferKind::In && Memory->Role != BufferKind::InOut) || Memory->Binding ||
-        Memory->IsOverwritten)
+        Memory->IsOverwritten || Memory->Attributes != BufferAttributes())
       Diags.error(Param->Loc, "a function takes a buffer as plain 'in' or 'inout'")
           .fix("use 'inout' if it writes to '{}'", Param->Name);
     for (const Expr *Extent : Memory->Shape)

@@ -1,6 +1,7 @@
 vyre_add_library(Format
   SOURCES
     Digest.cpp
+    JsonAttributes.cpp
     JsonDecoder.cpp
     JsonEncoder.cpp
     JsonParser.cpp
@@ -9,6 +10,7 @@ vyre_add_library(Format
     Text/ExprPrinter.cpp
     Text/Imports.cpp
     Text/Lexer.cpp
+    Text/ParseAttributes.cpp
     Text/ParseCall.cpp
     Text/ParseExpr.cpp
     Text/ParseIntrinsic.cpp

@@ -183,6 +183,18 @@ struct ExprReader {
     const ExprList Arguments = In.operands(Object["args"], Callee->Params.size());
     return here().call(Callee, Arguments);
   }
+
+  template <bool IsCall>
+  const Expr *opaque() const {
+    const JsonNode Result = Object.optional("type");
+    const Type Ty = Result ? readType(Result) : Type::Void;
+    const std::optional<StringRef> Payload =
+        IsCall ? std::nullopt : std::optional(Object["payload"].asString());
+    const ExprList Operands = In.exprs(Object.optional("args"));
+    return here().opaque(Ty, Tag.asString(), Payload, Operands);
+  }
+
+  const Expr *noted() const { return In.B.withNote(In.expr(Object["value"]), Tag.asString()); }
 };
 
 constexpr auto ExprForms = std::to_array<JsonForm<const Expr *(ExprReader::*)() const>>({
@@ -197,6 +209,9 @@ constexpr auto ExprForms = std::to_array<JsonForm<const Expr *(ExprReader::*)() 
     {"load", &ExprReader::load},
     {"atomic", &ExprReader::atomic},
     {"call", &ExprReader::call},
+    {"opaque", &ExprReader::opaque<false>},
+    {"operation", &ExprReader::opaque<true>},
+    {"vir", &ExprReader::noted},
 });
 
 } // namespace

@@ -17,6 +17,12 @@ static Json encodeLiteral(Value Constant) {
 }
 
 Json JsonEncoder::expr(const Expr *E) const {
+  if (E->virNote().empty())
+    return exprWithoutNote(E);
+  return Json::object().add("vir", E->virNote()).add("value", exprWithoutNote(E));
+}
+
+Json JsonEncoder::exprWithoutNote(const Expr *E) const {
   const auto Tagged = [](StringRef Key, Json Tag) {
     return Json::object().add(Key, std::move(Tag));
   };
@@ -61,6 +67,15 @@ Json JsonEncoder::expr(const Expr *E) const {
   }
   case ExprKind::Call:
     return Applied("call", cast<CallExpr>(E)->callee()->Name);
+  case ExprKind::Opaque: {
+    const auto *Opaque = cast<OpaqueExpr>(E);
+    Json Object = Applied(Opaque->isCall() ? "operation" : "opaque", Opaque->name());
+    if (const std::optional<StringRef> Payload = Opaque->payload())
+      Object.add("payload", *Payload);
+    if (E->type() != Type::Void)
+      Object.add("type", toString(E->type()));
+    return Object;
+  }
   }
   llvm_unreachable("unknown expression");
 }
@@ -91,6 +106,7 @@ Json JsonEncoder::bufferDetails(Json Object, const Buffer &Declared) const {
     Object.add("binding", *Declared.Binding);
   if (Declared.IsOverwritten)
     Object.add("overwritten", true);
+  addAttributes(Object, Declared.Attributes);
   return Object;
 }
 

@@ -89,7 +89,8 @@ struct StmtReader {
 
   void region() const {
     const Block Body = readBlock(In, Object["body"]);
-    here().nested(Body, Tag.asString());
+    const JsonNode Source = Object.optional("from");
+    here().nested(Body, Tag.asString(), Source ? std::optional(Source.asString()) : std::nullopt);
   }
 
   template <void (Builder::*Append)()>
@@ -149,8 +150,14 @@ static Block readBlock(JsonDecoder &In, JsonNode Source) {
   for (const JsonNode &Element : Source.elements()) {
     JsonObject Object(Element);
     In.descend(Object, [&] {
-      if (const auto *Form = formOf(Object, StmtForms, "statement"))
+      const size_t Before = In.B.mark();
+      const auto *Form = formOf(Object, StmtForms, "statement");
+      if (Form)
         (StmtReader{In, Object, Object[Form->Key]}.*Form->Read)();
+      // The note beside `shared` and `local` is the buffer's.
+      if (In.B.mark() > Before && !fromSpelling<BufferKind>(Form->Key))
+        if (const JsonNode Note = Object.optional("vir"))
+          In.B.noteLast(Note.asString());
     });
   }
   return In.B.takeSince(Mark);
@@ -192,6 +199,10 @@ static const Kernel *readKernel(JsonDecoder &In, JsonObject Object) {
     Draft.Workgroup = readDim3(Size);
   Draft.SubgroupSize = Object.optional("subgroup_size").asUnsigned<uint32_t>();
   Draft.FastMath = Object.optional("fast_math").asBool();
+  if (const JsonNode Name = Object.optional("op_id"))
+    Draft.OpId = Name.asString();
+  Draft.IsNonComposable = Object.optional("non_composable").asBool();
+  Draft.VirNote = Object.optional("vir").asString();
   return In.B.finish(Draft);
 }
 

@@ -29,9 +29,13 @@ static Json encodeFor(const JsonEncoder &Out, const ForStmt &S) {
 }
 
 static Json encodeNested(const JsonEncoder &Out, const BlockStmt &S) {
-  if (const std::optional<StringRef> Origin = S.origin())
-    return tagged("region", *Origin).add("body", encodeBlock(Out, S.body()));
-  return tagged("block", encodeBlock(Out, S.body()));
+  const std::optional<StringRef> Origin = S.origin();
+  if (!Origin)
+    return tagged("block", encodeBlock(Out, S.body()));
+  Json Object = tagged("region", *Origin);
+  if (const std::optional<StringRef> Source = S.source())
+    Object.add("from", *Source);
+  return std::move(Object).add("body", encodeBlock(Out, S.body()));
 }
 
 static Json encodeIntrinsic(const JsonEncoder &Out, const IntrinsicStmt &S) {
@@ -90,7 +94,12 @@ static Json encodeStmt(const JsonEncoder &Out, const Stmt *S) {
 }
 
 static Json encodeBlock(const JsonEncoder &Out, Block Body) {
-  return Json::array(Body, [&](const Stmt *S) { return encodeStmt(Out, S); });
+  return Json::array(Body, [&](const Stmt *S) {
+    Json Object = encodeStmt(Out, S);
+    if (!S->virNote().empty())
+      Object.add("vir", S->virNote());
+    return Object;
+  });
 }
 
 static void addAttributes(Json &Object, const JsonEncoder &, const Function &F) {
@@ -107,6 +116,12 @@ static void addAttributes(Json &Object, const JsonEncoder &Out, const Kernel &K)
     Object.add("subgroup_size", K.SubgroupSize);
   if (K.FastMath)
     Object.add("fast_math", true);
+  if (K.OpId)
+    Object.add("op_id", *K.OpId);
+  if (K.IsNonComposable)
+    Object.add("non_composable", true);
+  if (!K.VirNote.empty())
+    Object.add("vir", K.VirNote);
 }
 
 template <typename FunctionOrKernel>

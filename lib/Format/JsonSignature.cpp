@@ -15,6 +15,7 @@ void JsonDecoder::bufferDetails(JsonObject &Object, Buffer &Draft) {
   if (const JsonNode Slot = Object.optional("binding"))
     Draft.Binding = Slot.asUnsigned<uint32_t>();
   Draft.IsOverwritten = Object.optional("overwritten").asBool();
+  Draft.Attributes = attributes(Object);
 }
 
 static Decl *declareParameter(JsonObject &Object, VariableKind ScalarRole, Context &Ctx) {

@@ -32,6 +32,8 @@ static Effect ownEffects(const Expr &E) {
   if (const auto *Atomic = dyn_cast<AtomicExpr>(&E))
     return Effect::ReadsMemory | Effect::WritesMemory | Effect::Atomic |
            (Atomic->ordering() == Ordering::Relaxed ? Effect::None : Effect::OrdersMemory);
+  if (isa<OpaqueExpr>(E))
+    return Effect::Unknown;
   return isa<CallExpr>(E) ? Effect::Calls : Effect::None;
 }
 
@@ -69,11 +71,12 @@ static Effect ownEffects(const Stmt &S) {
 }
 
 template <typename T>
-const T *Builder::make(const T &Draft, Location Where, ArrayRef<const Expr *> Operands,
-                       ArrayRef<Block> Blocks) {
+T *Builder::make(const T &Draft, Location Where, ArrayRef<const Expr *> Operands,
+                 ArrayRef<Block> Blocks) {
   T *Made = Ctx.create(Draft);
   Made->Loc = IsPinned ? Loc : Where;
   Made->Operands = Ctx.copy(Operands);
+  Made->VirNote = {};
 
   Summary Facts;
   for (const Expr *Operand : Operands)
@@ -111,6 +114,10 @@ const Buffer *Builder::declare(Buffer Draft) {
   return Ctx.create(Draft);
 }
 
+std::optional<StringRef> Builder::keep(std::optional<StringRef> Text) {
+  return Text ? std::optional(Ctx.copy(*Text)) : std::nullopt;
+}
+
 void Builder::freeze(Routine &Draft) {
   Draft.Name = Ctx.copy(Draft.Name);
   Draft.Params = Ctx.copy(Draft.Params);
@@ -126,6 +133,8 @@ const Function *Builder::finish(Function Draft) {
 const Kernel *Builder::finish(Kernel Draft) {
   freeze(Draft);
   Draft.Grid = Ctx.copy(Draft.Grid);
+  Draft.OpId = keep(Draft.OpId);
+  Draft.VirNote = Ctx.copy(Draft.VirNote);
   return Ctx.create(Draft);
 }
 
@@ -183,6 +192,11 @@ const Expr *Builder::atomic(AtomicOp Id, Access Place, ArrayRef<const Expr *> In
 
 const Expr *Builder::call(const Function *Callee, ArrayRef<const Expr *> Arguments) {
   return make(CallExpr(Callee, Callee->Result), Loc, Arguments);
+}
+
+const Expr *Builder::opaque(Type Result, StringRef Name, std::optional<StringRef> Payload,
+                            ArrayRef<const Expr *> Operands) {
+  return make(OpaqueExpr(Result, Ctx.copy(Name), keep(Payload)), Loc, Operands);
 }
 
 Block Builder::takeSince(size_t Mark) {
@@ -251,10 +265,8 @@ void Builder::whileLoop(const Expr *Condition, Block Body) {
   append(make(WhileStmt(), Loc, Condition, Body));
 }
 
-void Builder::nested(Block Body, std::optional<StringRef> Origin) {
-  if (Origin)
-    Origin = Ctx.copy(*Origin);
-  append(make(BlockStmt(Origin), Loc, {}, Body));
+void Builder::nested(Block Body, std::optional<StringRef> Origin, std::optional<StringRef> Source) {
+  append(make(BlockStmt(keep(Origin), keep(Source)), Loc, {}, Body));
 }
 
 void Builder::breakLoop() { append(make(BreakStmt(), Loc)); }
@@ -273,15 +285,28 @@ void Builder::intrinsic(Intrinsic Id, ArrayRef<const Expr *> Operands, StringRef
 }
 
 const Expr *Builder::withOperands(const Expr *E, ArrayRef<const Expr *> Operands) {
-  if (Operands == E->operands())
-    return E;
+  return Operands == E->operands() ? E : copyOf(E, Operands);
+}
+
+const Expr *Builder::withNote(const Expr *E, StringRef VirNote) {
+  Expr *Copy = copyOf(E, E->operands());
+  Copy->VirNote = Ctx.copy(VirNote);
+  return Copy;
+}
+
+Expr *Builder::copyOf(const Expr *E, ArrayRef<const Expr *> Operands) {
   const auto Remake = [&](const auto &Original) { return make(Original, E->loc(), Operands); };
   switch (E->kind()) {
   case ExprKind::Literal:
+    return Remake(llvm::cast<LiteralExpr>(*E));
   case ExprKind::Ref:
+    return Remake(llvm::cast<RefExpr>(*E));
   case ExprKind::Builtin:
+    return Remake(llvm::cast<BuiltinExpr>(*E));
   case ExprKind::Length:
-    break;
+    return Remake(llvm::cast<LengthExpr>(*E));
+  case ExprKind::Opaque:
+    return Remake(llvm::cast<OpaqueExpr>(*E));
   case ExprKind::Op:
     return Remake(llvm::cast<OpExpr>(*E));
   case ExprKind::Cast:
@@ -299,7 +324,7 @@ const Expr *Builder::withOperands(const Expr *E, ArrayRef<const Expr *> Operands
   case ExprKind::Call:
     return Remake(llvm::cast<CallExpr>(*E));
   }
-  llvm_unreachable("a leaf has no operands");
+  llvm_unreachable("unknown expression");
 }
 
 const Expr *Builder::withAccess(const Expr *E, Access Place, ArrayRef<const Expr *> Operands) {
@@ -310,17 +335,28 @@ const Expr *Builder::withAccess(const Expr *E, Access Place, ArrayRef<const Expr
 
 const Stmt *Builder::withChildren(const Stmt *S, ArrayRef<const Expr *> Operands,
                                   ArrayRef<Block> Blocks) {
-  if (Operands == S->operands() && Blocks == S->blocks())
-    return S;
+  return Operands == S->operands() && Blocks == S->blocks() ? S : copyOf(S, Operands, Blocks);
+}
+
+void Builder::noteLast(StringRef VirNote) {
+  Stmt *Copy = copyOf(Open.back(), Open.back()->operands(), Open.back()->blocks());
+  Copy->VirNote = Ctx.copy(VirNote);
+  Open.back() = Copy;
+}
+
+Stmt *Builder::copyOf(const Stmt *S, ArrayRef<const Expr *> Operands, ArrayRef<Block> Blocks) {
   const auto Remake = [&](const auto &Original) {
     return make(Original, S->loc(), Operands, Blocks);
   };
   switch (S->kind()) {
   case StmtKind::Declare:
+    return Remake(llvm::cast<DeclareStmt>(*S));
   case StmtKind::Break:
+    return Remake(llvm::cast<BreakStmt>(*S));
   case StmtKind::Continue:
+    return Remake(llvm::cast<ContinueStmt>(*S));
   case StmtKind::Barrier:
-    break;
+    return Remake(llvm::cast<BarrierStmt>(*S));
   case StmtKind::Intrinsic:
     return Remake(llvm::cast<IntrinsicStmt>(*S));
   case StmtKind::Let:
@@ -342,7 +378,7 @@ const Stmt *Builder::withChildren(const Stmt *S, ArrayRef<const Expr *> Operands
   case StmtKind::Return:
     return Remake(llvm::cast<ReturnStmt>(*S));
   }
-  llvm_unreachable("this statement has no children");
+  llvm_unreachable("unknown statement");
 }
 
 } // namespace vyre

@@ -1,5 +1,6 @@
 vyre_add_library(IR
   SOURCES
+    Attributes.cpp
     Builder.cpp
     Equality.cpp
     Evaluate.cpp

@@ -60,6 +60,10 @@ private:
       write("subgroup_size", K.SubgroupSize);
     if (K.FastMath)
       write("fast_math");
+    if (K.OpId)
+      write("op_id", counted(*K.OpId));
+    if (K.IsNonComposable)
+      write("non_composable");
     block(K.Body);
   }
 
@@ -93,6 +97,9 @@ private:
     write(spelling(Declared.Role), Declared.Ty);
     if (Declared.IsOverwritten)
       write("overwritten");
+    Text += toString(Declared.Attributes);
+    if (!Declared.Attributes.OpaqueElement.empty())
+      write("opaque", counted(Declared.Attributes.OpaqueElement));
     exprs(Declared.Shape);
   }
 
@@ -166,6 +173,8 @@ private:
     case StmtKind::While:
       return write("while");
     case StmtKind::Block:
+      if (const std::optional<StringRef> Source = cast<BlockStmt>(S)->source())
+        write("from", counted(*Source));
       if (const std::optional<StringRef> Origin = cast<BlockStmt>(S)->origin())
         return write("region", counted(*Origin));
       return write("block");
@@ -222,6 +231,10 @@ private:
       return access(spelling(cast<AtomicExpr>(E)->op()), *cast<AtomicExpr>(E));
     case ExprKind::Call:
       return write("call", number(cast<CallExpr>(E)->callee()));
+    case ExprKind::Opaque:
+      if (const std::optional<StringRef> Payload = cast<OpaqueExpr>(E)->payload())
+        write("payload", counted(*Payload));
+      return write("opaque", E->type(), counted(cast<OpaqueExpr>(E)->name()));
     }
   }
 

@@ -120,7 +120,7 @@ void Rewriter::rewriteChildren(const Stmt *S) {
     return B.forLoop(replacementOf(Loop->counter()), Operands[0], Operands[1], Operands[2],
                      Blocks[0], Loop->wantsUnrolling());
   // A call or an atomic may have turned into statements, and left nothing to evaluate.
-  if (isa<EvalStmt>(S) && !isa<CallExpr, AtomicExpr>(Operands[0])) {
+  if (isa<EvalStmt>(S) && !isa<CallExpr, AtomicExpr, OpaqueExpr>(Operands[0])) {
     if (Operands[0]->has(Effect::Observable))
       B.let("unused", Operands[0]);
     return;

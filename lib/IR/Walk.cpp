@@ -139,6 +139,9 @@ static bool hasSamePayload(const Expr *Left, const Expr *Right) {
            cast<AtomicExpr>(Left)->access() == cast<AtomicExpr>(Right)->access();
   case ExprKind::Call:
     return cast<CallExpr>(Left)->callee() == cast<CallExpr>(Right)->callee();
+  case ExprKind::Opaque:
+    return cast<OpaqueExpr>(Left)->name() == cast<OpaqueExpr>(Right)->name() &&
+           cast<OpaqueExpr>(Left)->payload() == cast<OpaqueExpr>(Right)->payload();
   }
   llvm_unreachable("unknown expression");
 }

@@ -39,8 +39,10 @@ Register Machine::evaluate(const Expr *E, MemberSet &Active) {
     return update(cast<AtomicExpr>(E), Active);
   case ExprKind::Call:
     return evaluateCall(cast<CallExpr>(E), Active);
+  case ExprKind::Opaque:
+    break;
   }
-  llvm_unreachable("unknown expression");
+  llvm_unreachable("a kernel with an opaque node is refused");
 }
 
 Register Machine::evaluateUniform(Cell Same, Members Active) {

@@ -1,5 +1,6 @@
 // From a kernel and arrays to results, along the same road as a run on any other device.
 
+#include "vyre/Analysis/Claims.h"
 #include "vyre/Interpreter/Interpreter.h"
 #include "vyre/Plan/Layout.h"
 #include "vyre/Runtime/Execution.h"
@@ -7,6 +8,8 @@
 namespace vyre {
 
 Expected<InterpretedKernel> layOutForInterpreter(const Kernel *K, InlineMode Inlining, Builder &B) {
+  if (const std::optional<OpaqueUse> Found = findOpaqueUse(K->Body))
+    return badInput("{}", Found->Message);
   const DispatchTraits Traits = dispatchTraitsOf(*K);
   const Kernel *Code = spellOutElementCount(K, Traits, B);
   VYRE_TRY(Abi Interface, layOut(*Code, Traits, interpreterTarget(), Inlining, B));

@@ -117,6 +117,17 @@ Expected<BenchmarkReport> Execution::benchmark(unsigned Runs) {
   return summarizeRuns(*Plan, Commands, ArrayRef(Measured).take_back(Runs));
 }
 
+/// A range that splits an element gives bytes.
+static Expected<Array> cut(const Array &Whole, ByteRange Range) {
+  const unsigned Width = Whole.elementType().bytes();
+  const Type Element =
+      Range.Begin % Width == 0 && Range.End % Width == 0 ? Whole.elementType() : Type::U8;
+  const ArrayRef<std::byte> Bytes = Whole.bytes().slice(Range.Begin, Range.End - Range.Begin);
+  VYRE_TRY(Array Part, Array::allocate(Element, {Bytes.size() / Element.bytes()}));
+  std::ranges::copy(Bytes, Part.mutableBytes().begin());
+  return Part;
+}
+
 Expected<Array> Execution::read(const Buffer *Result) {
   const auto Planned = std::ranges::find(Plan->Buffers, Result, &PlannedBuffer::Param);
   assert(Planned != Plan->Buffers.end() && "not a buffer of this plan");
@@ -125,6 +136,8 @@ Expected<Array> Execution::read(const Buffer *Result) {
     Shape.push_back(Result->Ty.lanes());
   VYRE_TRY(Array Contents, Array::allocate(Result->Ty.scalar(), Shape));
   VYRE_CHECK(On->read(*Memory.at(Result), Contents.mutableBytes()));
+  if (const std::optional<ByteRange> Range = Result->Attributes.Range)
+    return cut(Contents, *Range);
   return Contents;
 }
 

@@ -153,6 +153,9 @@ Error ShapeInference::settleShape(const Buffer *Param) {
     return withContext(compose("'{}'{}", Param, describeKnowns(Param)), Length.takeError());
   if (Param->isSupplied())
     VYRE_CHECK(checkData(Param, Shape, *Length));
+  if (const std::optional<std::string> Cause = refuteLength(Param->Attributes, *Length, Param->Ty))
+    return badInput("'{}' {}{}; supply data of another length", Param->Name, *Cause,
+                    describeKnowns(Param));
   Given.Values.set(Param, Value::fromInteger(Type::U32, *Length));
   Given.Shapes[Param] = Shape;
   return Error::success();

@@ -52,9 +52,10 @@ Id BodyEmitter::emit(const Expr *E) {
   case ExprKind::Atomic:
     return emitAtomic(cast<AtomicExpr>(E));
   case ExprKind::Call:
+  case ExprKind::Opaque:
     break;
   }
-  llvm_unreachable("calls are inlined before a kernel is encoded");
+  llvm_unreachable("lowering inlines calls and refuses opaque nodes");
 }
 
 Id BodyEmitter::emitOp(const OpExpr *E) {

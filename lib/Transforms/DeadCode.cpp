@@ -95,7 +95,8 @@ public:
     const auto *Let = dyn_cast<LetStmt>(S);
     if (!Marks.isLive(Number))
       Next = Marks.after(Number);
-    else if (Let && isa<AtomicExpr, CallExpr>(Let->value()) && !Marks.isUsed(Let->variable()))
+    else if (Let && isa<AtomicExpr, CallExpr, OpaqueExpr>(Let->value()) &&
+             !Marks.isUsed(Let->variable()))
       B.eval(Let->value());
     else
       rewriteChildren(S);

@@ -4,6 +4,7 @@
 
 #include "Intrinsics.h"
 
+#include "vyre/Analysis/Claims.h"
 #include "vyre/IR/Rewriter.h"
 
 namespace vyre {
@@ -40,6 +41,8 @@ private:
 Module lowerIntrinsics(const Module &M, PassContext &Context) {
   Module Result = inlineFunctions(M, Context);
   for (const Kernel *&K : Result.Kernels) {
+    if (const std::optional<OpaqueUse> Found = findOpaqueUse(K->Body))
+      Context.Diags.error(Found->Loc, "{}", Found->Message);
     if (!summarize(K->Body).has(Effect::NeedsLowering | Effect::Resumes))
       continue;
     const Block Body =

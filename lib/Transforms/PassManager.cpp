@@ -1,4 +1,6 @@
+#include "vyre/Analysis/Claims.h"
 #include "vyre/Analysis/Verifier.h"
+#include "vyre/IR/Rewriter.h"
 #include "vyre/Transforms/Passes.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -32,6 +34,25 @@ ArrayRef<Pass> allPasses() {
   return Passes;
 }
 
+/// A linear type speaks of the program as it was written. It goes once a pass has made it false.
+static const Kernel *dropBrokenLinearTypes(const Kernel *K, Builder &B) {
+  for (auto Broken = brokenLinearTypes(*K); !Broken.empty(); Broken = brokenLinearTypes(*K)) {
+    const Buffer *Declared = Broken.front().Declared;
+    Buffer Relaxed = *Declared;
+    Relaxed.Attributes.Use = Linearity::Unrestricted;
+    if (llvm::is_contained(K->Params, Declared)) {
+      K = editBuffers(K, B, [&](const Buffer *Original, Buffer &Draft) {
+        Draft = Original == Declared ? Relaxed : Draft;
+      });
+    } else {
+      Rewriter Renamer(B);
+      Renamer.replace(Declared, B.declare(Relaxed));
+      K = Renamer.rewrite(K);
+    }
+  }
+  return K;
+}
+
 Error PassManager::run(ArrayRef<const Pass *> Passes, Module &M, bool VerifyEach) {
   for (auto [Index, Next] : llvm::enumerate(Passes)) {
     const auto Start = std::chrono::steady_clock::now();
@@ -40,6 +61,8 @@ Error PassManager::run(ArrayRef<const Pass *> Passes, Module &M, bool VerifyEach
     // A pass reports an error only for what the target cannot do.
     if (Context.Diags.errorCount() > 0)
       return diagnosed(ExitCode::CannotRun);
+    for (const Kernel *&K : M.Kernels)
+      K = dropBrokenLinearTypes(K, Context.B);
     if (AfterEach)
       AfterEach(*Next, M, Elapsed);
     if ((VerifyEach || Index + 1 == Passes.size()) && !verify(M, Context.Diags))

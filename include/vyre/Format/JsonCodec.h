@@ -34,6 +34,7 @@ public:
                  ArrayRef<const Decl *> Params) const;
 
 private:
+  Json exprWithoutNote(const Expr *E) const;
   Json parameter(const Decl *Param) const;
 
   Namer NameOf;
@@ -80,9 +81,12 @@ public:
 
 private:
   const Expr *objectExpr(JsonNode Source);
+  BufferAttributes attributes(JsonObject &Object);
 
   unsigned Depth = 0;
 };
+
+void addAttributes(Json &Object, const BufferAttributes &Claimed);
 
 Type readType(JsonNode Source);
 /// Three numbers, none of them zero.

@@ -83,6 +83,8 @@ public:
   const Expr *atomic(AtomicOp Id, Access Place, ArrayRef<const Expr *> Indices,
                      ArrayRef<const Expr *> Values, Ordering Order = Ordering::Relaxed);
   const Expr *call(const Function *Callee, ArrayRef<const Expr *> Arguments);
+  const Expr *opaque(Type Result, StringRef Name, std::optional<StringRef> Payload,
+                     ArrayRef<const Expr *> Operands);
 
   // Statements. Each is appended to the innermost open block.
 
@@ -105,7 +107,8 @@ public:
   void forLoop(const Variable *Counter, const Expr *Begin, const Expr *End, const Expr *Step,
                Block Body, bool Unroll = false);
   void whileLoop(const Expr *Condition, Block Body);
-  void nested(Block Body, std::optional<StringRef> Origin = std::nullopt);
+  void nested(Block Body, std::optional<StringRef> Origin = std::nullopt,
+              std::optional<StringRef> Source = std::nullopt);
   void breakLoop();
   void continueLoop();
   void ret(const Expr *Result = nullptr);
@@ -123,14 +126,21 @@ public:
   const Expr *withAccess(const Expr *E, Access Place, ArrayRef<const Expr *> Operands);
   const Stmt *withChildren(const Stmt *S, ArrayRef<const Expr *> Operands, ArrayRef<Block> Blocks);
 
+  /// These give a note to a copy of an expression, and to the statement appended last.
+  const Expr *withNote(const Expr *E, StringRef VirNote);
+  void noteLast(StringRef VirNote);
+
   /// The number of statements in the open blocks, to which takeSince() can go back.
   size_t mark() const { return Open.size(); }
   Block takeSince(size_t Mark);
 
 private:
   template <typename T>
-  const T *make(const T &Draft, Location Where, ArrayRef<const Expr *> Operands = {},
-                ArrayRef<Block> Blocks = {});
+  T *make(const T &Draft, Location Where, ArrayRef<const Expr *> Operands = {},
+          ArrayRef<Block> Blocks = {});
+  Expr *copyOf(const Expr *E, ArrayRef<const Expr *> Operands);
+  Stmt *copyOf(const Stmt *S, ArrayRef<const Expr *> Operands, ArrayRef<Block> Blocks);
+  std::optional<StringRef> keep(std::optional<StringRef> Text);
   void freeze(Routine &Draft);
 
   Context &Ctx;

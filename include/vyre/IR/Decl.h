@@ -3,6 +3,7 @@
 #ifndef VYRE_IR_DECL_H
 #define VYRE_IR_DECL_H
 
+#include "vyre/IR/Attributes.h"
 #include "vyre/IR/Ops.h"
 #include "vyre/IR/Type.h"
 #include "vyre/Support/Source.h"
@@ -77,6 +78,7 @@ struct Buffer : Decl {
   /// Internal, `@overwritten`: the kernel stores to every element before it reads it, so nothing
   /// needs to zero the buffer.
   bool IsOverwritten = false;
+  BufferAttributes Attributes;
 
   size_t rank() const { return Shape.empty() ? 1 : Shape.size(); }
   /// The number of elements, if every extent is a literal. Saturates.

@@ -11,7 +11,8 @@ namespace vyre {
 
 /// A serialization of a kernel and of the functions that it calls, which stays the same from one
 /// release to the next. It leaves out:
-/// - locations, and the names of the kernel and of its functions, sizes and locals;
+/// - locations, notes from VIR0, and the names of the kernel and of its functions, sizes and
+/// locals;
 /// - the order of the parameters, and the place of `shared` and `local` within their block;
 /// - slots, unless some parameter has `@binding`.
 std::string canonicalForm(const Kernel &K);

@@ -28,6 +28,7 @@ enum class ExprKind : uint8_t {
   Load,
   Atomic,
   Call,
+  Opaque,
 };
 
 class Expr : public Node {
@@ -154,6 +155,24 @@ public:
 
 private:
   const Function *Callee;
+};
+
+/// A node of unknown meaning, or a call of an operation that the program does not carry. Formats
+/// and passes keep it, and nothing runs it. Its operands are values or whole buffers, and without a
+/// result it is a statement.
+class OpaqueExpr : public ExprOfKind<ExprKind::Opaque> {
+public:
+  OpaqueExpr(Type Result, StringRef Name, std::optional<StringRef> Payload)
+      : ExprOfKind(Result), Name(Name), Payload(Payload) {}
+  /// The kind of node, or the operation that is called.
+  StringRef name() const { return Name; }
+  /// Bytes as hex digits. A call has none.
+  std::optional<StringRef> payload() const { return Payload; }
+  bool isCall() const { return !Payload; }
+
+private:
+  StringRef Name;
+  std::optional<StringRef> Payload;
 };
 
 /// Small matchers. Each gives nothing where the expression has another form.

@@ -66,6 +66,12 @@ struct Kernel : Routine {
   /// `@subgroup_size`, or 0 for any.
   uint32_t SubgroupSize = 0;
   bool FastMath = false;
+  /// `@op_id`: the name under which other programs call this one.
+  std::optional<StringRef> OpId;
+  /// `@non_composable`: two copies of the kernel must not be fused.
+  bool IsNonComposable = false;
+  /// `@vir(...)`. See VirNote.h.
+  StringRef VirNote;
 };
 
 /// A program. Copying one is cheap, because the copy shares all nodes.

@@ -46,6 +46,8 @@ enum class Effect : uint32_t {
   Prints = NeedsLowering,
   Traps = NeedsLowering | Fails,
   MovesData = NeedsLowering | ReadsMemory | WritesMemory,
+  /// An opaque node may do any of these.
+  Unknown = MovesData | OrdersMemory,
   /// Where a `resume` stands among the blocks decides which traps it ends.
   Resumes = 1 << 19,
 
@@ -90,6 +92,8 @@ public:
   const Expr *operand(size_t Index) const { return Operands[Index]; }
   const Summary &summary() const { return Facts; }
   bool has(Effect Any) const { return Facts.has(Any); }
+  /// `@vir(...)`, or empty. See VirNote.h.
+  StringRef virNote() const { return VirNote; }
 
 private:
   friend class Builder;
@@ -97,6 +101,7 @@ private:
   Location Loc;
   ArrayRef<const Expr *> Operands;
   Summary Facts;
+  StringRef VirNote;
 };
 
 } // namespace vyre

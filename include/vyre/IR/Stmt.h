@@ -138,12 +138,15 @@ public:
 /// `{ ... }`, or `region "origin" { ... }`, which also records where the code came from.
 class BlockStmt : public StmtOfKind<StmtKind::Block> {
 public:
-  explicit BlockStmt(std::optional<StringRef> Origin) : Origin(Origin) {}
+  BlockStmt(std::optional<StringRef> Origin, std::optional<StringRef> Source)
+      : Origin(Origin), Source(Source) {}
   std::optional<StringRef> origin() const { return Origin; }
+  /// `region "origin" from "source"`: the region that this one was made from.
+  std::optional<StringRef> source() const { return Source; }
   Block body() const { return blocks()[0]; }
 
 private:
-  std::optional<StringRef> Origin;
+  std::optional<StringRef> Origin, Source;
 };
 
 using BreakStmt = StmtOfKind<StmtKind::Break>;

@@ -35,7 +35,8 @@ public:
   /// The traps of the last run that were resumed.
   ArrayRef<std::string> warnings() const { return Warnings; }
 
-  /// The contents of a buffer of the plan. The lanes of a vector are the last dimension.
+  /// The contents of a buffer of the plan. The lanes of a vector are the last dimension. With
+  /// `@range` it is that part, flat.
   Expected<Array> read(const Buffer *Result);
 
 private:

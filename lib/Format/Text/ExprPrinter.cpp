@@ -41,6 +41,8 @@ std::string ExprPrinter::nameOf(const Function *Callee) {
 /// Whether an expression would be untyped if none of its literals had a suffix. An operator on
 /// literals alone always gets a suffix, or the parser would fold it.
 static bool isOpen(const Expr *E) {
+  if (!E->virNote().empty())
+    return false;
   if (isa<LiteralExpr>(E))
     return !E->type().isBool();
   const auto *Operation = dyn_cast<OpExpr>(E);
@@ -53,7 +55,7 @@ static bool isOpen(const Expr *E) {
 }
 
 bool ExprPrinter::needsTypeAlone(const Expr *E) {
-  if (const std::optional<Int128> Number = asInteger(E))
+  if (const std::optional<Int128> Number = asInteger(E); Number && E->virNote().empty())
     return E->type() != (*Number < 0 ? Type::I32 : Type::U32);
   return isOpen(E) && E->type() != Type::F32;
 }
@@ -88,10 +90,15 @@ void ExprPrinter::printLiteral(Value Constant, bool IsTypeGiven) {
   OS << Digits << (IsTypeGiven || T.isBool() ? "" : toString(T));
 }
 
-void ExprPrinter::printOperand(const Expr *E, unsigned MinPrecedence, bool IsTypeGiven) {
+static bool bindsLooserThan(const Expr *E, unsigned Precedence) {
   const auto *Operation = dyn_cast<OpExpr>(E);
-  const bool NeedsParentheses = Operation && !Operation->info().Symbol.empty() &&
-                                Operation->info().Precedence < MinPrecedence;
+  return Operation && !Operation->info().Symbol.empty() &&
+         Operation->info().Precedence < Precedence;
+}
+
+void ExprPrinter::printOperand(const Expr *E, unsigned MinPrecedence, bool IsTypeGiven) {
+  const bool NeedsParentheses =
+      E->virNote().empty() ? bindsLooserThan(E, MinPrecedence) : PrefixPrecedence < MinPrecedence;
   OS << (NeedsParentheses ? "(" : "");
   print(E, IsTypeGiven);
   OS << (NeedsParentheses ? ")" : "");
@@ -124,8 +131,31 @@ void ExprPrinter::printOp(const OpExpr *E, bool IsTypeGiven) {
   }
 }
 
+void ExprPrinter::printOpaque(const OpaqueExpr *E) {
+  OS << (E->isCall() ? "@call" : "@opaque")
+     << (E->type() == Type::Void ? "" : compose("<{}>", E->type())) << '(' << quote(E->name(), '"');
+  if (const std::optional<StringRef> Payload = E->payload())
+    OS << ", " << quote(*Payload, '"');
+  for (const Expr *Operand : E->operands()) {
+    OS << ", ";
+    printAlone(Operand);
+  }
+  OS << ')';
+}
+
 void ExprPrinter::print(const Expr *E, bool IsTypeGiven) {
+  if (E->virNote().empty())
+    return printWithoutNote(E, IsTypeGiven);
+  const bool NeedsParentheses = bindsLooserThan(E, PrefixPrecedence);
+  OS << spellNote(E->virNote()) << (NeedsParentheses ? "(" : "");
+  printWithoutNote(E, /*IsTypeGiven=*/false);
+  OS << (NeedsParentheses ? ")" : "");
+}
+
+void ExprPrinter::printWithoutNote(const Expr *E, bool IsTypeGiven) {
   switch (E->kind()) {
+  case ExprKind::Opaque:
+    return printOpaque(cast<OpaqueExpr>(E));
   case ExprKind::Literal:
     return printLiteral(cast<LiteralExpr>(E)->value(), IsTypeGiven);
   case ExprKind::Op:
@@ -190,6 +220,10 @@ void ExprPrinter::printDecl(const Decl *D) {
   const auto *Declared = cast<Buffer>(D);
   if (Declared->Binding)
     OS << "@binding(" << *Declared->Binding << ") ";
+  const BufferAttributes &Claimed = Declared->Attributes;
+  OS << toString(Claimed) << spellNote(Claimed.VirNote);
+  if (!Claimed.OpaqueElement.empty())
+    OS << "@opaque(" << quote(Claimed.OpaqueElement, '"') << ") ";
   OS << (Declared->IsOverwritten ? "@overwritten " : "") << spelling(Declared->Role) << ' '
      << nameOf(D) << ": " << toString(D->Ty) << '[';
   printList(Declared->Shape);

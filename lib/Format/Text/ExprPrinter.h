@@ -33,6 +33,8 @@ public:
   static bool needsTypeAlone(const Expr *E);
 
 private:
+  void printWithoutNote(const Expr *E, bool IsTypeGiven);
+  void printOpaque(const OpaqueExpr *E);
   void printLiteral(Value Constant, bool IsTypeGiven);
   void printOp(const OpExpr *E, bool IsTypeGiven);
   void printOperand(const Expr *E, unsigned MinPrecedence, bool IsTypeGiven);

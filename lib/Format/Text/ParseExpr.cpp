@@ -60,6 +60,8 @@ Term Parser::parsePrimary() {
     return parseNumber(/*IsNegative=*/false, First.loc());
   if (First.What == Token::Name)
     return startsCall() ? parseCall() : parseName();
+  if (First.is("@"))
+    return parseAttributedExpr();
   if (In.consume("true") || In.consume("false"))
     return B.at(First.loc()).boolean(First.is("true"));
   if (In.consume("(")) {
@@ -183,7 +185,8 @@ const Expr *Parser::parseElement(const Token &Name, const Buffer *Target) {
   Access Place{Target};
   ExprList Indices;
   In.parseList("]", [&] {
-    if (In.consume("@")) {
+    if (!In.peek(1).is("vir") && !In.peek(1).is("opaque") && !In.peek(1).is("call") &&
+        In.consume("@")) {
       if (In.peek().is("vec2") || In.peek().is("vec4"))
         Place.Lanes = In.take().is("vec2") ? 2 : 4;
       else

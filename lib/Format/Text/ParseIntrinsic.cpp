@@ -26,6 +26,7 @@ std::optional<Enum> Parser::parseWord(StringRef What) {
 }
 
 template std::optional<Ordering> Parser::parseWord(StringRef);
+template std::optional<LengthTest::Kind> Parser::parseWord(StringRef);
 
 void Parser::parseIntrinsic(Intrinsic Id, Location Loc) {
   ExprList Operands;

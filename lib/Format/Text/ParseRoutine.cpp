@@ -34,13 +34,19 @@ void Parser::parseKernelAttributes(Kernel &Draft) {
     const Token Attribute = In.expect(Token::Name, "an attribute");
     if (Attribute.is("fast_math")) {
       Draft.FastMath = true;
+    } else if (Attribute.is("op_id")) {
+      Draft.OpId = B.context().copy(parseStringArgument());
+    } else if (Attribute.is("non_composable")) {
+      Draft.IsNonComposable = true;
+    } else if (Attribute.is("vir")) {
+      Draft.VirNote = parseNote();
     } else if (Attribute.is("subgroup_size")) {
       In.expect("(", "after '@subgroup_size'");
       Draft.SubgroupSize = parseCount("a subgroup size").value_or(0);
       In.expect(")", "after the size");
     } else {
       In.abandon(Attribute.loc(), compose("a kernel has no attribute '{}'", Attribute.Text),
-                 suggest(Attribute.Text, {"fast_math", "subgroup_size"},
+                 suggest(Attribute.Text, {"fast_math", "subgroup_size", "op_id", "non_composable"},
                          "use '@fast_math' or '@subgroup_size(N)'"));
     }
   }
@@ -184,22 +190,6 @@ const Decl *Parser::parseParameter() {
       Draft.Init = requireConstant(Draft.Init, "a default").Typed;
   }
   return B.declare(Draft);
-}
-
-void Parser::parseBufferAttributes(Buffer &Draft) {
-  while (In.consume("@")) {
-    const Token Attribute = In.expect(Token::Name, "an attribute");
-    if (Attribute.is("overwritten")) {
-      Draft.IsOverwritten = true;
-    } else if (Attribute.is("binding") && !Draft.Binding) {
-      In.expect("(", "after '@binding'");
-      Draft.Binding = parseCount("a binding");
-      In.expect(")", "after the binding");
-    } else {
-      In.abandon(Attribute.loc(), compose("attribute '{}' does not belong here", Attribute.Text),
-                 suggest(Attribute.Text, {"binding"}, "a buffer takes one '@binding(SLOT)'"));
-    }
-  }
 }
 
 const Buffer *Parser::parseBuffer(Buffer Draft) {

@@ -61,8 +61,11 @@ void Parser::parseStatement() {
   } else if (First.is("{") || (First.is("region") && In.peek(1).What == Token::String)) {
     const std::optional<std::string> Origin =
         In.consume("region") ? std::optional(In.take().value()) : std::nullopt;
+    std::optional<std::string> Source;
+    if (Origin && In.consume("from"))
+      Source = In.expect(Token::String, "a string in double quotes").value();
     const Block Body = parseBlock();
-    B.at(Loc).nested(Body, Origin);
+    B.at(Loc).nested(Body, Origin, Source);
   } else if (In.consume("break") || In.consume("continue")) {
     In.expect(";", compose("after '{}'", First.Text));
     First.is("break") ? B.at(Loc).breakLoop() : B.at(Loc).continueLoop();
@@ -78,7 +81,9 @@ void Parser::parseStatement() {
 }
 
 void Parser::parseAttributedStatement() {
-  if (In.peek(1).is("overwritten")) {
+  if (In.peek(1).is("call") || (In.peek(1).is("opaque") && !startsAttributedStorage()))
+    return parseAssignmentOrCall();
+  if (startsAttributedStorage()) {
     Buffer Draft("", Type::Invalid, BufferKind::Shared);
     parseBufferAttributes(Draft);
     return parseStorage(Draft);
@@ -87,6 +92,16 @@ void Parser::parseAttributedStatement() {
   const Token Attribute = In.expect(Token::Name, "an attribute");
   if (Attribute.is("unroll"))
     return parseFor(/*Unroll=*/true);
+  if (Attribute.is("vir")) {
+    const Nesting Level(*this);
+    const StringRef Note = parseNote();
+    const size_t Mark = B.mark();
+    if (!In.isStuck())
+      parseStatement();
+    if (B.mark() > Mark)
+      B.noteLast(Note);
+    return;
+  }
   if (const std::optional<Intrinsic> Id = fromSpelling<Intrinsic>(compose("@{}", Attribute.Text)))
     return parseIntrinsic(*Id, Loc);
   In.abandon(Attribute.loc(), compose("a statement has no attribute '{}'", Attribute.Text),
@@ -189,7 +204,7 @@ void Parser::parseAssignmentOrCall() {
     assign(Target, Combine, First.loc());
   } else if (Target->type() == Type::Invalid) {
     In.abandon();
-  } else if (isa<AtomicExpr, CallExpr>(Target)) {
+  } else if (isa<AtomicExpr, CallExpr, OpaqueExpr>(Target)) {
     B.at(First.loc()).eval(Target);
   } else {
     In.abandon(First.loc(), "this value is not used",

@@ -102,10 +102,19 @@ private:
   void findParameters();
   Meaning requireParameter(Deferred &Param, const Token &Use);
   const Decl *parseParameter();
-  void parseBufferAttributes(Buffer &Draft);
   const Buffer *parseBuffer(Buffer Draft);
   const Expr *parseExtent();
   std::optional<uint32_t> parseCount(StringRef What);
+
+  // ParseAttributes.cpp
+  void parseBufferAttributes(Buffer &Draft);
+  bool parseClaim(const Token &Name, BufferAttributes &Claimed);
+  void parseLengthRule(std::vector<LengthTest> &Rule);
+  void parseNumbers(Type Ty, size_t Count, function_ref<void(Int128)> Take);
+  std::string parseStringArgument();
+  StringRef parseNote();
+  bool startsAttributedStorage() const;
+  const Expr *parseAttributedExpr();
 
   // ParseStmt.cpp
   Block parseBlock();

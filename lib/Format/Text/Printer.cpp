@@ -26,6 +26,11 @@ public:
   }
 
   void print(const Kernel &K) {
+    if (!K.VirNote.empty())
+      OS << StringRef(spellNote(K.VirNote)).rtrim() << '\n';
+    if (K.OpId)
+      OS << "@op_id(" << quote(*K.OpId, '"') << ")\n";
+    OS << (K.IsNonComposable ? "@non_composable\n" : "");
     if (K.SubgroupSize != 0)
       OS << "@subgroup_size(" << K.SubgroupSize << ")\n";
     OS << (K.FastMath ? "@fast_math\n" : "") << "kernel " << spellName(K.Name);
@@ -64,7 +69,7 @@ private:
     OS << Before << "{\n";
     Indent += 2;
     for (const Stmt *S : Body) {
-      OS.indent(Indent);
+      OS.indent(Indent) << spellNote(S->virNote());
       print(S);
       OS << (S->blocks().empty() ? ";\n" : "\n");
     }
@@ -95,10 +100,8 @@ private:
       OS << "while ";
       Exprs.print(S->operand(0), true);
       return printBody(cast<WhileStmt>(S)->body());
-    case StmtKind::Block: {
-      const std::optional<StringRef> Origin = cast<BlockStmt>(S)->origin();
-      return printBody(S->blocks()[0], Origin ? compose("region {} ", quote(*Origin, '"')) : "");
-    }
+    case StmtKind::Block:
+      return print(cast<BlockStmt>(S));
     case StmtKind::Return:
       OS << (S->operands().empty() ? "return" : "return ");
       return Exprs.printList(S->operands());
@@ -134,6 +137,14 @@ private:
     OS << ')';
   }
 
+  void print(const BlockStmt *S) {
+    if (const std::optional<StringRef> Origin = S->origin())
+      OS << "region " << quote(*Origin, '"') << ' ';
+    if (const std::optional<StringRef> Source = S->source())
+      OS << "from " << quote(*Source, '"') << ' ';
+    printBody(S->body(), "");
+  }
+
   void print(const LetStmt *S) {
     const Variable *Declared = S->variable();
     OS << (Declared->Role == VariableKind::Var ? "var " : "let ") << Exprs.nameOf(Declared);
@@ -148,7 +159,7 @@ private:
     Exprs.print(S->condition(), true);
     printBody(S->thenBody());
     const Block Else = S->elseBody();
-    if (Else.size() == 1 && isa<IfStmt>(Else[0])) {
+    if (Else.size() == 1 && isa<IfStmt>(Else[0]) && Else[0]->virNote().empty()) {
       OS << " else ";
       print(Else[0]);
     } else if (!Else.empty()) {

@@ -127,7 +127,12 @@ const Expr *Terms::cast(Type To, Term From, Location Loc) {
                          (isInteger(From) || From.defaultType().isFloat() == To.isFloat());
   if (TakesType)
     return resolve(isInteger(From) ? integer(From.Open->Number, From.Loc) : From, To);
-  const Expr *Operand = resolve(From);
+  // On its way to an integer, a float constant keeps all the digits that it can.
+  const bool IsWide = From.isUntypedConstant() && To.isInteger();
+  const Expr *Operand = IsWide ? resolve(From, Type::F64) : resolve(From);
+  if (const std::optional<Value> Constant = asLiteral(Operand);
+      IsWide && Constant && Operand->type().isValue())
+    return B.at(Loc).literal(convert(*Constant, To));
   return B.at(Loc).cast(To, Operand);
 }
 

@@ -59,4 +59,10 @@ std::string spellName(StringRef Name) {
   return IsPlain && !isKeyword(Name) ? Name.str() : quote(Name, '`');
 }
 
+std::string spellNote(StringRef Note) {
+  if (Note.empty())
+    return "";
+  return "@vir(" + (spellName(Note) == Note ? Note.str() : quote(Note, '"')) + ") ";
+}
+
 } // namespace vyre::text

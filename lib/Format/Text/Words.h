@@ -26,6 +26,9 @@ std::string quote(StringRef Text, char Delimiter);
 /// A name as it must be written: in backticks unless it is a plain word.
 std::string spellName(StringRef Name);
 
+/// "@vir(note) ", or nothing for an empty note.
+std::string spellNote(StringRef Note);
+
 } // namespace vyre::text
 
 #endif // VYRE_LIB_FORMAT_TEXT_WORDS_H

@@ -21,4 +21,21 @@ vyre_add_library(Format
     Text/Terms.cpp
     Text/TokenCursor.cpp
     Text/Words.cpp
+    Vir/Buffers.cpp
+    Vir/Bytes.cpp
+    Vir/Decode.cpp
+    Vir/Encode.cpp
+    Vir/Envelope.cpp
+    Vir/ExportExpr.cpp
+    Vir/ExportLaunch.cpp
+    Vir/ExportOperator.cpp
+    Vir/ExportStmt.cpp
+    Vir/Identity.cpp
+    Vir/ImportExpr.cpp
+    Vir/ImportOperator.cpp
+    Vir/ImportStmt.cpp
+    Vir/Link.cpp
+    Vir/Operators.cpp
+    Vir/Vir.cpp
+    Vir/Wire.cpp
   USES Analysis)

@@ -3,11 +3,13 @@
 #include "vyre/Analysis/Ranges.h"
 #include "vyre/Analysis/Verifier.h"
 #include "vyre/Format/Json.h"
+#include "vyre/Format/Vir.h"
 #include "vyre/IR/Builder.h"
 #include "vyre/IR/Walk.h"
 #include "vyre/Plan/ElementCount.h"
 #include "vyre/SPIRV/Spirv.h"
 #include "vyre/Support/File.h"
+#include "vyre/Transforms/Passes.h"
 
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/STLExtras.h"
@@ -27,12 +29,46 @@ static Expected<Module> parse(const InputFile &Input, ProgramOptions &Options, W
     return badInput(
         "{}: this is a SPIR-V module, not a program; give the file that it was made from",
         Input.Name);
+  if (looksLikeVir(Start))
+    return parseVir(Input.Bytes, Input.Name, Work.Ctx, Work.Diags);
   if (Start.starts_with("\xFF\xFE") || Start.starts_with("\xFE\xFF"))
     return badInput("{}: the file is UTF-16; save it as UTF-8", Input.Name);
   Start.consume_front("\xEF\xBB\xBF");
   if (Start.ltrim().starts_with("{"))
     return parseJson(Input.Bytes, Input.Name, Work.Ctx, Work.Diags);
   return parseText(Input.Bytes, Work.Ctx, Work.Diags, Options.Definitions);
+}
+
+static Expected<Module> parseAndVerify(const InputFile &Input, ProgramOptions &Options,
+                                       Workspace &Work) {
+  VYRE_TRY(Module M, parse(Input, Options, Work));
+  verify(M, Work.Diags);
+  VYRE_CHECK(Work.Diags.status());
+  return M;
+}
+
+Module withoutFunctions(const Module &M, Workspace &Work) {
+  Builder B(Work.Ctx);
+  const Target Portable;
+  PassContext Context{B, Work.Diags, Portable};
+  return inlineFunctions(M, Context);
+}
+
+static Error link(Module &M, ProgramOptions &Options, Workspace &Work) {
+  std::vector<const Kernel *> Callees;
+  for (const std::string &Path : Options.Libraries) {
+    Expected<InputFile> Input = readInput(Path, Work);
+    if (!Input)
+      return withContext("--link", Input.takeError());
+    VYRE_TRY(const Module Library, parseAndVerify(*Input, Options, Work));
+    llvm::append_range(Callees, withoutFunctions(Library, Work).Kernels);
+  }
+  M = withoutFunctions(M, Work);
+  for (const Kernel *&K : M.Kernels) {
+    VYRE_TRY(K, linkCalls(K, Callees, Work.Ctx, Work.Diags));
+  }
+  verify(M, Work.Diags);
+  return Work.Diags.status();
 }
 
 /// An unchecked access outside its buffer could reach any memory of the device.
@@ -61,9 +97,9 @@ static const Kernel *withGrid(const Kernel *K, ArrayRef<uint32_t> Extents, Conte
 }
 
 Expected<Module> readProgram(const InputFile &Input, ProgramOptions &Options, Workspace &Work) {
-  VYRE_TRY(Module M, parse(Input, Options, Work));
-  verify(M, Work.Diags);
-  VYRE_CHECK(Work.Diags.status());
+  VYRE_TRY(Module M, parseAndVerify(Input, Options, Work));
+  if (!Options.Libraries.empty())
+    VYRE_CHECK(link(M, Options, Work));
   if (Options.Entry) {
     VYRE_TRY(M, selectEntry(M, Options.Entry));
   }

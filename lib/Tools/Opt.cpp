@@ -5,6 +5,7 @@
 #include "vyre/Analysis/Statistics.h"
 #include "vyre/Format/Digest.h"
 #include "vyre/Format/Json.h"
+#include "vyre/Format/Vir.h"
 #include "vyre/Support/File.h"
 #include "vyre/Support/Json.h"
 #include "vyre/Tools/Input.h"
@@ -22,9 +23,9 @@ namespace {
 
 constexpr ToolDescription OptDescription = {
     "vyre-opt",
-    "Reads a program as text or JSON from FILE or standard "
-    "input, runs passes over it in the order\n"
-    "given, and prints it. With no pass it only verifies.",
+    "Reads a program as text, JSON or VIR0 from FILE or standard "
+    "input, runs passes over it in the\n"
+    "order given, and prints it. With no pass it only verifies.",
     "  vyre-opt --canonicalize k.vyre\n"
     "  vyre-opt -O --remarks k.vyre\n"
     "  vyre-opt --print-stats k.vyre | jq .atomic_op_count\n"
@@ -32,6 +33,7 @@ constexpr ToolDescription OptDescription = {
 
 constexpr StringRef SplitMarker = "// -----";
 
+enum class Form : uint8_t { Text, Json, Vir, VirHex };
 enum class Report : uint8_t { Statistics, Digest };
 using Action = std::variant<const Pass *, Report>;
 
@@ -39,22 +41,28 @@ struct OptOptions {
   ProgramOptions Program;
   std::vector<Action> Actions;
   std::optional<std::string> Output;
-  bool EmitJson = false;
+  Form Emit = Form::Text;
   bool SplitInput = false;
   bool VerifyDiagnostics = false;
   bool PrintAfterEach = false;
   bool TimePasses = false;
+
+  bool printsProgram() const {
+    return Output || llvm::none_of(Actions, [](const Action &A) {
+             return std::holds_alternative<Report>(A);
+           });
+  }
 
   OptionTable table() {
     OptionTable Table;
     Program.addCommonOptions(Table);
     Table.group("Output");
     Table.value("-o", "FILE", "Write the program here", Output);
-    Table.choice("--emit", {"text", "json"}, "The form of the program",
-                 [this](size_t Index) { EmitJson = Index == 1; });
+    Table.choice("--emit", {"text", "json", "vir", "vir-hex"}, "The form of the program",
+                 [this](size_t Index) { Emit = static_cast<Form>(Index); });
     Table.flag("--print-stats", "Print a JSON line of statistics for each kernel, at this point",
                [this] { Actions.emplace_back(Report::Statistics); });
-    Table.flag("--print-digest", "Print a JSON line with the digest of each kernel, at this point",
+    Table.flag("--print-digest", "Print a JSON line with the digests of each kernel, at this point",
                [this] { Actions.emplace_back(Report::Digest); });
     Table.group("Testing");
     Table.flag("--split-input-file", "Treat each part between lines of '// -----' as a file",
@@ -104,7 +112,7 @@ public:
     for (auto [Index, Part] :
          llvm::enumerate(Options.SplitInput ? splitAtMarkers(Input.Bytes)
                                             : SmallVector<StringRef>{Input.Bytes})) {
-      if (Index > 0 && !Options.EmitJson)
+      if (Index > 0 && Options.Emit == Form::Text)
         Printed << SplitMarker << '\n';
       FailureReport Outcome = takeFailure(runPart({Input.Name, Part}));
       if (!Outcome.Message.empty())
@@ -143,15 +151,38 @@ private:
       else
         VYRE_CHECK(Passes.run(std::get<const Pass *>(Next), M, /*VerifyEach=*/true));
     }
-    Options.EmitJson ? printJson(Printed, M) : printText(Printed, M);
+    return Options.printsProgram() ? emit(M) : Error::success();
+  }
+
+  Error emit(const Module &M) {
+    if (Options.Emit == Form::Text || Options.Emit == Form::Json) {
+      Options.Emit == Form::Json ? printJson(Printed, M) : printText(Printed, M);
+      return Error::success();
+    }
+    if (Options.Emit == Form::Vir && Options.Output.value_or("-") == "-" &&
+        llvm::outs().is_displayed())
+      return badInput("VIR0 is binary, and this is a terminal; use -o FILE, or --emit=vir-hex");
+    VYRE_TRY(const Module Chosen, selectEntry(M, std::nullopt));
+    VYRE_TRY(const std::string Bytes,
+             writeVir(*withoutFunctions(Chosen, Work).Kernels[0], Work.Diags));
+    Printed << (Options.Emit == Form::Vir ? Bytes : toVirHex(Bytes));
     return Error::success();
+  }
+
+  void addDigests(Json &Line, const Kernel *K) {
+    Line.add("digest", digest(*K));
+    Module Alone;
+    Alone.Kernels = {K};
+    if (const std::optional<VirIdentity> Upstream =
+            virIdentityOf(*withoutFunctions(Alone, Work).Kernels[0]))
+      Line.add("fingerprint", Upstream->Fingerprint).add("cache_digest", Upstream->CacheDigest);
   }
 
   void report(Report Wanted, const Module &M) {
     for (const Kernel *K : M.Kernels) {
       Json Line = Json::object().add("name", K->Name);
       if (Wanted == Report::Digest)
-        Line.add("digest", digest(*K));
+        addDigests(Line, K);
       else
         for (const auto &[Name, Count] : Counted.get(*K).fields())
           Line.add(Name, Count);
@@ -176,9 +207,7 @@ private:
   Error writeOutputs() {
     OutputFiles Files;
     VYRE_CHECK(Files.add("-", ReportText));
-    const bool HasReports = llvm::any_of(
-        Options.Actions, [](const Action &A) { return std::holds_alternative<Report>(A); });
-    if (Options.Output || !HasReports)
+    if (Options.printsProgram())
       VYRE_CHECK(Files.add(Options.Output.value_or("-"), PrintedText));
     return Files.commit();
   }

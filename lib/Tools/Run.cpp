@@ -17,7 +17,7 @@ namespace {
 
 constexpr ToolDescription RunDescription = {
     "vyre-run",
-    "Runs a kernel on a Vulkan device. FILE, or standard input, is a program as text or JSON, or "
+    "Runs a kernel on a Vulkan device. FILE, or standard input, is a program in any form, or "
     "a\n"
     "SPIR-V module from vyre-translate. Results with no --out or --expect are printed.",
     "  vyre-run saxpy.vyre --in a=2 --in x=1,2,3 --in y=10,20,30\n"

@@ -17,6 +17,11 @@ void ProgramOptions::addCommonOptions(OptionTable &Table) {
         return Error::success();
       });
   Table.value("--entry", "NAME", "The kernel to use, where the file has several", Entry);
+  Table.value("--link", "FILE", "A program that an imported Call may name; give any number",
+              [this](StringRef Path) -> Error {
+                Libraries.push_back(Path.str());
+                return Error::success();
+              });
   Table.value("--target", "portable|FILE",
               "The device to compile for; FILE is from 'vyre-run --describe-device'", TargetName);
   Table.flag("--remarks", "Say what each tuning pass did, or why it did not", ShowRemarks);

@@ -11,7 +11,7 @@ namespace {
 
 constexpr ToolDescription TranslateDescription = {
     "vyre-translate",
-    "Compiles a program, as text or JSON from FILE or "
+    "Compiles a program, as text, JSON or VIR0 from FILE or "
     "standard input, to a validated SPIR-V module\n"
     "that embeds its dispatch ABI.",
     "  vyre-translate k.vyre -o k.spv --abi=k.abi.json\n"

@@ -16,9 +16,12 @@ struct InputFile {
 
 Expected<InputFile> readInput(StringRef Path, Workspace &Work);
 
-/// Parses text or JSON and verifies it. `--grid` and `--entry` are applied, and the forms that skip
-/// a check must be provable.
+/// Parses text, JSON or VIR0 and verifies it. `--link`, `--grid` and `--entry` are applied, and the
+/// forms that skip a check must be provable.
 Expected<Module> readProgram(const InputFile &Input, ProgramOptions &Options, Workspace &Work);
+
+/// With every function inlined, since VIR0 has none.
+Module withoutFunctions(const Module &M, Workspace &Work);
 
 /// Fails on a `-D` whose name no program has had so far.
 Error checkDefinitionsUsed(const ProgramOptions &Options);

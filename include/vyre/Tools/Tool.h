@@ -18,6 +18,8 @@ struct ProgramOptions {
   std::string Input = "-";
   std::vector<Definition> Definitions;
   std::optional<std::string> Entry;
+  /// The files of `--link`.
+  std::vector<std::string> Libraries;
   /// `portable`, or a file from `vyre-run --describe-device`.
   std::optional<std::string> TargetName;
   bool AllowUnchecked = false;

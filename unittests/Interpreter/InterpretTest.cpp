@@ -35,7 +35,7 @@ protected:
     RunOptions Options;
     Options.Check = Mode;
     Checks Found(Options, Diags);
-    unwrap(Found.runReference(parse(Written), {}));
+    unwrap(Found.runReference(parse(Written), {}, Target()));
 
     Builder B(Ctx);
     const InterpretedKernel Laid = unwrap(layOutForInterpreter(parse(Run), InlineMode::Auto, B));

@@ -1,6 +1,8 @@
 vyre_add_library(Support
   SOURCES
+    Cleanup.cpp
     Diagnostics.cpp
+    DiskCache.cpp
     Error.cpp
     File.cpp
     Int128.cpp
@@ -9,6 +11,7 @@ vyre_add_library(Support
     JsonReader.cpp
     Source.cpp
     Text.cpp
+    Trace.cpp
   LINKS nlohmann_json::nlohmann_json)
 
 # LLVMSupport alone, statically: with the shared libLLVM a tool would take ten times as long to start.

@@ -1,11 +1,10 @@
 #include "vyre/Support/File.h"
+#include "Cleanup.h"
 
-#include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/SmallString.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
-#include "llvm/Support/Signals.h"
 #include "llvm/Support/raw_ostream.h"
 
 #include <array>
@@ -49,8 +48,7 @@ static Error cannotFinish(StringRef Path, std::error_code Code = llvm::errnoAsEr
 
 static Error writeTo(int Descriptor, StringRef Path, FileWriter Write) {
   // A closed pipe must not kill the process while other files are staged.
-  const auto OnBrokenPipe = std::signal(SIGPIPE, SIG_IGN);
-  const auto Restore = llvm::make_scope_exit([&] { std::signal(SIGPIPE, OnBrokenPipe); });
+  [[maybe_unused]] static const auto OnBrokenPipe = std::signal(SIGPIPE, SIG_IGN);
   if (Descriptor == STDOUT_FILENO)
     llvm::outs().flush();
 
@@ -61,6 +59,9 @@ static Error writeTo(int Descriptor, StringRef Path, FileWriter Write) {
   const std::error_code Code = OS.error();
   OS.clear_error();
   VYRE_CHECK(std::move(Result));
+  // A reader that has seen enough, such as `head`, is no news to the user.
+  if (Code == std::errc::broken_pipe)
+    return diagnosed(ExitCode::CannotRun);
   return Code ? cannotFinish(Path, Code) : Error::success();
 }
 
@@ -110,7 +111,7 @@ static Expected<std::string> destinationOf(StringRef Path) {
 
 static void discard(const std::string &Temporary) {
   ::unlink(Temporary.c_str());
-  llvm::sys::DontRemoveFileOnSignal(Temporary);
+  keepOnSignal(Temporary);
 }
 
 OutputFiles::~OutputFiles() {
@@ -135,7 +136,7 @@ Error OutputFiles::stage(StringRef Path, FileWriter Write) {
   const int Descriptor = ::open(Temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, Mode);
   if (Descriptor < 0)
     return cannotOpen(Path);
-  llvm::sys::RemoveFileOnSignal(Temporary);
+  removeOnSignal(Temporary);
   if (Exists)
     ::fchmod(Descriptor, Mode); // Undoes the umask, on file systems that have modes.
   if (Error Failed = writeAndClose(Descriptor, Path, Write)) {
@@ -171,7 +172,7 @@ Error OutputFiles::commit() {
     const StagedFile &File = Staged.back();
     if (const std::error_code Code = fs::rename(File.Temporary, File.Destination))
       return cannotFinish(File.Destination, Code);
-    llvm::sys::DontRemoveFileOnSignal(File.Temporary);
+    keepOnSignal(File.Temporary);
   }
   return Error::success();
 }

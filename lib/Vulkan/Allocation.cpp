@@ -2,8 +2,8 @@
 
 #include "llvm/Support/MathExtras.h"
 
-#include <algorithm>
 #include <cassert>
+#include <cstring>
 
 namespace vyre::vulkan {
 
@@ -43,19 +43,12 @@ static Expected<MemoryChoice> chooseMemory(const VkPhysicalDeviceMemoryPropertie
   return cannotRun("the device offers no memory for buffers; choose another with --device");
 }
 
-uint64_t Allocation::paddedSize() const { return llvm::alignTo(std::max<uint64_t>(size(), 1), 16); }
-
 Expected<std::unique_ptr<Allocation>> Allocation::create(const LogicalDevice &Gpu, uint64_t Bytes,
                                                          Placement Where) {
-  auto Self = std::make_unique<Allocation>(Gpu, Bytes);
-  if (const uint64_t Largest = Gpu.limits().MaxAllocationBytes;
-      std::max(Bytes, Self->paddedSize()) > Largest)
-    return cannotRun("cannot allocate {} bytes, since '{}' allows {} (maxMemoryAllocationSize); "
-                     "use less data",
-                     Bytes, Gpu.limits().Name, Largest);
+  auto Self = std::make_unique<Allocation>(Gpu);
   const VkBufferCreateInfo Info = {
       .sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
-      .size = Self->paddedSize(),
+      .size = Bytes,
       .usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT |
                VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT |
                VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT};
@@ -79,26 +72,35 @@ Error Allocation::bindMemory(Placement Where) {
   return Gpu.call(VYRE_VK(vkMapMemory), Memory.get(), 0, VK_WHOLE_SIZE, 0, &Mapping);
 }
 
-/// A range that ends with its memory suits any flush granule. Coherent memory needs no flush, but
-/// takes one at no cost, so both kinds go the same way.
-VkMappedMemoryRange Allocation::wholeMapping() const {
+/// Coherent memory needs no flush, but takes one at no cost, so both kinds go the same way.
+VkMappedMemoryRange Allocation::granulesOf(uint64_t Offset, uint64_t Bytes) const {
+  const uint64_t Granule = Gpu.physical().Alignment;
+  const uint64_t Start = llvm::alignDown(Offset, Granule);
   return {.sType = VK_STRUCTURE_TYPE_MAPPED_MEMORY_RANGE,
           .memory = Memory.get(),
-          .size = VK_WHOLE_SIZE};
+          .offset = Start,
+          .size = llvm::alignTo(Offset + Bytes, Granule) - Start};
 }
 
 Error Allocation::store(ArrayRef<std::byte> From, uint64_t Offset) const {
-  assert(isMapped() && From.size() + Offset <= size());
-  std::ranges::copy(From, static_cast<std::byte *>(Mapping) + Offset);
-  const VkMappedMemoryRange Range = wholeMapping();
+  if (From.empty())
+    return Error::success();
+  assert(isMapped());
+  const VkMappedMemoryRange Range = granulesOf(Offset, From.size());
+  // The flush writes whole granules back, so the rest of them must be up to date.
+  if (Range.size != From.size())
+    VYRE_CHECK(Gpu.call(VYRE_VK(vkInvalidateMappedMemoryRanges), 1, &Range));
+  std::memcpy(static_cast<std::byte *>(Mapping) + Offset, From.data(), From.size());
   return Gpu.call(VYRE_VK(vkFlushMappedMemoryRanges), 1, &Range);
 }
 
 Error Allocation::load(MutableArrayRef<std::byte> To, uint64_t Offset) const {
-  assert(isMapped() && To.size() + Offset <= size());
-  const VkMappedMemoryRange Range = wholeMapping();
+  if (To.empty())
+    return Error::success();
+  assert(isMapped());
+  const VkMappedMemoryRange Range = granulesOf(Offset, To.size());
   VYRE_CHECK(Gpu.call(VYRE_VK(vkInvalidateMappedMemoryRanges), 1, &Range));
-  std::copy_n(static_cast<const std::byte *>(Mapping) + Offset, To.size(), To.data());
+  std::memcpy(To.data(), static_cast<const std::byte *>(Mapping) + Offset, To.size());
   return Error::success();
 }
 

@@ -4,7 +4,6 @@
 #define VYRE_LIB_VULKAN_ALLOCATION_H
 
 #include "LogicalDevice.h"
-#include "vyre/Runtime/Device.h"
 
 #include <cstddef>
 #include <memory>
@@ -20,30 +19,24 @@ enum class Placement : uint8_t {
   Staging,
 };
 
-class Allocation final : public DeviceBuffer {
+class Allocation {
 public:
+  /// `Bytes` is a multiple of the device's alignment.
   static Expected<std::unique_ptr<Allocation>> create(const LogicalDevice &Gpu, uint64_t Bytes,
                                                       Placement Where);
 
-  Allocation(const LogicalDevice &Gpu, uint64_t Bytes) : DeviceBuffer(Bytes), Gpu(Gpu) {}
-
-  static const Allocation &from(const DeviceBuffer &Memory) {
-    return static_cast<const Allocation &>(Memory);
-  }
+  explicit Allocation(const LogicalDevice &Gpu) : Gpu(Gpu) {}
 
   VkBuffer handle() const { return Handle.get(); }
 
-  /// Never 0, and a whole number of the 16-byte vectors that kernels move.
-  uint64_t paddedSize() const;
-
   bool isMapped() const { return Mapping != nullptr; }
-  /// Both reach the start of a mapped buffer that the device is not using.
-  Error store(ArrayRef<std::byte> From, uint64_t Offset = 0) const;
-  Error load(MutableArrayRef<std::byte> To, uint64_t Offset = 0) const;
+  /// Both reach a mapped range that the device is not using.
+  Error store(ArrayRef<std::byte> From, uint64_t Offset) const;
+  Error load(MutableArrayRef<std::byte> To, uint64_t Offset) const;
 
 private:
   Error bindMemory(Placement Where);
-  VkMappedMemoryRange wholeMapping() const;
+  VkMappedMemoryRange granulesOf(uint64_t Offset, uint64_t Bytes) const;
 
   const LogicalDevice &Gpu;
   OwnedMemory Memory;

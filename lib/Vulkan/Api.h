@@ -40,6 +40,12 @@ uint32_t count32(const Container &Items) {
   return static_cast<uint32_t>(Items.size());
 }
 
+/// The bytes of items that have no padding, as a key.
+template <typename T>
+StringRef charactersOf(ArrayRef<T> Items) {
+  return {reinterpret_cast<const char *>(Items.begin()), Items.size() * sizeof(T)};
+}
+
 } // namespace vyre::vulkan
 
 #endif // VYRE_LIB_VULKAN_API_H

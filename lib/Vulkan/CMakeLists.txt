@@ -2,18 +2,23 @@ vyre_add_library(Vulkan
   SOURCES
     Allocation.cpp
     Api.cpp
-    CommandList.cpp
+    Barriers.cpp
+    BufferPool.cpp
+    Descriptors.cpp
+    DeviceTrack.cpp
     Extensions.cpp
     FeatureChain.cpp
     Instance.cpp
-    Launch.cpp
     LogicalDevice.cpp
     MatrixShapes.cpp
+    Native.cpp
     PhysicalDevice.cpp
     Pipeline.cpp
+    PipelineCache.cpp
+    Recorder.cpp
     Selection.cpp
     Stopwatch.cpp
-    Submission.cpp
+    Stream.cpp
     Transfers.cpp
     VulkanDevice.cpp
   USES Runtime

@@ -25,14 +25,12 @@ static Expected<VkDevice> createHandle(const PhysicalDevice &Physical) {
   return Handle;
 }
 
-Expected<std::unique_ptr<LogicalDevice>> LogicalDevice::create(const PhysicalDevice &Physical,
-                                                               ValidationLog &Log) {
+Expected<std::unique_ptr<LogicalDevice>>
+LogicalDevice::create(const Instance &Root, const PhysicalDevice &Physical, ValidationLog &Log) {
   VYRE_TRY(VkDevice Handle, createHandle(Physical));
   auto Self = std::make_unique<LogicalDevice>(Physical, Log, Handle);
-  const VkCommandPoolCreateInfo Pool = {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
-                                        .flags = VK_COMMAND_POOL_CREATE_TRANSIENT_BIT,
-                                        .queueFamilyIndex = Physical.QueueFamily};
-  VYRE_TRY(Self->CommandPool, Self->make<OwnedCommandPool>(VYRE_VK(vkCreateCommandPool), &Pool));
+  if (Root.validates())
+    Self->InsertLabel = vkCmdInsertDebugUtilsLabelEXT;
   return Self;
 }
 
@@ -42,9 +40,13 @@ LogicalDevice::LogicalDevice(PhysicalDevice Physical, ValidationLog &Log, VkDevi
   Api.vkGetDeviceQueue(Handle, physical().QueueFamily, 0, &Queue);
 }
 
-LogicalDevice::~LogicalDevice() {
-  CommandPool.reset();
-  Api.vkDestroyDevice(Handle, nullptr);
+LogicalDevice::~LogicalDevice() { Api.vkDestroyDevice(Handle, nullptr); }
+
+void LogicalDevice::insertLabel(VkCommandBuffer Commands, const std::string &Label) const {
+  const VkDebugUtilsLabelEXT Info = {.sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_LABEL_EXT,
+                                     .pLabelName = Label.c_str()};
+  if (InsertLabel)
+    InsertLabel(Commands, &Info);
 }
 
 Error LogicalDevice::check(VkResult Result, StringRef Call) const {

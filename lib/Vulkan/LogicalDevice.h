@@ -6,6 +6,7 @@
 #include "PhysicalDevice.h"
 
 #include <memory>
+#include <string>
 #include <type_traits>
 
 namespace vyre::vulkan {
@@ -20,7 +21,7 @@ struct ChildDeleter {
   void operator()(Handle Child) const;
 };
 
-/// Owning an object does not wait for the device to finish with it: a Submission does.
+/// Owning an object does not wait for the device to finish with it.
 template <typename Handle, auto Destroy>
 using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, ChildDeleter<Destroy>>;
 
@@ -30,6 +31,7 @@ using OwnedDescriptorPool = Owned<VkDescriptorPool, &VolkDeviceTable::vkDestroyD
 using OwnedFence = Owned<VkFence, &VolkDeviceTable::vkDestroyFence>;
 using OwnedMemory = Owned<VkDeviceMemory, &VolkDeviceTable::vkFreeMemory>;
 using OwnedPipeline = Owned<VkPipeline, &VolkDeviceTable::vkDestroyPipeline>;
+using OwnedPipelineCache = Owned<VkPipelineCache, &VolkDeviceTable::vkDestroyPipelineCache>;
 using OwnedPipelineLayout = Owned<VkPipelineLayout, &VolkDeviceTable::vkDestroyPipelineLayout>;
 using OwnedQueryPool = Owned<VkQueryPool, &VolkDeviceTable::vkDestroyQueryPool>;
 using OwnedSetLayout = Owned<VkDescriptorSetLayout, &VolkDeviceTable::vkDestroyDescriptorSetLayout>;
@@ -48,8 +50,8 @@ struct DeviceFunction {
 class LogicalDevice {
 public:
   /// Enables every Feature that the device has. The log must outlive the result.
-  static Expected<std::unique_ptr<LogicalDevice>> create(const PhysicalDevice &Physical,
-                                                         ValidationLog &Log);
+  static Expected<std::unique_ptr<LogicalDevice>>
+  create(const Instance &Root, const PhysicalDevice &Physical, ValidationLog &Log);
 
   LogicalDevice(PhysicalDevice Physical, ValidationLog &Log, VkDevice Handle);
   LogicalDevice(const LogicalDevice &) = delete;
@@ -60,9 +62,12 @@ public:
   const Target &limits() const { return Physical.Description; }
   /// Every call on the device goes through this table.
   const VolkDeviceTable &api() const { return Api; }
+  VolkDeviceTable &api() { return Api; }
   VkDevice handle() const { return Handle; }
   VkQueue queue() const { return Queue; }
-  VkCommandPool commandPool() const { return CommandPool.get(); }
+
+  /// Names the commands that follow, where debug utilities listen.
+  void insertLabel(VkCommandBuffer Commands, const std::string &Label) const;
 
   /// Also fails on what the validation layer has reported since the last check, so that work
   /// which it objects to never reaches the queue.
@@ -90,7 +95,7 @@ private:
   VkDevice Handle;
   VolkDeviceTable Api = {};
   VkQueue Queue = VK_NULL_HANDLE;
-  OwnedCommandPool CommandPool;
+  PFN_vkCmdInsertDebugUtilsLabelEXT InsertLabel = nullptr;
 };
 
 template <auto Destroy>

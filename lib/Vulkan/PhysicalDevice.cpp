@@ -9,6 +9,9 @@
 
 namespace vyre::vulkan {
 
+/// Kernels are slower on buffers that start in the middle of one.
+constexpr VkDeviceSize CacheLineBytes = 256;
+
 static DeviceKind kindOf(VkPhysicalDeviceType Kind) {
   switch (Kind) {
   case VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU:
@@ -125,7 +128,7 @@ static Expected<std::optional<PhysicalDevice>> inspect(const Instance &Root,
                           .TimestampBits = Compute->timestampValidBits,
                           .NanosecondsPerTick = Properties.limits.timestampPeriod};
   vkGetPhysicalDeviceMemoryProperties(Handle, &Found.Memory);
-  Found.Alignment = std::max({Properties.limits.minStorageBufferOffsetAlignment,
+  Found.Alignment = std::max({CacheLineBytes, Properties.limits.minStorageBufferOffsetAlignment,
                               Properties.limits.minUniformBufferOffsetAlignment,
                               Properties.limits.nonCoherentAtomSize});
   Found.Identity =

@@ -2,31 +2,25 @@
 
 namespace vyre::vulkan {
 
-VkDescriptorType descriptorType(DescriptorKind Kind) {
+static VkDescriptorType descriptorType(DescriptorKind Kind) {
   return Kind == DescriptorKind::Uniform ? VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER
                                          : VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
 }
 
-static Expected<OwnedSetLayout> createSetLayout(const LogicalDevice &Gpu, const EntryPoint &Entry,
-                                                uint32_t Set) {
-  SmallVector<VkDescriptorSetLayoutBinding> Slots;
-  for (const Binding &Bound : Entry.Bindings)
-    if (Bound.Set == Set)
-      Slots.push_back({.binding = Bound.Slot,
-                       .descriptorType = descriptorType(Bound.Descriptor),
-                       .descriptorCount = 1,
-                       .stageFlags = VK_SHADER_STAGE_COMPUTE_BIT});
-  const VkDescriptorSetLayoutCreateInfo Info = {
-      .sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
-      .bindingCount = count32(Slots),
-      .pBindings = Slots.data()};
-  return Gpu.make<OwnedSetLayout>(VYRE_VK(vkCreateDescriptorSetLayout), &Info);
-}
-
 Error Pipeline::createLayout(const LogicalDevice &Gpu) {
+  for (const Binding &Bound : Entry.Bindings)
+    Slots[Bound.Set].push_back({.binding = Bound.Slot,
+                                .descriptorType = descriptorType(Bound.Descriptor),
+                                .descriptorCount = 1,
+                                .stageFlags = VK_SHADER_STAGE_COMPUTE_BIT});
   std::array<VkDescriptorSetLayout, SetCount> Sets = {};
   for (uint32_t Set = 0; Set < SetCount; ++Set) {
-    VYRE_TRY(SetLayouts[Set], createSetLayout(Gpu, Entry, Set));
+    const VkDescriptorSetLayoutCreateInfo Info = {
+        .sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
+        .bindingCount = count32(Slots[Set]),
+        .pBindings = Slots[Set].data()};
+    VYRE_TRY(SetLayouts[Set],
+             Gpu.make<OwnedSetLayout>(VYRE_VK(vkCreateDescriptorSetLayout), &Info));
     Sets[Set] = setLayout(Set);
   }
   const VkPushConstantRange Pushed = {.stageFlags = VK_SHADER_STAGE_COMPUTE_BIT,
@@ -54,7 +48,7 @@ static void fixSubgroups(const PhysicalDevice &Physical, const EntryPoint &Entry
     Stage.flags = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT_EXT;
 }
 
-Error Pipeline::compile(const LogicalDevice &Gpu, ArrayRef<uint32_t> Spirv) {
+Error Pipeline::compile(const LogicalDevice &Gpu, ArrayRef<uint32_t> Spirv, VkPipelineCache Cache) {
   const VkShaderModuleCreateInfo Code = {.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
                                          .codeSize = Spirv.size() * sizeof(uint32_t),
                                          .pCode = Spirv.data()};
@@ -70,16 +64,17 @@ Error Pipeline::compile(const LogicalDevice &Gpu, ArrayRef<uint32_t> Spirv) {
       .sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO_EXT,
       .requiredSubgroupSize = Entry.SubgroupSize};
   fixSubgroups(Gpu.physical(), Entry, Width, Info.stage);
-  VYRE_TRY(Handle,
-           Gpu.make<OwnedPipeline>(VYRE_VK(vkCreateComputePipelines), VK_NULL_HANDLE, 1, &Info));
+  VYRE_TRY(Handle, Gpu.make<OwnedPipeline>(VYRE_VK(vkCreateComputePipelines), Cache, 1, &Info));
   return Error::success();
 }
 
-Expected<std::unique_ptr<Pipeline>>
-Pipeline::create(const LogicalDevice &Gpu, ArrayRef<uint32_t> Spirv, const EntryPoint &Entry) {
+Expected<std::unique_ptr<Pipeline>> Pipeline::create(const LogicalDevice &Gpu,
+                                                     ArrayRef<uint32_t> Spirv,
+                                                     const EntryPoint &Entry,
+                                                     VkPipelineCache Cache) {
   auto Self = std::make_unique<Pipeline>(Entry);
   VYRE_CHECK(Self->createLayout(Gpu));
-  VYRE_CHECK(Self->compile(Gpu, Spirv));
+  VYRE_CHECK(Self->compile(Gpu, Spirv, Cache));
   return Self;
 }
 

@@ -4,7 +4,8 @@
 #define VYRE_LIB_VULKAN_STOPWATCH_H
 
 #include "LogicalDevice.h"
-#include "vyre/Runtime/Device.h"
+
+#include <vector>
 
 namespace vyre::vulkan {
 
@@ -12,12 +13,14 @@ class Stopwatch {
 public:
   static Expected<Stopwatch> create(const LogicalDevice &Gpu, uint32_t Laps);
 
-  /// Each notes the moment at which all earlier commands are complete.
-  void start(VkCommandBuffer Commands);
+  /// Comes before the laps of a command buffer.
+  void reset(VkCommandBuffer Commands);
+  /// Notes the moment at which all earlier commands are complete. It holds no later one back.
   void lap(VkCommandBuffer Commands);
 
-  /// Once the submission that holds the start and every lap is complete.
-  Expected<Timings> read() const;
+  /// The tick of each lap, once the command buffer is complete.
+  Expected<std::vector<uint64_t>> read() const;
+  double nanosecondsBetween(uint64_t FromTick, uint64_t ToTick) const;
 
 private:
   Stopwatch(const LogicalDevice &Gpu, uint32_t Capacity) : Gpu(&Gpu), Capacity(Capacity) {}

@@ -1,67 +1,53 @@
 #include "Transfers.h"
 
 #include <algorithm>
-#include <cassert>
-#include <utility>
 
 namespace vyre::vulkan {
 
-Error Transfers::write(const Allocation &Target, ArrayRef<std::byte> Bytes, uint64_t Offset) {
-
-  if (Target.isMapped())
+Error Transfers::write(Region &Target, uint64_t Offset, ArrayRef<std::byte> Bytes) {
+  if (Target.Memory->isMapped() && Target.LastSubmission <= Queue.completed())
     return Target.store(Bytes, Offset);
-  const auto Upload = [&](const Piece &Part) -> Expected<std::unique_ptr<Submission>> {
-    VYRE_CHECK(Part.Half->store(Bytes.slice(Part.Offset, Part.Size)));
-    return copy(*Part.Half, Target, {.dstOffset = Offset + Part.Offset, .size = Part.Size});
-  };
-  return stream(Bytes.size(), Upload, [](const Piece &) { return Error::success(); });
+  for (uint64_t Done = 0; Done < Bytes.size(); Done += PieceBytes) {
+    VYRE_TRY(Recorder *const Work, Queue.open());
+    VYRE_CHECK(Work->upload(Target, Offset + Done, Bytes.drop_front(Done).take_front(PieceBytes)));
+    if (Work->stagedBytes() >= PieceBytes)
+      VYRE_CHECK(Queue.flush());
+  }
+  return Error::success();
 }
 
-Error Transfers::read(const Allocation &Source, MutableArrayRef<std::byte> Bytes, uint64_t Offset) {
-
-  if (Source.isMapped())
-    return Source.load(Bytes, Offset);
-  const auto Download = [&](const Piece &Part) {
-    return copy(Source, *Part.Half, {.srcOffset = Offset + Part.Offset, .size = Part.Size});
-  };
-  return stream(Bytes.size(), Download, [&](const Piece &Part) {
-    return Part.Half->load(Bytes.slice(Part.Offset, Part.Size));
-  });
+Error Transfers::read(Region &Source, uint64_t Offset, MutableArrayRef<std::byte> Bytes) {
+  const bool IsMirrored =
+      Source.Mirrored == Region::Mirroring::Due || Source.Mirrored == Region::Mirroring::Current;
+  if (!IsMirrored && !Source.Memory->isMapped() && !Bytes.empty())
+    return readInPieces(Source, Offset, Bytes);
+  VYRE_CHECK(Queue.finish());
+  return (IsMirrored ? *Source.Mirror : Source).load(Bytes, Offset);
 }
 
-Error Transfers::stream(uint64_t Bytes, StartCopy Start, FinishCopy Finish) {
-  Piece Previous = {};
-  std::unique_ptr<Submission> InFlight;
-  const auto FinishPrevious = [&]() -> Error {
-    if (!InFlight)
+/// Starts each piece before it waits for the one before.
+Error Transfers::readInPieces(Region &Source, uint64_t Offset, MutableArrayRef<std::byte> Bytes) {
+  Lease Arriving;
+  MutableArrayRef<std::byte> Destination;
+  const auto Receive = [&]() -> Error {
+    if (!Arriving)
       return Error::success();
-    VYRE_CHECK(InFlight->wait());
-    return Finish(Previous);
+    VYRE_CHECK(Queue.waitFor(Arriving->LastSubmission));
+    return Arriving->load(Destination);
   };
-  for (uint64_t Offset = 0; Offset < Bytes; Offset += MaxPieceBytes) {
-    VYRE_TRY(const Piece Next, pieceAt(Offset, Bytes));
-    VYRE_TRY(std::unique_ptr<Submission> Started, Start(Next));
-    VYRE_CHECK(FinishPrevious());
-    Previous = Next;
-    InFlight = std::move(Started);
+  for (uint64_t Done = 0; Done < Bytes.size(); Done += PieceBytes) {
+    const MutableArrayRef<std::byte> Piece = Bytes.drop_front(Done).take_front(PieceBytes);
+    VYRE_TRY(Recorder *const Work, Queue.open());
+    Expected<Lease> Next = Staging.take(Piece.size());
+    if (!Next) // The host must not reuse the piece that is still arriving.
+      return llvm::joinErrors(Next.takeError(), Receive());
+    Work->copy(**Next, 0, Source, Offset + Done, Piece.size());
+    VYRE_CHECK(Queue.flush());
+    VYRE_CHECK(Receive());
+    Arriving = std::move(*Next);
+    Destination = Piece;
   }
-  return FinishPrevious();
-}
-
-Expected<Transfers::Piece> Transfers::pieceAt(uint64_t Offset, uint64_t Bytes) {
-  const uint64_t Size = std::min(MaxPieceBytes, Bytes - Offset);
-  std::unique_ptr<Allocation> &Half = Halves[Offset / MaxPieceBytes % Halves.size()];
-  if (!Half || Half->size() < Size) {
-    VYRE_TRY(Half, Allocation::create(Gpu, Size, Placement::Staging));
-  }
-  return Piece{Half.get(), Offset, Size};
-}
-
-Expected<std::unique_ptr<Submission>> Transfers::copy(const Allocation &From, const Allocation &To,
-                                                      VkBufferCopy Region) const {
-  return Submission::start(Gpu, [&](VkCommandBuffer Commands) {
-    Gpu.api().vkCmdCopyBuffer(Commands, From.handle(), To.handle(), 1, &Region);
-  });
+  return Receive();
 }
 
 } // namespace vyre::vulkan

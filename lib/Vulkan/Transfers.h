@@ -1,46 +1,28 @@
-// Moves bytes between the host and buffers: directly where they are mapped, else through a ring of
-// two staging buffers, so that the host fills or drains one while the device copies the other.
+// Moves bytes between the host and buffers: directly where they are mapped, else in pieces through
+// staging memory, so that the host fills or drains one piece while the device copies another.
 
 #ifndef VYRE_LIB_VULKAN_TRANSFERS_H
 #define VYRE_LIB_VULKAN_TRANSFERS_H
 
-#include "Allocation.h"
-#include "Submission.h"
-
-#include <array>
-#include <memory>
+#include "Stream.h"
 
 namespace vyre::vulkan {
 
 class Transfers {
 public:
-  /// Mapped memory is slow to allocate, so each half is made when it is needed, and is no larger.
-  Transfers(const LogicalDevice &Gpu, uint64_t MaxPieceBytes)
-      : Gpu(Gpu), MaxPieceBytes(MaxPieceBytes) {}
+  Transfers(Stream &Queue, BufferPool &Staging, uint64_t PieceBytes)
+      : Queue(Queue), Staging(Staging), PieceBytes(PieceBytes) {}
 
-  Error write(const Allocation &Target, ArrayRef<std::byte> Bytes, uint64_t Offset);
-  Error read(const Allocation &Source, MutableArrayRef<std::byte> Bytes, uint64_t Offset);
+  /// Small writes wait in the open command buffer for the commands that use them.
+  Error write(Region &Target, uint64_t Offset, ArrayRef<std::byte> Bytes);
+  Error read(Region &Source, uint64_t Offset, MutableArrayRef<std::byte> Bytes);
 
 private:
-  /// A part of a transfer, and the half of the ring that it goes through.
-  struct Piece {
-    const Allocation *Half;
-    uint64_t Offset;
-    uint64_t Size;
-  };
+  Error readInPieces(Region &Source, uint64_t Offset, MutableArrayRef<std::byte> Bytes);
 
-  using StartCopy = function_ref<Expected<std::unique_ptr<Submission>>(const Piece &)>;
-  using FinishCopy = function_ref<Error(const Piece &)>;
-
-  /// Starts each piece before it waits for the one before, and then finishes that.
-  Error stream(uint64_t Bytes, StartCopy Start, FinishCopy Finish);
-  Expected<Piece> pieceAt(uint64_t Offset, uint64_t Bytes);
-  Expected<std::unique_ptr<Submission>> copy(const Allocation &From, const Allocation &To,
-                                             VkBufferCopy Region) const;
-
-  const LogicalDevice &Gpu;
-  uint64_t MaxPieceBytes;
-  std::array<std::unique_ptr<Allocation>, 2> Halves;
+  Stream &Queue;
+  BufferPool &Staging;
+  uint64_t PieceBytes;
 };
 
 } // namespace vyre::vulkan

@@ -1,102 +1,135 @@
-#include "CommandList.h"
-#include "Stopwatch.h"
-#include "Transfers.h"
-#include "vyre/Vulkan/Vulkan.h"
+#include "VulkanDevice.h"
+
+#include "llvm/Support/BuryPointer.h"
 
 #include <cassert>
-#include <optional>
 
-namespace vyre {
+namespace vyre::vulkan {
 
-using namespace vulkan;
-
-namespace {
-
-class VulkanDevice final : public Device {
-public:
-  Error open(const VulkanOptions &Options);
-
-  const Target &target() const override { return Description; }
-
-  Expected<std::unique_ptr<DeviceBuffer>> allocate(uint64_t Bytes) override {
-    return Allocation::create(*Gpu, Bytes, BufferPlacement);
-  }
-
-  Error write(DeviceBuffer &To, ArrayRef<std::byte> Bytes, uint64_t Offset) override {
-    return Mover->write(Allocation::from(To), Bytes, Offset);
-  }
-
-  Error read(const DeviceBuffer &From, MutableArrayRef<std::byte> Bytes, uint64_t Offset) override {
-    return Mover->read(Allocation::from(From), Bytes, Offset);
-  }
-
-  Expected<std::unique_ptr<DeviceKernel>> load(ArrayRef<uint32_t> Spirv,
-                                               const EntryPoint &Entry) override {
-    return Pipeline::create(*Gpu, Spirv, Entry);
-  }
-
-  Error submit(ArrayRef<Command> Commands, StringRef Label) override;
-  Expected<Timings> time(ArrayRef<Command> Setup, ArrayRef<Command> Commands) override;
-  Error close() override;
-
-private:
-  Error submitAndWait(Submission::Recorder Record);
-
-  Target Description;
-  Placement BufferPlacement = Placement::Resident;
-  ValidationLog Log;
-  std::unique_ptr<Instance> Root;
-  std::unique_ptr<LogicalDevice> Gpu;
-  std::optional<Transfers> Mover;
-};
-
-} // namespace
+Dispatcher::Dispatcher(std::unique_ptr<LogicalDevice> Opened, const VulkanOptions &Options,
+                       const Deadline &FinishBy)
+    : Gpu(std::move(Opened)),
+      Memory{{*Gpu, Placement::Staging},
+             {*Gpu, Options.ForceStaging ? Placement::Unmapped : Placement::Resident}},
+      Pipelines(*Gpu, Options.Cache, Options.Timeline),
+      Queue(*Gpu, Memory, FinishBy, Options.Timeline),
+      Mover(Queue, Memory.Host, Options.StagingBytes) {}
 
 Error VulkanDevice::open(const VulkanOptions &Options) {
-  assert(Options.StagingBytes > 0 && "a ring of no bytes moves nothing");
-  VYRE_TRY(Root, Instance::create(Options.Validate ? &Log : nullptr));
-  VYRE_TRY(const std::vector<PhysicalDevice> Candidates, findPhysicalDevices(*Root));
+  assert(Options.StagingBytes > 0 && "pieces of no bytes move nothing");
+  VYRE_TRY(Root, traced(Options.Timeline, "create instance",
+                        [&] { return Instance::create(Options.Validate ? Log.get() : nullptr); }));
+  VYRE_TRY(const std::vector<PhysicalDevice> Candidates,
+           traced(Options.Timeline, "find devices", [&] { return findPhysicalDevices(*Root); }));
   VYRE_TRY(const size_t Index, selectDevice(descriptionsOf(Candidates), Options.Selector));
-  VYRE_TRY(Gpu, LogicalDevice::create(Candidates[Index], Log));
-  Description = Gpu->limits();
-  BufferPlacement = Options.ForceStaging ? Placement::Unmapped : Placement::Resident;
-  Mover.emplace(*Gpu, Options.StagingBytes);
+  Description = Candidates[Index].Description;
+  if (Options.OnSelected)
+    Options.OnSelected(Description);
+
+  const TracedPhase Phase(Options.Timeline, "create device");
+  VYRE_TRY(std::unique_ptr<LogicalDevice> Gpu,
+           LogicalDevice::create(*Root, Candidates[Index], *Log));
+  if (Options.EditFunctions)
+    Options.EditFunctions(Gpu->api());
+  Parts = std::make_unique<Dispatcher>(std::move(Gpu), Options, FinishBy);
   return Error::success();
 }
 
-Error VulkanDevice::submitAndWait(Submission::Recorder Record) {
-  VYRE_TRY(const std::unique_ptr<Submission> Work, Submission::start(*Gpu, Record));
-  return Work->wait();
+Expected<std::unique_ptr<DeviceBuffer>> VulkanDevice::allocate(uint64_t Bytes) {
+  BufferPool &Pool = Parts->Memory.Device;
+  Expected<Lease> Lent = Pool.take(Bytes);
+  if (!Lent) {
+    // What the pool keeps for reuse may be all that is in the way.
+    llvm::consumeError(Lent.takeError());
+    VYRE_CHECK(synchronize());
+    Pool.trim(Parts->Queue.completed(), 0);
+    Lent = Pool.take(Bytes);
+  }
+  if (!Lent)
+    return Lent.takeError();
+  return std::make_unique<PooledBuffer>(Bytes, std::move(*Lent));
 }
 
-Error VulkanDevice::submit(ArrayRef<Command> Commands, StringRef /*Label*/) {
-  VYRE_TRY(const CommandList Work, CommandList::prepare(*Gpu, *this, Commands));
-  return submitAndWait([&](VkCommandBuffer Into) { Work.record(Into); });
+Error VulkanDevice::write(DeviceBuffer &To, ArrayRef<std::byte> Bytes, uint64_t Offset) {
+  assert(Offset + Bytes.size() <= To.size() && "past the end of the buffer");
+  return Parts->Mover.write(PooledBuffer::regionOf(To), Offset, Bytes);
 }
 
+Error VulkanDevice::read(const DeviceBuffer &From, MutableArrayRef<std::byte> Bytes,
+                         uint64_t Offset) {
+  assert(Offset + Bytes.size() <= From.size() && "past the end of the buffer");
+  return Parts->Mover.read(PooledBuffer::regionOf(From), Offset, Bytes);
+}
+
+Expected<std::unique_ptr<DeviceKernel>> VulkanDevice::load(ArrayRef<uint32_t> Spirv,
+                                                           const EntryPoint &Entry) {
+  if (Parts->Pipelines.isFull()) {
+    VYRE_CHECK(synchronize());
+    Parts->Pipelines.sweep();
+  }
+  return Parts->Pipelines.load(Spirv, Entry);
+}
+
+Error VulkanDevice::submit(ArrayRef<Command> Commands, StringRef Label) {
+  VYRE_CHECK(FinishBy.check());
+  VYRE_CHECK(checkCommands(Commands, Description));
+  for (const Command &Next : Commands)
+    VYRE_CHECK(Parts->Queue.add(Next, Label));
+  return Parts->Queue.flush();
+}
+
+/// It all goes in one command buffer, so that no gap between submissions is timed.
 Expected<Timings> VulkanDevice::time(ArrayRef<Command> Setup, ArrayRef<Command> Commands) {
-  VYRE_TRY(const CommandList Untimed, CommandList::prepare(*Gpu, *this, Setup));
-  VYRE_TRY(const CommandList Timed, CommandList::prepare(*Gpu, *this, Commands));
-  VYRE_TRY(Stopwatch Clock, Stopwatch::create(*Gpu, count32(Commands)));
-  VYRE_CHECK(submitAndWait([&](VkCommandBuffer Into) {
-    Untimed.record(Into);
-    Clock.start(Into);
-    Timed.record(Into, [&] { Clock.lap(Into); });
-  }));
-  return Clock.read();
+  VYRE_CHECK(FinishBy.check());
+  VYRE_CHECK(checkCommands(Setup, Description));
+  VYRE_CHECK(checkCommands(Commands, Description));
+  VYRE_CHECK(synchronize());
+  VYRE_TRY(Parts->Laps, Stopwatch::create(*Parts->Gpu, count32(Commands) + 1));
+  Stopwatch &Laps = *Parts->Laps;
+  VYRE_TRY(Recorder *const Work, Parts->Queue.open());
+  for (const Command &Next : Setup)
+    VYRE_CHECK(Work->record(Next));
+  Laps.reset(Work->commandBuffer());
+  Parts->Queue.barriers().separate(Work->commandBuffer());
+  Laps.lap(Work->commandBuffer());
+  for (const Command &Next : Commands) {
+    VYRE_CHECK(Work->record(Next));
+    Laps.lap(Work->commandBuffer());
+  }
+  VYRE_CHECK(synchronize());
+
+  VYRE_TRY(const std::vector<uint64_t> Ticks, Laps.read());
+  Timings Measured;
+  Measured.Total = Laps.nanosecondsBetween(Ticks.front(), Ticks.back()) / 1e6;
+  for (size_t Index = 1; Index < Ticks.size(); ++Index)
+    Measured.PerCommand.push_back(Laps.nanosecondsBetween(Ticks[Index - 1], Ticks[Index]) / 1e6);
+  return Measured;
+}
+
+/// Vulkan cannot cancel work, and destroying what it uses would wait for it or crash.
+void VulkanDevice::tearDown() {
+  if (Parts)
+    Parts->Queue.drain();
+  if (Parts && Parts->Queue.isAbandoned()) {
+    llvm::BuryPointer(std::move(Parts));
+    llvm::BuryPointer(std::move(Root));
+    llvm::BuryPointer(std::move(Log));
+  }
+  Parts.reset();
+  Root.reset();
 }
 
 Error VulkanDevice::close() {
-  Mover.reset();
-  Gpu.reset();
-  Root.reset();
-  return Log.take();
+  Error Unfinished = isLost() ? Error::success() : synchronize();
+  tearDown();
+  VYRE_CHECK(std::move(Unfinished));
+  return Log ? Log->take() : Error::success();
 }
 
-Expected<std::unique_ptr<Device>> openVulkanDevice(const VulkanOptions &Options) {
-  auto Opened = std::make_unique<VulkanDevice>();
+} // namespace vyre::vulkan
+
+vyre::Expected<std::unique_ptr<vyre::Device>> vyre::openVulkanDevice(const VulkanOptions &Options) {
+  auto Opened = std::make_unique<vulkan::VulkanDevice>();
   VYRE_CHECK(Opened->open(Options));
   return Opened;
 }
-
-} // namespace vyre

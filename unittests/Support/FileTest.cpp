@@ -143,11 +143,13 @@ TEST_F(FileTest, ReadsAndWritesPipes) {
   ::close(Ends[0]);
 }
 
-TEST_F(FileTest, AClosedPipeIsAnError) {
+TEST_F(FileTest, AClosedPipeIsAQuietError) {
   std::array<int, 2> Ends{};
   ASSERT_EQ(::pipe(Ends.data()), 0);
   ::close(Ends[0]);
-  EXPECT_THAT(messageOf(writeFile(nameOf(Ends[1]), printing("x"))), HasSubstr("broken pipe"));
+  const FailureReport Report = takeFailure(writeFile(nameOf(Ends[1]), printing("x")));
+  EXPECT_EQ(Report.Code, ExitCode::CannotRun);
+  EXPECT_EQ(Report.Message, "");
   ::close(Ends[1]);
 }
 

@@ -8,6 +8,7 @@
 
 #include "vyre/Plan/Abi.h"
 #include "vyre/Plan/Target.h"
+#include "vyre/Support/Deadline.h"
 #include "vyre/Support/Error.h"
 
 #include <cstddef>
@@ -119,9 +120,15 @@ public:
   /// Like run(), and times the commands. `Setup` runs just before them, and is not timed.
   virtual Expected<Timings> time(ArrayRef<Command> Setup, ArrayRef<Command> Commands) = 0;
 
+  /// Whether a failure, such as a wait that passed the deadline, has left the device unusable.
+  virtual bool isLost() const { return false; }
+
   /// Tears the device down and reports what that found, which a destructor cannot. All of its
   /// buffers and kernels must be gone, and only target() may be called afterwards.
   virtual Error close() = 0;
+
+  /// Past this, starting work and waiting for it fail.
+  Deadline FinishBy;
 };
 
 } // namespace vyre

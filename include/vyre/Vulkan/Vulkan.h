@@ -6,11 +6,17 @@
 #include "vyre/Runtime/Device.h"
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
 
+struct VolkDeviceTable;
+
 namespace vyre {
+
+class DiskCache;
+class Trace;
 
 /// The devices that have Vulkan 1.2 and can compute. A device's index is its place in this list.
 /// Fails where there is none.
@@ -26,10 +32,18 @@ struct VulkanOptions {
   /// Runs under the Khronos validation layer. Whatever it reports fails the operation that caused
   /// it, or Device::close().
   bool Validate = false;
-  /// Sends transfers through the staging ring even where the host could map the buffers.
+  /// Sends transfers through staging memory even where the host could map the buffers.
   bool ForceStaging = false;
-  /// The most that each of the ring's two halves holds. Not 0.
-  uint64_t StagingBytes = uint64_t{8} << 20;
+  /// The size of the pieces in which they go, a few at a time. Not 0.
+  uint64_t StagingBytes = uint64_t{4} << 20;
+  /// Where the driver's compiled code is kept, and where work is traced. Each is null, or outlives
+  /// the device.
+  const DiskCache *Cache = nullptr;
+  Trace *Timeline = nullptr;
+  /// Hears of the device before the slow work of opening it, so that another thread can compile.
+  std::function<void(const Target &)> OnSelected = nullptr;
+  /// May replace the functions that were loaded for the device, to watch calls or make them fail.
+  std::function<void(VolkDeviceTable &)> EditFunctions = nullptr;
 };
 
 Expected<std::unique_ptr<Device>> openVulkanDevice(const VulkanOptions &Options);

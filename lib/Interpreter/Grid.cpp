@@ -5,6 +5,7 @@
 #include "llvm/Support/MathExtras.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace vyre::interp {
 
@@ -41,10 +42,15 @@ void Grid::writeGlobalIds(uint64_t First, const Register &Ids) const {
   const Dim3 Corner = HasWorkgroup ? Group : Dim3{};
   const Dim3 Extents = HasWorkgroup ? Workgroup : Counts;
   Dim3 Next = HasWorkgroup ? Dim3{} : Group;
-  for (uint32_t Member = 0; Member < Width; ++Member) {
-    for (unsigned Axis = 0; Axis < 3; ++Axis)
-      Ids[Axis][Member] = Corner[Axis] * Workgroup[Axis] + Next[Axis];
-    for (unsigned Axis = 0; Axis < 3 && ++Next[Axis] == Extents[Axis]; ++Axis)
+  for (uint32_t Member = 0; Member < Width;) {
+    const uint32_t Run = std::min(Width - Member, Extents[0] - Next[0]);
+    const auto IdOn = [&](unsigned Axis) { return Corner[Axis] * Workgroup[Axis] + Next[Axis]; };
+    std::iota(Ids[0] + Member, Ids[0] + Member + Run, IdOn(0));
+    std::fill_n(Ids[1] + Member, Run, IdOn(1));
+    std::fill_n(Ids[2] + Member, Run, IdOn(2));
+    Member += Run;
+    Next[0] = 0;
+    for (unsigned Axis = 1; Axis < 3 && ++Next[Axis] == Extents[Axis]; ++Axis)
       Next[Axis] = 0;
   }
 }

@@ -39,15 +39,17 @@ ArrayShape Memory::boundsOf(const Access &Place, size_t Indices) const {
 void Memory::locate(const Access &Place, ArrayRef<Operand> Indices, Cell *Positions,
                     Members Active) const {
   const ArrayShape Bounds = boundsOf(Place, Indices.size());
-  fill(Positions, 0, Active);
-  for (const auto [Index, Extent] : llvm::zip_equal(Indices, Bounds)) {
+  const Cell Lanes = Place.Lanes;
+  for (size_t Axis = 0; Axis < Indices.size(); ++Axis) {
+    const Cell Extent = Bounds[Axis];
+    const Cell *Column = Indices[Axis].Column;
     // The bits of a negative index are past those of its type's maximum.
-    const Cell Bound = std::min<Int128>(Extent, Index.Scalar.maximum() + 1);
+    const Cell Bound = std::min<Int128>(Extent, Indices[Axis].Scalar.maximum() + 1);
     for (const uint32_t Member : Active) {
-      const Cell Outer = Positions[Member];
-      const Cell Inner = Index.Column[Member];
+      const Cell Outer = Axis == 0 ? 0 : Positions[Member];
+      const Cell Inner = Column[Member];
       Positions[Member] =
-          Outer == Outside || Inner >= Bound ? Outside : Outer * Extent + Inner * Place.Lanes;
+          Outer == Outside || Inner >= Bound ? Outside : Outer * Extent + Inner * Lanes;
     }
   }
 }
@@ -68,22 +70,29 @@ static void onWord(Type Moved, auto Visit) {
 
 void Memory::load(Type Moved, const Cell *Positions, const Register &Result, Members Active) const {
   onWord(Moved, [&]<typename Word>(Word) {
-    for (unsigned Lane = 0; Lane < Moved.lanes(); ++Lane)
+    const Cell Most = Moved.isBool() ? 1 : ~Cell{0};
+    for (unsigned Lane = 0; Lane < Moved.lanes(); ++Lane) {
+      const Addresses At = addresses<Word>(Lane);
+      Cell *Column = Result[Lane];
       for (const uint32_t Member : Active) {
         Word Bits = 0;
         if (const Cell Position = Positions[Member]; Position != Outside)
-          std::memcpy(&Bits, address<Word>(Position, Member, Lane), sizeof(Word));
-        Result[Lane][Member] = Moved.isBool() ? std::min<Cell>(Bits, 1) : Bits;
+          std::memcpy(&Bits, At(Position, Member), sizeof(Word));
+        Column[Member] = std::min<Cell>(Bits, Most);
       }
+    }
   });
 }
 
 void Memory::store(Type Moved, const Cell *Positions, const Register &Values, Members Active) {
   onWord(Moved, [&]<typename Word>(Word) {
-    for (unsigned Lane = 0; Lane < Moved.lanes(); ++Lane)
+    for (unsigned Lane = 0; Lane < Moved.lanes(); ++Lane) {
+      const Addresses At = addresses<Word>(Lane);
+      const Cell *Column = Values[Lane];
       for (const uint32_t Member : Active)
         if (const Cell Position = Positions[Member]; Position != Outside)
-          std::memcpy(address<Word>(Position, Member, Lane), &Values[Lane][Member], sizeof(Word));
+          std::memcpy(At(Position, Member), &Column[Member], sizeof(Word));
+    }
   });
 }
 
@@ -94,7 +103,7 @@ void Memory::update(const Cell *Positions, Cell *Old, Members Active,
     for (const uint32_t Member : Active) {
       if (Positions[Member] == Outside)
         continue;
-      std::byte *Element = address<Word>(Positions[Member], Member, 0);
+      std::byte *Element = addresses<Word>(0)(Positions[Member], Member);
       std::memcpy(&Bits, Element, sizeof(Word));
       Old[Member] = Bits;
       Bits = static_cast<Word>(Change(Member));
@@ -107,8 +116,8 @@ bool Memory::replace(Cell Position, const Cell *const *Lanes, uint32_t Member) {
   bool Changes = false;
   onWord(Declared->Ty, [&]<typename Word>(Word Old) {
     for (unsigned Lane = 0; Lane < Declared->Ty.lanes(); ++Lane) {
-      std::memcpy(&Old, address<Word>(Position, Member, Lane), sizeof(Word));
-      std::memcpy(address<Word>(Position, Member, Lane), &Lanes[Lane][Member], sizeof(Word));
+      std::memcpy(&Old, addresses<Word>(Lane)(Position, Member), sizeof(Word));
+      std::memcpy(addresses<Word>(Lane)(Position, Member), &Lanes[Lane][Member], sizeof(Word));
       Changes |= Old != Lanes[Lane][Member];
     }
   });

@@ -61,9 +61,20 @@ public:
 
 private:
   size_t slot(Cell Position, uint32_t Member) const { return Member * MemberStride + Position; }
+
+  /// Where one lane of each element lies. As a local value, it stays in registers during a loop.
+  struct Addresses {
+    std::byte *First;
+    size_t ElementBytes, MemberBytes;
+
+    std::byte *operator()(Cell Position, uint32_t Member) const {
+      return First + Member * MemberBytes + Position * ElementBytes;
+    }
+  };
   template <typename Word>
-  std::byte *address(Cell Position, uint32_t Member, unsigned Lane) const {
-    return &Bytes[slot(Position, Member) * ElementBytes + Lane * sizeof(Word)];
+  Addresses addresses(unsigned Lane) const {
+    return {Bytes.data() + (Bytes.empty() ? 0 : Lane * sizeof(Word)), ElementBytes,
+            MemberStride * ElementBytes};
   }
 
   const Buffer *Declared;

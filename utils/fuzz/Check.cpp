@@ -96,11 +96,11 @@ std::optional<Fault> Checker::checkFormats(const Module &M, const Route &Along) 
   return blame(Symptom::Json, Along, checkSame(FromJson, M));
 }
 
-std::optional<Fault> Checker::checkStage(const Module &M, const Route &Along) {
+std::optional<Fault> Checker::checkStage(const Module &M, const Route &Along, bool WithFormats) {
   if (!Along.Passes.empty() && Along.Passes.back()->Name == "canonicalize")
     if (auto Found = blame(Symptom::NotIdempotent, Along, checkIdempotent(M, Along.CompileFor)))
       return Found;
-  if (Tools.ChecksFormats)
+  if (Tools.ChecksFormats && WithFormats)
     if (auto Found = checkFormats(M, Along))
       return Found;
   if (!Reference)
@@ -125,8 +125,9 @@ std::optional<Fault> Checker::checkEachPrefix(ArrayRef<const Pass *> Passes, Rou
       return Found;
     if (const std::string Before = std::exchange(Text, toText(M)); Before != Text)
       Fired.insert(Next);
+    // The formats cost more than all else, so only some stages go through them.
     if (Checked.insert(Text).second)
-      if (auto Found = checkStage(M, Along))
+      if (auto Found = checkStage(M, Along, /*WithFormats=*/Text.size() % 8 == 0))
         return Found;
   }
   return std::nullopt;
@@ -160,7 +161,7 @@ std::optional<Fault> Checker::check(const Route &Along) {
   Module M = Subject.Program;
   if (auto Found = applyPasses(Along.Passes, M, Along))
     return Found;
-  return checkStage(M, Along);
+  return checkStage(M, Along, /*WithFormats=*/true);
 }
 
 std::optional<Fault> Checker::checkAll(uint64_t Seed) {

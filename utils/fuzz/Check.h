@@ -80,7 +80,7 @@ private:
   std::optional<Fault> checkEachPrefix(ArrayRef<const Pass *> Passes, Route Along,
                                        std::set<const Pass *> &Fired);
   std::optional<Fault> applyPasses(ArrayRef<const Pass *> Passes, Module &M, const Route &Along);
-  std::optional<Fault> checkStage(const Module &M, const Route &Along);
+  std::optional<Fault> checkStage(const Module &M, const Route &Along, bool WithFormats);
   std::optional<Fault> checkFormats(const Module &M, const Route &Along);
   std::optional<Fault> checkOnDevice(const Route &Along);
   std::optional<Fault> compare(Expected<Outputs> Actual, const Route &Along);

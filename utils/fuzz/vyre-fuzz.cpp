@@ -61,8 +61,7 @@ struct FuzzOptions {
     Table.value("--count", "N", "How many programs, with consecutive seeds (default 1000)",
                 CountInto(Count));
     Table.flag("--print", "Print each program before it is checked", Print);
-    Table.flag("--no-formats", "Leave out text and JSON, which take half of the time",
-               [this] { Tools.ChecksFormats = false; });
+    Table.flag("--no-formats", "Leave out text and JSON", [this] { Tools.ChecksFormats = false; });
     Table.value("--target", "portable|FILE", "The target of the passes that the interpreter checks",
                 [this](StringRef Name) -> Error {
                   VYRE_TRY(Tools.CompileFor, readTarget(Name.str()));

@@ -30,7 +30,9 @@ StringRef Exporter::bind(StringRef Name, const Stmt *S) {
   if (StringRef Note = S->virNote(); IsAsNoted && Note.consume_front(NamedNote))
     Name = Note;
   if (!IsAsNoted) {
-    Name = Ctx.copy(freshName(Name, [&](StringRef Tried) { return Visible.contains(Tried); }));
+    const auto IsTaken = [&](StringRef Tried) { return Visible.contains(Tried); };
+    if (IsTaken(Name))
+      Name = Ctx.copy(freshName(compose("{}_{}", Name, InScope.size()), IsTaken));
     Visible.insert(Name);
     InScope.push_back(Name);
   }

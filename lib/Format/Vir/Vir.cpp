@@ -66,7 +66,8 @@ static Program toProgram(const Kernel &K, Context &Ctx, Refusal &Why) {
   if (K.VirNote == ImportedNote) {
     Refusal Stale;
     const Kernel *Reread = exportAndReread(K, Spelling::AsNoted, Result, Ctx, Stale);
-    if (!Stale && structurallyEqual(K, *Reread))
+    if (!Stale && summarize(Reread->Body).Size == summarize(K.Body).Size &&
+        structurallyEqual(K, *Reread))
       return Result;
   }
   exportAndReread(K, Spelling::Explicit, Result, Ctx, Why);
@@ -108,7 +109,10 @@ Expected<const Kernel *> linkCalls(const Kernel *K, ArrayRef<const Kernel *> Cal
   VYRE_TRY(Program Caller, toProgram(*K, Ctx, Diags));
   std::vector<Program> Library;
   for (const Kernel *Callee : Callees) {
-    VYRE_TRY(Library.emplace_back(), toProgram(*Callee, Ctx, Diags));
+    // A callee runs once for its caller, so it needs no guard.
+    Kernel Unguarded = *Callee;
+    Unguarded.Workgroup = Callee->Workgroup.value_or(Dim3{1, 1, 1});
+    VYRE_TRY(Library.emplace_back(), toProgram(Unguarded, Ctx, Diags));
     Library.back().OpId = Callee->OpId.value_or(Callee->Name);
   }
   Refusal Why;

@@ -129,6 +129,9 @@ private:
     // Vulkan promises nothing for a divisor whose reciprocal is subnormal.
     if (T == Type::F32 && Id == Op::Div)
       return FastMath || (Right && std::abs(Right->asDouble()) <= 0x1p126);
+    // Lavapipe takes every f64 above 2^24 for a whole number when it truncates.
+    if (Id == Op::Trunc)
+      return T != Type::F64;
     return Id != Op::Exp2 || T == Type::F32;
   }
 

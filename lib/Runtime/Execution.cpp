@@ -24,7 +24,8 @@ Expected<Execution> Execution::prepare(Device &On, ArrayRef<uint32_t> Spirv, con
 }
 
 Expected<std::unique_ptr<DeviceBuffer>> Execution::allocate(const PlannedBuffer &Planned) {
-  Expected<std::unique_ptr<DeviceBuffer>> Allocated = On->allocate(Planned.Bytes);
+  Expected<std::unique_ptr<DeviceBuffer>> Allocated =
+      On->allocateAligned(Planned.Bytes, std::max(Planned.Param->Attributes.Alignment, 1U));
   if (!Allocated)
     return withContext(compose("buffer '{}' of {} bytes", Planned.Param->Name, Planned.Bytes),
                        Allocated.takeError());

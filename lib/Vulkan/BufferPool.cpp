@@ -16,14 +16,16 @@ void RegionReturner::operator()(Region *Lent) const {
   (Lent->Own ? Pool->IdleWhole : Pool->IdleShared[Lent->Capacity]).emplace_back(Lent);
 }
 
-Expected<Lease> BufferPool::take(uint64_t Bytes) {
+Expected<Lease> BufferPool::take(uint64_t Bytes, uint64_t LeastAlignment) {
   const uint64_t Alignment = Gpu.physical().Alignment;
   if (const uint64_t Largest = Gpu.limits().MaxAllocationBytes;
       Bytes > llvm::alignDown(Largest, Alignment))
     return cannotRun("cannot allocate {} bytes, since '{}' allows {} (maxMemoryAllocationSize); "
                      "use less data",
                      Bytes, Gpu.limits().Name, Largest);
-  const uint64_t Needed = llvm::alignTo(paddedSize(Bytes), Alignment);
+  // A part of a slab starts at a multiple of its capacity, and any other region at 0.
+  const uint64_t Room = std::max(Bytes, std::min(LeastAlignment, SlabBytes));
+  const uint64_t Needed = llvm::alignTo(paddedSize(Room), Alignment);
   VYRE_TRY(std::unique_ptr<Region> Taken,
            Needed <= LargestSharedBytes ? takeShared(std::bit_ceil(Needed)) : takeWhole(Needed));
   return Lease(Taken.release(), {this});
@@ -40,7 +42,7 @@ Expected<std::unique_ptr<Region>> BufferPool::takeShared(uint64_t Capacity) {
     Slabs.push_back(std::move(Slab));
     SlabBytesLeft = SlabBytes;
   }
-  SlabBytesLeft -= Capacity;
+  SlabBytesLeft = llvm::alignDown(SlabBytesLeft, Capacity) - Capacity;
   return std::make_unique<Region>(Region{Slabs.back().get(), SlabBytesLeft, Capacity});
 }
 

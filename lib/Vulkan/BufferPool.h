@@ -57,7 +57,7 @@ public:
 
   BufferPool(const LogicalDevice &Gpu, Placement Where) : Gpu(Gpu), Where(Where) {}
 
-  Expected<Lease> take(uint64_t Bytes);
+  Expected<Lease> take(uint64_t Bytes, uint64_t LeastAlignment = 1);
 
   /// Frees idle regions that have memory of their own, the oldest first, until at most `KeptBytes`
   /// are left. It spares those that submissions after `Completed` use.

@@ -35,15 +35,16 @@ Error VulkanDevice::open(const VulkanOptions &Options) {
   return Error::success();
 }
 
-Expected<std::unique_ptr<DeviceBuffer>> VulkanDevice::allocate(uint64_t Bytes) {
+Expected<std::unique_ptr<DeviceBuffer>> VulkanDevice::allocateAligned(uint64_t Bytes,
+                                                                      uint32_t Alignment) {
   BufferPool &Pool = Parts->Memory.Device;
-  Expected<Lease> Lent = Pool.take(Bytes);
+  Expected<Lease> Lent = Pool.take(Bytes, Alignment);
   if (!Lent) {
     // What the pool keeps for reuse may be all that is in the way.
     llvm::consumeError(Lent.takeError());
     VYRE_CHECK(synchronize());
     Pool.trim(Parts->Queue.completed(), 0);
-    Lent = Pool.take(Bytes);
+    Lent = Pool.take(Bytes, Alignment);
   }
   if (!Lent)
     return Lent.takeError();

@@ -38,7 +38,11 @@ public:
   const Instance &instance() const { return *Root; }
   Dispatcher &parts() { return *Parts; }
 
-  Expected<std::unique_ptr<DeviceBuffer>> allocate(uint64_t Bytes) override;
+  Expected<std::unique_ptr<DeviceBuffer>> allocate(uint64_t Bytes) override {
+    return allocateAligned(Bytes, 1);
+  }
+  Expected<std::unique_ptr<DeviceBuffer>> allocateAligned(uint64_t Bytes,
+                                                          uint32_t Alignment) override;
   Error write(DeviceBuffer &To, ArrayRef<std::byte> Bytes, uint64_t Offset) override;
   Error read(const DeviceBuffer &From, MutableArrayRef<std::byte> Bytes, uint64_t Offset) override;
   Expected<std::unique_ptr<DeviceKernel>> load(ArrayRef<uint32_t> Spirv,

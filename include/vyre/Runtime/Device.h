@@ -96,6 +96,11 @@ public:
 
   /// The contents are unspecified. A size of 0 is allowed.
   virtual Expected<std::unique_ptr<DeviceBuffer>> allocate(uint64_t Bytes) = 0;
+  /// Likewise at a multiple of `Alignment`, a power of two, on a device whose memory has addresses.
+  virtual Expected<std::unique_ptr<DeviceBuffer>> allocateAligned(uint64_t Bytes,
+                                                                  uint32_t /*Alignment*/) {
+    return allocate(Bytes);
+  }
   /// Has taken the bytes when it returns.
   virtual Error write(DeviceBuffer &Target, ArrayRef<std::byte> Bytes, uint64_t Offset = 0) = 0;
   /// Waits for all earlier work.

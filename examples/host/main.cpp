@@ -65,13 +65,16 @@ static Data parseInput(const Json &Abi, const string &Name, const string &Text) 
   throw runtime_error("there is no input named '" + Name + "'");
 }
 
+static Data readLiteral(const string &Type, const Json &Literal) {
+  const Json &Number = Literal.is_object() ? Literal.at("const") : Literal;
+  return parse(Type, Number.is_string() ? Number.get<string>() : Number.dump());
+}
+
 static Data defaultOf(const Json &Param) {
   const string Name = Param.at("name");
   if (!Param.contains("default"))
     throw runtime_error("'" + Name + "' has no value; pass " + Name + "=VALUE");
-  const Json &Literal = Param["default"];
-  const Json &Number = Literal.is_object() ? Literal.at("const") : Literal;
-  return parse(Param.at("type"), Number.is_string() ? Number.get<string>() : Number.dump());
+  return readLiteral(Param.at("type"), Param["default"]);
 }
 
 static Values readInputs(const Json &Abi, std::span<const string> Assignments) {
@@ -133,7 +136,11 @@ static Words parameterBlock(const Json &Entry, const Json &Step, const Values &K
   Next = 0;
   for (const Json &Field : Params.at("fields")) {
     size_t Place = Field.at("offset").get<size_t>() / 4;
-    for (const uint32_t Word : lookUp(Known, Step.at("fields").at(Next++)).Elements)
+    const Json &Source = Step.at("fields").at(Next++);
+    const Data Filling = Source.is_string()       ? lookUp(Known, Source)
+                         : Source.contains("len") ? Data{"u32", {evaluate(Source, Known)}}
+                                                  : readLiteral(Field.at("type"), Source);
+    for (const uint32_t Word : Filling.Elements)
       Block.at(Place++) = Word;
   }
   return Block;

@@ -1,4 +1,5 @@
 #include "BodyVerifier.h"
+#include "PipelineVerifier.h"
 
 #include "vyre/Analysis/Claims.h"
 #include "vyre/Analysis/Verifier.h"
@@ -11,14 +12,18 @@ namespace vyre {
 void verifyShape(const Buffer *Declared, Diagnostics &Diags) {
   bool IsSound = true;
   for (const Expr *Extent : Declared->Shape)
-    IsSound &= verifyHostExpr(Extent, Type::U32, "an extent", Diags);
+    IsSound &= verifyHostExpr(Extent, Type::U32, "an extent", Diags,
+                              /*InPipeline=*/Declared->Role == BufferKind::Temp);
   const std::optional<uint64_t> Length = Declared->constantLength();
   if (Declared->rank() > Access::MaxRank)
     Diags.error(Declared->Loc, "'{}' has more than {} dimensions", Declared->Name, Access::MaxRank)
         .fix("merge some of them");
   else if (Length > UINT32_MAX)
     Diags.error(Declared->Loc, "'{}' has 2^32 elements or more", Declared->Name).fix("split it");
-  else if (IsSound && Declared->Role >= BufferKind::Push && Length.value_or(0) == 0)
+  else if (Declared->Role == BufferKind::Temp && Declared->Shape.empty())
+    Diags.error(Declared->Loc, "the temporary '{}' has no shape", Declared->Name)
+        .fix("give it one, as in '{}[n]'", Declared->Ty);
+  else if (IsSound && !Declared->isOnDevice() && Length.value_or(0) == 0)
     Diags
         .error(Declared->Loc, "'{}' memory needs a constant shape that is not empty",
                spelling(Declared->Role))
@@ -26,19 +31,35 @@ void verifyShape(const Buffer *Declared, Diagnostics &Diags) {
   if (Declared->Binding && !Declared->isBound())
     Diags.error(Declared->Loc, "'{}' memory has no binding", spelling(Declared->Role))
         .fix("remove '@binding'");
+  if (Declared->HoldsWorkgroupCounts &&
+      (Declared->Role != BufferKind::In || Declared->Ty != Type::U32 || Length != 3))
+    Diags.error(Declared->Loc, "'@workgroups' does not suit '{}'", Declared->Name)
+        .fix("put it on an 'in' buffer of type u32[3]");
   verifyAttributes(Declared, Diags);
 }
 
 BodyVerifier::BodyVerifier(const Routine &R, Type Result, Diagnostics &Diags)
     : R(R), Result(Result), Diags(Diags), Types(Diags) {}
 
-void BodyVerifier::verify(const llvm::DenseSet<const Function *> &Callable) {
+void BodyVerifier::verifyBody(const llvm::DenseSet<const Function *> &Callable) {
   Functions = &Callable;
   for (const Decl *Param : R.Params)
     declare(Param);
   for (const Variable *Size : R.Sizes)
     declare(Size);
   verify(R.Body);
+}
+
+void BodyVerifier::verifyOnHost(const llvm::DenseSet<const Function *> &Callable,
+                                const Module *Launchable) {
+  IsOnHost = true;
+  Callees = Launchable;
+  verifyBody(Callable);
+  verifyRunsOnHost(R.Body, Diags);
+}
+
+void BodyVerifier::verify(const llvm::DenseSet<const Function *> &Callable) {
+  verifyBody(Callable);
   for (const auto &[Memory, Mentions] : brokenLinearTypes(R))
     Diags
         .error(Memory->Loc, "'{}' is '@{}', but has {}", Memory->Name,
@@ -75,7 +96,7 @@ void BodyVerifier::verifyUses(const Expr *E) {
     Diags.error(E->loc(), "'{}' does not stand before its caller", Call->callee()->Name)
         .fix("add it to the module first");
   else if (const auto *Operation = dyn_cast<OpExpr>(E);
-           Operation && Operation->info().Traits == OpTraits::HostOnly)
+           Operation && Operation->info().Traits == OpTraits::HostOnly && !IsOnHost)
     Diags.error(E->loc(), "only the host computes '{}'", Operation->op())
         .fix("use it in a shape or a grid");
 }
@@ -86,11 +107,10 @@ void BodyVerifier::verify(const Stmt *S) {
   const llvm::SaveAndRestore Depth(LoopDepth, LoopDepth + (S->isLoop() ? 1 : 0));
 
   switch (S->kind()) {
-  case StmtKind::Let: {
-    const Variable *Named = cast<LetStmt>(S)->variable();
-    Types.check(S->operand(0), Named->Ty, compose("the value of '{}'", Named->Name));
-    return declare(Named);
-  }
+  case StmtKind::Let:
+    return verifyLet(cast<LetStmt>(S));
+  case StmtKind::Launch:
+    return verifyHostStep(S);
   case StmtKind::Declare:
     return verifyStorage(cast<DeclareStmt>(S));
   case StmtKind::Assign:
@@ -124,7 +144,8 @@ void BodyVerifier::verify(const Stmt *S) {
     Types.check(S->operand(0), Type::Bool, "the condition");
     break;
   case StmtKind::Intrinsic:
-    Types.checkIntrinsic(cast<IntrinsicStmt>(S));
+    if (Types.checkIntrinsic(cast<IntrinsicStmt>(S)) && cast<IntrinsicStmt>(S)->needsHost())
+      verifyHostStep(S);
     break;
   case StmtKind::Block:
   case StmtKind::Barrier:
@@ -134,7 +155,45 @@ void BodyVerifier::verify(const Stmt *S) {
     verify(Body);
 }
 
+void BodyVerifier::verifyLet(const LetStmt *S) {
+  const Variable *Named = S->variable();
+  const std::string What = compose("the value of '{}'", Named->Name);
+  if (Named->Role != VariableKind::Derived)
+    Types.check(S->value(), Named->Ty, What);
+  else if (IsOnHost)
+    verifyHostExpr(S->value(), Named->Ty, What, Diags, /*InPipeline=*/true);
+  else
+    Diags.error(S->loc(), "only a pipeline has '@exact let'")
+        .fix("put a 'let' among the parameters");
+  declare(Named);
+}
+
+void BodyVerifier::verifyHostStep(const Stmt *S) {
+  const auto *Launch = dyn_cast<LaunchStmt>(S);
+  if (!IsOnHost)
+    Diags
+        .error(S->loc(), "only a pipeline can {} '{}'", Launch ? "launch" : "use",
+               Launch ? Launch->callee() : spelling(cast<IntrinsicStmt>(S)->id()))
+        .fix("move this into one");
+  else if (Launch && Callees)
+    verifyLaunch(*Launch, *Callees, Diags);
+  else if (Launch)
+    for (const Expr *Argument : S->operands())
+      static_cast<void>(asBuffer(Argument) || Types.check(Argument));
+  else if (asIntrinsic(S, Intrinsic::RequireLength))
+    verifyHostExpr(S->operand(1), Type::U32, "a length", Diags, /*InPipeline=*/true);
+  else if (asIntrinsic(S, Intrinsic::Free) &&
+           (Callees || asBuffer(S->operand(0))->Role != BufferKind::Temp))
+    Diags.error(S->loc(), "only an ABI frees memory, and only that of a 'temp'").fix("remove this");
+}
+
 void BodyVerifier::verifyStorage(const DeclareStmt *S) {
+  for (const Expr *Extent : S->buffer()->Shape)
+    if (IsOnHost && Extent->summary().Size <= MaxSize)
+      forEachExpr(Extent, [&](const Expr *E) { verifyUses(E); });
+  if (S->buffer()->Role == BufferKind::Temp && !IsOnHost)
+    Diags.error(S->loc(), "only a pipeline has 'temp' memory")
+        .fix("declare it in one, or use 'local' or 'shared'");
   if (S->buffer()->Role < BufferKind::Shared)
     Diags.error(S->loc(), "'{}' memory must be a parameter", spelling(S->buffer()->Role))
         .fix("declare only 'shared' and 'local' memory in a body");

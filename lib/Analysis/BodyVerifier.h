@@ -18,7 +18,13 @@ public:
   /// `Callable` holds the functions that stand before this routine.
   void verify(const llvm::DenseSet<const Function *> &Callable);
 
+  /// Likewise for a pipeline. Without a module, the arguments of a launch only need to be sound.
+  void verifyOnHost(const llvm::DenseSet<const Function *> &Callable, const Module *Launchable);
+
 private:
+  void verifyBody(const llvm::DenseSet<const Function *> &Callable);
+  void verifyLet(const LetStmt *S);
+  void verifyHostStep(const Stmt *S);
   void verify(Block Body, const Variable *Counter = nullptr);
   void verify(const Stmt *S);
   void verifyUses(const Expr *E);
@@ -37,6 +43,8 @@ private:
   llvm::DenseSet<const Decl *> Declared, Visible;
   std::vector<const Decl *> InScope;
   unsigned LoopDepth = 0;
+  bool IsOnHost = false;
+  const Module *Callees = nullptr;
 };
 
 /// The rules for the shape of any buffer.

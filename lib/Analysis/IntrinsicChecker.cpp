@@ -11,14 +11,16 @@ bool TypeChecker::checkBufferOperand(const IntrinsicStmt *S, const Expr *Operand
   const StringRef Name = spelling(S->id());
   if (Operand->type() == Type::Invalid)
     return false;
-  if (!Memory || Memory->Ty.isVector())
+  if (!Memory || (Memory->Ty.isVector() && !S->needsHost()))
     return fail(Operand->loc(), "give the name of one, with no index",
                 "'{}' takes a buffer of scalars here", Name);
   if (IsWritten && !Memory->isWritable() && Memory->Role != BufferKind::Persistent)
     return fail(Operand->loc(), "declare it 'inout' or 'out'",
                 "'{}' writes to '{}', which is declared '{}'", Name, Memory->Name,
                 spelling(Memory->Role));
-  if (!S->isAsyncCopy() && Memory->Role > BufferKind::InOut)
+  const bool IsPlain = Memory->Role <= BufferKind::InOut || Memory->Role == BufferKind::Temp ||
+                       (Memory->Role == BufferKind::Uniform && S->id() == Intrinsic::Copy);
+  if (!IsPlain && !S->isAsyncCopy() && S->id() != Intrinsic::RequireLength)
     return fail(Operand->loc(), "use an 'in', 'out' or 'inout' buffer",
                 "'{}' does not work on '{}' memory", Name, spelling(Memory->Role));
   return true;
@@ -50,7 +52,7 @@ bool TypeChecker::checkIntrinsic(const IntrinsicStmt *S) {
 
   if ((S->isAsyncCopy() || S->id() == Intrinsic::AsyncWait) && S->text().empty())
     return fail(S->loc(), "name the copy", "the tag of '{}' is empty", spelling(S->id()));
-  if (Letters == "wr" && S->operand(0)->type() != S->operand(1)->type())
+  if ((Letters == "wr" || Letters == "ww") && S->operand(0)->type() != S->operand(1)->type())
     return fail(S->loc(), "use one element type", "the buffers of '{}' hold {} and {}",
                 spelling(S->id()), S->operand(0)->type(), S->operand(1)->type());
   if (S->info().takesReduction()) {

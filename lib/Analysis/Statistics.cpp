@@ -142,6 +142,8 @@ private:
       return tally(Total.ControlFlow, NodeBit::Return);
     case StmtKind::Barrier:
       return tally(Total.ControlFlow, NodeBit::Barrier);
+    case StmtKind::Launch:
+      llvm_unreachable("only a pipeline launches");
     case StmtKind::Intrinsic:
       return countOwn(cast<IntrinsicStmt>(S));
     }

@@ -59,8 +59,10 @@ private:
   }
 
   void taint(const Decl *D, const Expr *Source) {
-    if (Source && Sources.try_emplace(D, Source).second)
-      ++Changes;
+    if (!Source || !Sources.try_emplace(D, Source).second)
+      return;
+    Result.Varying.insert(D);
+    ++Changes;
   }
 
   void raise(Divergence &Known, Divergence Cause) {

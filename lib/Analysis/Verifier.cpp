@@ -3,7 +3,9 @@
 #include "vyre/Analysis/Verifier.h"
 
 #include "BodyVerifier.h"
+#include "PipelineVerifier.h"
 
+#include "vyre/Analysis/Cuts.h"
 #include "vyre/Analysis/Uniformity.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -37,14 +39,16 @@ static std::string describe(const Expr *E) {
   return Call ? compose("'{}'", Call->callee()->Name) : "the result of an atomic";
 }
 
-bool verifyHostExpr(const Expr *E, Type Expected, StringRef What, Diagnostics &Diags) {
+bool verifyHostExpr(const Expr *E, Type Expected, StringRef What, Diagnostics &Diags,
+                    bool InPipeline) {
   TypeChecker Types(Diags);
   if (!Types.checkLimits(E->summary(), E->loc()) || !Types.check(E, Expected, What))
     return false;
-  if (isHostExpr(E))
+  if (isHostExpr(E, InPipeline))
     return true;
   Diags.error(E->loc(), "{} must be known before the launch", What)
-      .fix("use only sizes, scalars, constants, 'len' and built-in arithmetic");
+      .fix(InPipeline ? "name its value with 'let' first"
+                      : "use only sizes, scalars, constants, 'len' and built-in arithmetic");
   return false;
 }
 
@@ -76,6 +80,9 @@ public:
     for (const Decl *Param : F->Params)
       verifyFunctionParameter(Param);
     BodyVerifier(*F, F->Result, Diags).verify(Callable);
+    if (F->Facts.has(Effect::ReadsItsGrid))
+      Diags.error(F->Loc, "function '{}' has an 'indirect_dispatch'", F->Name)
+          .fix("move it into the kernel");
     if (F->Result.isValue() && !neverFallsThrough(F->Body))
       Diags.error(F->Loc, "'{}' can reach its end without a result", F->Name)
           .fix("return {} on every path", F->Result);
@@ -89,12 +96,29 @@ public:
     verifyNames(*K);
     verifyKernelParameters(*K);
     verifyBindings(*K);
-    verifyLaunch(*K);
+    verifyGrid(*K);
     BodyVerifier(*K, Type::Void, Diags).verify(Callable);
+    verifyCuts(K->Body, Diags);
     if (!K->Workgroup)
       reportWorkgroupUse(K->Body, *K);
     else if (Diags.errorCount() == ErrorsBefore && AreFunctionsSound)
       reportDivergentBarriers(*K);
+  }
+
+  void verify(const Pipeline *P, const Module &M) {
+    requireUnique(KernelNames, P->Name, P->Loc, "kernel or pipeline");
+    if (!TypeChecker(Diags).checkLimits(summarize(P->Body), P->Loc))
+      return;
+    verifyNames(*P);
+    verifyKernelParameters(*P);
+    if (suppliedParameters(*P).size() < P->Params.size())
+      Diags.error(P->Loc, "pipeline '{}' has a 'let' among its parameters", P->Name)
+          .fix("move it into the body");
+    for (const Decl *Param : P->Params)
+      if (const auto *Memory = dyn_cast<Buffer>(Param); Memory && Memory->lacksShape())
+        Diags.error(Param->Loc, "the result '{}' of a pipeline has no shape", Param->Name)
+            .fix("give it one, as in '{}[n]'", Param->Ty);
+    BodyVerifier(*P, Type::Void, Diags).verifyOnHost(Callable, &M);
   }
 
   llvm::DenseSet<const Function *> Callable;
@@ -137,7 +161,8 @@ private:
     }
     verifyShape(Memory, Diags);
     if ((Memory->Role != BufferKind::In && Memory->Role != BufferKind::InOut) || Memory->Binding ||
-        Memory->IsOverwritten || Memory->Attributes != BufferAttributes())
+        Memory->IsOverwritten || Memory->HoldsWorkgroupCounts ||
+        Memory->Attributes != BufferAttributes())
       Diags.error(Param->Loc, "a function takes a buffer as plain 'in' or 'inout'")
           .fix("use 'inout' if it writes to '{}'", Param->Name);
     for (const Expr *Extent : Memory->Shape)
@@ -147,7 +172,7 @@ private:
             .fix("name it, and compute with that name in the body");
   }
 
-  void verifyKernelParameters(const Kernel &K) {
+  void verifyKernelParameters(const Routine &K) {
     llvm::DenseSet<const Variable *> Computed;
     const auto RequireComputed = [&](const Expr *Root, bool MayUseDerived) {
       const Expr *Early = findExpr(Root, [&](const Expr *E) {
@@ -202,7 +227,7 @@ private:
     }
   }
 
-  void verifyLaunch(const Kernel &K) {
+  void verifyGrid(const Kernel &K) {
     for (const Expr *Extent : K.Grid)
       verifyHostExpr(Extent, Type::U32, "a grid", Diags);
     if (K.Grid.size() > 3)
@@ -211,16 +236,29 @@ private:
         (!K.Workgroup || !llvm::isPowerOf2_32(K.SubgroupSize) || K.SubgroupSize > 64))
       Diags.error(K.Loc, "kernel '{}' cannot have subgroups of {}", K.Name, K.SubgroupSize)
           .fix("give it a workgroup, and ask for a power of two up to 64");
-    if (!K.Workgroup && summarize(K.Body).has(Effect::NeedsLowering))
-      forEachStmt(K.Body, [&](const Stmt *S) {
-        if (asIntrinsic(S, Intrinsic::IndirectDispatch))
-          Diags
-              .error(S->loc(), "'indirect_dispatch' counts workgroups, and kernel '{}' has none",
-                     K.Name)
-              .fix("add 'workgroup(...)' after its parameters");
-      });
+    if (summarize(K.Body).has(Effect::ReadsItsGrid))
+      verifyIndirectDispatch(K);
     if (K.Workgroup && llvm::is_contained(*K.Workgroup, 0U))
       Diags.error(K.Loc, "the workgroup of '{}' has a size of 0", K.Name).fix("use at least 1");
+  }
+
+  void verifyIndirectDispatch(const Kernel &K) {
+    bool IsFirst = true;
+    forEachStmt(K.Body, [&](const Stmt *S) {
+      if (!asIntrinsic(S, Intrinsic::IndirectDispatch))
+        return;
+      if (!K.Workgroup)
+        Diags
+            .error(S->loc(), "'indirect_dispatch' counts workgroups, and kernel '{}' has none",
+                   K.Name)
+            .fix("add 'workgroup(...)' after its parameters");
+      else if (!std::exchange(IsFirst, false))
+        Diags.error(S->loc(), "kernel '{}' has a second 'indirect_dispatch'", K.Name)
+            .fix("keep one");
+      else if (summarize(K.Body).has(Effect::Cuts))
+        Diags.error(S->loc(), "a kernel with 'indirect_dispatch' cannot be cut into launches")
+            .fix("make the parts around 'barrier(grid)' and collectives kernels of their own");
+    });
   }
 
   /// Reports the first place that needs a workgroup, and returns whether there was one.
@@ -271,7 +309,16 @@ bool verify(const Module &M, Diagnostics &Diags) {
   Verifier.AreFunctionsSound = Diags.errorCount() == ErrorsBefore;
   for (const Kernel *K : M.Kernels)
     Verifier.verify(K);
+  for (const Pipeline *P : M.Pipelines)
+    Verifier.verify(P, M);
+  if (Diags.errorCount() == ErrorsBefore)
+    verifyNesting(M, Diags);
   return Diags.errorCount() == ErrorsBefore;
+}
+
+void verifySteps(const Routine &Steps, Diagnostics &Diags) {
+  if (TypeChecker(Diags).checkLimits(summarize(Steps.Body), Steps.Loc))
+    BodyVerifier(Steps, Type::Void, Diags).verifyOnHost({}, nullptr);
 }
 
 } // namespace vyre

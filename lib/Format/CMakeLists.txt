@@ -15,6 +15,7 @@ vyre_add_library(Format
     Text/ParseExpr.cpp
     Text/ParseIntrinsic.cpp
     Text/ParseItem.cpp
+    Text/ParsePipeline.cpp
     Text/ParseRoutine.cpp
     Text/ParseStmt.cpp
     Text/Printer.cpp

@@ -106,6 +106,8 @@ Json JsonEncoder::bufferDetails(Json Object, const Buffer &Declared) const {
     Object.add("binding", *Declared.Binding);
   if (Declared.IsOverwritten)
     Object.add("overwritten", true);
+  if (Declared.HoldsWorkgroupCounts)
+    Object.add("workgroups", true);
   addAttributes(Object, Declared.Attributes);
   return Object;
 }

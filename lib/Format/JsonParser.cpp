@@ -7,8 +7,6 @@ namespace vyre {
 
 using NameScope = ScopeStack<const Decl *>::Scope;
 
-static Block readBlock(JsonDecoder &In, JsonNode Source);
-
 namespace {
 
 /// Reads one statement into the open block. `Tag` is the value of the key that names its kind.
@@ -29,6 +27,10 @@ struct StmtReader {
   template <VariableKind Role>
   void define() const {
     const Expr *Init = In.expr(Object["value"]);
+    if (Role == VariableKind::Let && Object.optional("exact").asBool()) {
+      const Variable *Declared = here().exact(Tag.asString(), Init);
+      return In.Names.bind(Declared->Name, Declared);
+    }
     here().define(bindVariable(Init->type(), Role), Init);
   }
 
@@ -60,8 +62,8 @@ struct StmtReader {
 
   void ifElse() const {
     const Expr *Condition = In.expr(Tag);
-    const Block Then = readBlock(In, Object["then"]);
-    const Block Else = readBlock(In, Object.optional("else"));
+    const Block Then = In.block(Object["then"]);
+    const Block Else = In.block(Object.optional("else"));
     here().ifElse(Condition, Then, Else);
   }
 
@@ -72,23 +74,23 @@ struct StmtReader {
     const Expr *Step = Given ? In.expr(Given) : here().constant(Begin->type(), 1);
     const NameScope Loop(In.Names);
     const Variable *Counter = bindVariable(Begin->type(), VariableKind::Counter);
-    const Block Body = readBlock(In, Object["body"]);
+    const Block Body = In.block(Object["body"]);
     here().forLoop(Counter, Begin, End, Step, Body, Object.optional("unroll").asBool());
   }
 
   void whileLoop() const {
     const Expr *Condition = In.expr(Tag);
-    const Block Body = readBlock(In, Object["body"]);
+    const Block Body = In.block(Object["body"]);
     here().whileLoop(Condition, Body);
   }
 
   void block() const {
-    const Block Body = readBlock(In, Tag);
+    const Block Body = In.block(Tag);
     here().nested(Body);
   }
 
   void region() const {
-    const Block Body = readBlock(In, Object["body"]);
+    const Block Body = In.block(Object["body"]);
     const JsonNode Source = Object.optional("from");
     here().nested(Body, Tag.asString(), Source ? std::optional(Source.asString()) : std::nullopt);
   }
@@ -109,6 +111,17 @@ struct StmtReader {
       here().barrier();
   }
 
+  void launch() const {
+    ExprList Arguments = In.exprs(Object["args"]);
+    SmallVector<StringRef> Names;
+    for (const JsonNode &Source : Object.optional("named").elements()) {
+      JsonObject Named(Source);
+      Names.push_back(Named["name"].asString());
+      Arguments.push_back(In.expr(Named["value"]));
+    }
+    here().launch(Tag.asString(), Arguments, Names);
+  }
+
   void intrinsic() const {
     const std::optional<Intrinsic> Id = readEnum<Intrinsic>(Tag, "intrinsic");
     if (!Id)
@@ -127,6 +140,8 @@ constexpr auto StmtForms = std::to_array<JsonForm<void (StmtReader::*)() const>>
     {"var", &StmtReader::define<VariableKind::Var>},
     {"shared", &StmtReader::allocate<BufferKind::Shared>},
     {"local", &StmtReader::allocate<BufferKind::Local>},
+    {"temp", &StmtReader::allocate<BufferKind::Temp>},
+    {"launch", &StmtReader::launch},
     {"assign", &StmtReader::assign},
     {"store", &StmtReader::store},
     {"eval", &StmtReader::eval},
@@ -144,26 +159,28 @@ constexpr auto StmtForms = std::to_array<JsonForm<void (StmtReader::*)() const>>
 
 } // namespace
 
-static Block readBlock(JsonDecoder &In, JsonNode Source) {
-  const NameScope Inner(In.Names);
-  const size_t Mark = In.B.mark();
+Block JsonDecoder::block(JsonNode Source) {
+  const NameScope Inner(Names);
+  const size_t Mark = B.mark();
   for (const JsonNode &Element : Source.elements()) {
     JsonObject Object(Element);
-    In.descend(Object, [&] {
-      const size_t Before = In.B.mark();
+    descend(Object, [&] {
+      if (ReadRespelt && ReadRespelt(Object))
+        return;
+      const size_t Before = B.mark();
       const auto *Form = formOf(Object, StmtForms, "statement");
       if (Form)
-        (StmtReader{In, Object, Object[Form->Key]}.*Form->Read)();
+        (StmtReader{*this, Object, Object[Form->Key]}.*Form->Read)();
       // The note beside `shared` and `local` is the buffer's.
-      if (In.B.mark() > Before && !fromSpelling<BufferKind>(Form->Key))
+      if (B.mark() > Before && !fromSpelling<BufferKind>(Form->Key))
         if (const JsonNode Note = Object.optional("vir"))
-          In.B.noteLast(Note.asString());
+          B.noteLast(Note.asString());
     });
   }
-  return In.B.takeSince(Mark);
+  return B.takeSince(Mark);
 }
 
-/// Reads what functions and kernels share, and leaves the parameters in the open scope.
+/// Reads what all routines share, and leaves the parameters in the open scope.
 static void readRoutine(JsonDecoder &In, JsonObject &Object, VariableKind ScalarRole,
                         Routine &Draft) {
   Diagnostics &Diags = Object.node().diagnostics();
@@ -173,7 +190,7 @@ static void readRoutine(JsonDecoder &In, JsonObject &Object, VariableKind Scalar
   const JsonDecoder::Signature Read = In.signature(Object, ScalarRole);
   Draft.Sizes = In.B.context().copy<const Variable *>(Read.Sizes);
   Draft.Params = In.B.context().copy<const Decl *>(Read.Params);
-  Draft.Body = readBlock(In, Object["body"]);
+  Draft.Body = In.block(Object["body"]);
   if (Diags.errorCount() == ErrorsBefore && summarize(Draft.Body).Depth > MaxDepth)
     Object.node().error("'{}' is nested more than {} levels deep, counting the functions that it "
                         "calls; flatten it",
@@ -206,6 +223,13 @@ static const Kernel *readKernel(JsonDecoder &In, JsonObject Object) {
   return In.B.finish(Draft);
 }
 
+static const Pipeline *readPipeline(JsonDecoder &In, JsonObject Object) {
+  const NameScope Parameters(In.Names);
+  Pipeline Draft;
+  readRoutine(In, Object, VariableKind::Scalar, Draft);
+  return In.B.finish(Draft);
+}
+
 Module parseJson(StringRef Text, StringRef FileName, Context &Ctx, Diagnostics &Diags) {
   const size_t ErrorsBefore = Diags.errorCount();
   Module M;
@@ -217,6 +241,8 @@ Module parseJson(StringRef Text, StringRef FileName, Context &Ctx, Diagnostics &
     }
     for (const JsonNode &Source : Root["kernels"].elements())
       M.Kernels.push_back(readKernel(In, JsonObject(Source)));
+    for (const JsonNode &Source : Root.optional("pipelines").elements())
+      M.Pipelines.push_back(readPipeline(In, JsonObject(Source)));
   });
   return Diags.errorCount() == ErrorsBefore ? M : Module();
 }

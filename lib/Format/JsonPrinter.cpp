@@ -7,14 +7,12 @@
 
 namespace vyre {
 
-static Json encodeBlock(const JsonEncoder &Out, Block Body);
-
 static Json tagged(StringRef Key, Json Tag = {}) { return Json::object().add(Key, std::move(Tag)); }
 
 static Json encodeIf(const JsonEncoder &Out, const IfStmt &S) {
-  Json Object = tagged("if", Out.expr(S.condition())).add("then", encodeBlock(Out, S.thenBody()));
+  Json Object = tagged("if", Out.expr(S.condition())).add("then", Out.block(S.thenBody()));
   if (!S.elseBody().empty())
-    Object.add("else", encodeBlock(Out, S.elseBody()));
+    Object.add("else", Out.block(S.elseBody()));
   return Object;
 }
 
@@ -25,17 +23,17 @@ static Json encodeFor(const JsonEncoder &Out, const ForStmt &S) {
     Object.add("step", Out.expr(S.step()));
   if (S.wantsUnrolling())
     Object.add("unroll", true);
-  return std::move(Object).add("body", encodeBlock(Out, S.body()));
+  return std::move(Object).add("body", Out.block(S.body()));
 }
 
 static Json encodeNested(const JsonEncoder &Out, const BlockStmt &S) {
   const std::optional<StringRef> Origin = S.origin();
   if (!Origin)
-    return tagged("block", encodeBlock(Out, S.body()));
+    return tagged("block", Out.block(S.body()));
   Json Object = tagged("region", *Origin);
   if (const std::optional<StringRef> Source = S.source())
     Object.add("from", *Source);
-  return std::move(Object).add("body", encodeBlock(Out, S.body()));
+  return std::move(Object).add("body", Out.block(S.body()));
 }
 
 static Json encodeIntrinsic(const JsonEncoder &Out, const IntrinsicStmt &S) {
@@ -49,6 +47,16 @@ static Json encodeIntrinsic(const JsonEncoder &Out, const IntrinsicStmt &S) {
   return Object;
 }
 
+static Json encodeLaunch(const JsonEncoder &Out, const LaunchStmt &S) {
+  Json Object = tagged("launch", S.callee()).add("args", Out.exprs(S.positional()));
+  Json Named = Json::array();
+  for (auto [Name, Argument] : llvm::zip(S.names(), S.named()))
+    Named.push(tagged("name", Name).add("value", Out.expr(Argument)));
+  if (!S.names().empty())
+    Object.add("named", std::move(Named));
+  return Object;
+}
+
 static Json encodeStmt(const JsonEncoder &Out, const Stmt *S) {
   const auto Setting = [&](StringRef Key, const Variable *Target) {
     return tagged(Key, Out.name(Target)).add("value", Out.expr(S->operand(0)));
@@ -56,7 +64,10 @@ static Json encodeStmt(const JsonEncoder &Out, const Stmt *S) {
   switch (S->kind()) {
   case StmtKind::Let: {
     const Variable *Declared = cast<LetStmt>(S)->variable();
-    return Setting(Declared->Role == VariableKind::Var ? "var" : "let", Declared);
+    Json Object = Setting(Declared->Role == VariableKind::Var ? "var" : "let", Declared);
+    if (Declared->Role == VariableKind::Derived)
+      Object.add("exact", true);
+    return Object;
   }
   case StmtKind::Declare: {
     const Buffer *Declared = cast<DeclareStmt>(S)->buffer();
@@ -76,7 +87,7 @@ static Json encodeStmt(const JsonEncoder &Out, const Stmt *S) {
   case StmtKind::For:
     return encodeFor(Out, *cast<ForStmt>(S));
   case StmtKind::While:
-    return tagged("while", Out.expr(S->operand(0))).add("body", encodeBlock(Out, S->blocks()[0]));
+    return tagged("while", Out.expr(S->operand(0))).add("body", Out.block(S->blocks()[0]));
   case StmtKind::Block:
     return encodeNested(Out, *cast<BlockStmt>(S));
   case StmtKind::Break:
@@ -89,13 +100,16 @@ static Json encodeStmt(const JsonEncoder &Out, const Stmt *S) {
     return tagged("barrier", "workgroup");
   case StmtKind::Intrinsic:
     return encodeIntrinsic(Out, *cast<IntrinsicStmt>(S));
+  case StmtKind::Launch:
+    return encodeLaunch(Out, *cast<LaunchStmt>(S));
   }
   llvm_unreachable("unknown statement");
 }
 
-static Json encodeBlock(const JsonEncoder &Out, Block Body) {
+Json JsonEncoder::block(Block Body) const {
   return Json::array(Body, [&](const Stmt *S) {
-    Json Object = encodeStmt(Out, S);
+    std::optional<Json> Own = Respell ? Respell(S) : std::nullopt;
+    Json Object = Own ? std::move(*Own) : encodeStmt(*this, S);
     if (!S->virNote().empty())
       Object.add("vir", S->virNote());
     return Object;
@@ -124,20 +138,24 @@ static void addAttributes(Json &Object, const JsonEncoder &Out, const Kernel &K)
     Object.add("vir", K.VirNote);
 }
 
-template <typename FunctionOrKernel>
-static Json encodeRoutine(const FunctionOrKernel *R) {
+static void addAttributes(Json &, const JsonEncoder &, const Pipeline &) {}
+
+template <typename AnyRoutine>
+static Json encodeRoutine(const AnyRoutine *R) {
   const NameTable Names(*R);
   const JsonEncoder Out([&](const Decl *D) { return Names[D]; });
   Json Object = Out.signature(tagged("name", R->Name), R->Sizes, R->Params);
   addAttributes(Object, Out, *R);
-  return std::move(Object).add("body", encodeBlock(Out, R->Body));
+  return std::move(Object).add("body", Out.block(R->Body));
 }
 
 void printJson(raw_ostream &OS, const Module &M) {
-  ProgramFormat.header()
-      .add("functions", Json::array(M.Functions, encodeRoutine<Function>))
-      .add("kernels", Json::array(M.Kernels, encodeRoutine<Kernel>))
-      .print(OS, JsonStyle::Readable);
+  Json Root = ProgramFormat.header()
+                  .add("functions", Json::array(M.Functions, encodeRoutine<Function>))
+                  .add("kernels", Json::array(M.Kernels, encodeRoutine<Kernel>));
+  if (!M.Pipelines.empty())
+    Root.add("pipelines", Json::array(M.Pipelines, encodeRoutine<Pipeline>));
+  Root.print(OS, JsonStyle::Readable);
   OS << '\n';
 }
 

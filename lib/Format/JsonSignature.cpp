@@ -15,14 +15,14 @@ void JsonDecoder::bufferDetails(JsonObject &Object, Buffer &Draft) {
   if (const JsonNode Slot = Object.optional("binding"))
     Draft.Binding = Slot.asUnsigned<uint32_t>();
   Draft.IsOverwritten = Object.optional("overwritten").asBool();
+  Draft.HoldsWorkgroupCounts = Object.optional("workgroups").asBool();
   Draft.Attributes = attributes(Object);
 }
 
 static Decl *declareParameter(JsonObject &Object, VariableKind ScalarRole, Context &Ctx) {
 
   SmallVector<StringRef> Kinds(spellings<BufferKind>());
-  llvm::erase(Kinds, spelling(BufferKind::Shared));
-  llvm::erase(Kinds, spelling(BufferKind::Local));
+  Kinds.truncate(static_cast<size_t>(BufferKind::Shared));
   Kinds.push_back("scalar");
   if (ScalarRole == VariableKind::Scalar)
     Kinds.push_back("derived");

@@ -66,6 +66,8 @@ static Effect ownEffects(const Stmt &S) {
     return Effect::Barrier | Effect::SeesWorkgroup;
   case StmtKind::Intrinsic:
     return cast<IntrinsicStmt>(S).info().Effects;
+  case StmtKind::Launch:
+    return Effect::ReadsMemory | Effect::WritesMemory | Effect::Fails;
   }
   llvm_unreachable("unknown statement");
 }
@@ -135,6 +137,11 @@ const Kernel *Builder::finish(Kernel Draft) {
   Draft.Grid = Ctx.copy(Draft.Grid);
   Draft.OpId = keep(Draft.OpId);
   Draft.VirNote = Ctx.copy(Draft.VirNote);
+  return Ctx.create(Draft);
+}
+
+const Pipeline *Builder::finish(Pipeline Draft) {
+  freeze(Draft);
   return Ctx.create(Draft);
 }
 
@@ -234,8 +241,26 @@ const Expr *Builder::once(StringRef Name, const Expr *E) {
   return IsPlainLeaf ? E : ref(let(Name, E));
 }
 
-void Builder::allocate(const Buffer *SharedOrLocal) {
-  append(make(DeclareStmt(SharedOrLocal), Loc));
+const Variable *Builder::exact(StringRef Name, const Expr *OnHost) {
+  Variable Draft(Name, OnHost->type(), VariableKind::Derived, Loc);
+  Draft.Init = OnHost;
+  const Variable *Declared = declare(Draft);
+  define(Declared, OnHost);
+  return Declared;
+}
+
+const Expr *Builder::exactOnce(StringRef Name, const Expr *OnHost) {
+  return OnHost->operands().empty() ? OnHost : ref(exact(Name, OnHost));
+}
+
+void Builder::allocate(const Buffer *Memory) { append(make(DeclareStmt(Memory), Loc)); }
+
+void Builder::launch(StringRef Callee, ArrayRef<const Expr *> Arguments,
+                     ArrayRef<StringRef> Names) {
+  SmallVector<StringRef> Kept;
+  for (const StringRef Name : Names)
+    Kept.push_back(Ctx.copy(Name));
+  append(make(LaunchStmt(Ctx.copy(Callee), Ctx.copy<StringRef>(Kept)), Loc, Arguments));
 }
 
 void Builder::assign(const Variable *Target, const Expr *NewValue) {
@@ -359,6 +384,8 @@ Stmt *Builder::copyOf(const Stmt *S, ArrayRef<const Expr *> Operands, ArrayRef<B
     return Remake(llvm::cast<BarrierStmt>(*S));
   case StmtKind::Intrinsic:
     return Remake(llvm::cast<IntrinsicStmt>(*S));
+  case StmtKind::Launch:
+    return Remake(llvm::cast<LaunchStmt>(*S));
   case StmtKind::Let:
     return Remake(llvm::cast<LetStmt>(*S));
   case StmtKind::Assign:

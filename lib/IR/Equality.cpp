@@ -4,6 +4,7 @@
 
 #include "vyre/IR/Equality.h"
 
+#include "vyre/IR/Walk.h"
 #include "vyre/Support/Text.h"
 
 #include "llvm/ADT/DenseMap.h"
@@ -19,8 +20,8 @@ namespace {
 
 class CanonicalWriter {
 public:
-  template <typename FunctionOrKernel>
-  std::string run(const FunctionOrKernel &Root) && {
+  template <typename AnyRoutine>
+  std::string run(const AnyRoutine &Root) && {
     routine(Root);
     // Writing a function may meet more of them.
     for (size_t Next = 0; Next < Callees.size(); ++Next)
@@ -67,6 +68,12 @@ private:
     block(K.Body);
   }
 
+  void routine(const Pipeline &P) {
+    write("pipeline");
+    signature(P.Params, P.Sizes.size());
+    block(P.Body);
+  }
+
   void routine(const Function &F) {
     write("fn");
     signature(F.Params, F.Sizes.size());
@@ -97,6 +104,8 @@ private:
     write(spelling(Declared.Role), Declared.Ty);
     if (Declared.IsOverwritten)
       write("overwritten");
+    if (Declared.HoldsWorkgroupCounts)
+      write("workgroups");
     Text += toString(Declared.Attributes);
     if (!Declared.Attributes.OpaqueElement.empty())
       write("opaque", counted(Declared.Attributes.OpaqueElement));
@@ -115,10 +124,16 @@ private:
       write("slot", Number, Slot);
   }
 
+  /// Declares `shared` or `local` memory. Where a `temp` stands matters, since its shape may vary.
+  static const DeclareStmt *storageOf(const Stmt *S) {
+    const auto *Declare = dyn_cast<DeclareStmt>(S);
+    return Declare && Declare->buffer()->Role != BufferKind::Temp ? Declare : nullptr;
+  }
+
   void block(Block Body) {
     write("{");
     for (const Stmt *S : Body)
-      if (!isa<DeclareStmt>(S))
+      if (!storageOf(S))
         stmt(S);
     declarations(Body);
     write("}");
@@ -129,7 +144,7 @@ private:
     std::vector<std::string> Forms;
     std::string Before = std::exchange(Text, {});
     for (const Stmt *S : Body) {
-      const auto *Declare = dyn_cast<DeclareStmt>(S);
+      const DeclareStmt *Declare = storageOf(S);
       if (!Declare)
         continue;
       buffer(*Declare->buffer());
@@ -157,9 +172,16 @@ private:
   void head(const Stmt *S) {
     switch (S->kind()) {
     case StmtKind::Let:
+      if (cast<LetStmt>(S)->variable()->Role == VariableKind::Derived)
+        write("exact");
       return write(cast<LetStmt>(S)->variable()->Role == VariableKind::Var ? "var" : "let");
     case StmtKind::Declare:
-      llvm_unreachable("declarations() writes these");
+      write(number(declaredBy(S)));
+      return buffer(*cast<DeclareStmt>(S)->buffer());
+    case StmtKind::Launch:
+      for (const StringRef Name : cast<LaunchStmt>(S)->names())
+        write("named", counted(Name));
+      return write("launch", counted(cast<LaunchStmt>(S)->callee()));
     case StmtKind::Assign:
       return write("assign", number(cast<AssignStmt>(S)->variable()));
     case StmtKind::Store:
@@ -266,8 +288,16 @@ static std::vector<std::pair<StringRef, std::string>> sortedRoutines(const Modul
   std::vector<std::pair<StringRef, std::string>> Routines;
   for (const Function *F : M.Functions)
     Routines.emplace_back("", CanonicalWriter().run(*F));
+  // A launch goes by the order of the parameters and by the names of the sizes.
+  const auto Callable = [&](const Routine &R, std::string Form) {
+    for (const Decl *Named : namesOf(R))
+      Form += M.Pipelines.empty() ? "" : compose(" {}:{}", Named->Name.size(), Named->Name);
+    Routines.emplace_back(R.Name, std::move(Form));
+  };
   for (const Kernel *K : M.Kernels)
-    Routines.emplace_back(K->Name, canonicalForm(*K));
+    Callable(*K, canonicalForm(*K));
+  for (const Pipeline *P : M.Pipelines)
+    Callable(*P, CanonicalWriter().run(*P));
   llvm::sort(Routines);
   return Routines;
 }

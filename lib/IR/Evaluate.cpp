@@ -312,7 +312,7 @@ static Expected<Int128> evaluateUnbounded(const Expr *E, HostLookup Lookup) {
   if (const std::optional<Int128> Result = evaluateExactly(Operation->op(), Operands))
     return *Result;
   const bool Divides = Operation->op() == Op::Div || Operation->op() == Op::Rem;
-  return badInput(Divides ? "divides by zero" : "is too large to compute");
+  return Divides ? badInput("divides by zero") : cannotRun("is too large to compute");
 }
 
 Expected<Value> evaluateOnHost(const Expr *E, HostLookup Lookup) {
@@ -320,7 +320,8 @@ Expected<Value> evaluateOnHost(const Expr *E, HostLookup Lookup) {
     return evaluateTyped(E, Lookup);
   VYRE_TRY(const Int128 Result, evaluateUnbounded(E, Lookup));
   if (!E->type().holds(Result))
-    return badInput("is {}, which does not fit {}", Result, E->type());
+    return llvm::make_error<Failure>(Result < 0 ? ExitCode::BadInput : ExitCode::CannotRun,
+                                     compose("is {}, which does not fit {}", Result, E->type()));
   return Value::fromInteger(E->type(), Result);
 }
 

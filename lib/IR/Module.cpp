@@ -1,5 +1,8 @@
 #include "vyre/IR/Module.h"
+#include "vyre/IR/Walk.h"
 
+#include "llvm/ADT/DenseSet.h"
+#include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/MathExtras.h"
 
 #include <algorithm>
@@ -22,7 +25,7 @@ Summary summarize(Block Body) {
 template <>
 ArrayRef<StringRef> spellings<BufferKind>() {
   static constexpr auto Names = std::to_array<StringRef>(
-      {"in", "out", "inout", "uniform", "persistent", "push", "shared", "local"});
+      {"in", "out", "inout", "uniform", "persistent", "push", "shared", "local", "temp"});
   return Names;
 }
 
@@ -58,6 +61,86 @@ SmallVector<BoundBuffer> bindingsOf(const Kernel &K) {
     Bindings.push_back({Bound, Next++});
   }
   return Bindings;
+}
+
+template <typename T>
+static const T *findNamed(const std::vector<const T *> &Routines, StringRef Name) {
+  const auto Found = llvm::find_if(Routines, [&](const T *R) { return R->Name == Name; });
+  return Found == Routines.end() ? nullptr : *Found;
+}
+
+const Kernel *Module::findKernel(StringRef Name) const { return findNamed(Kernels, Name); }
+
+const Pipeline *Module::findPipeline(StringRef Name) const { return findNamed(Pipelines, Name); }
+
+const Routine *Module::find(StringRef Name) const {
+  const Routine *Found = findKernel(Name);
+  return Found ? Found : findPipeline(Name);
+}
+
+const Routine *Module::entry() const {
+  if (Entry)
+    return find(*Entry);
+  if (!Pipelines.empty())
+    return Pipelines.back();
+  return Kernels.size() == 1 ? Kernels.front() : nullptr;
+}
+
+SmallVector<StringRef> Module::entryNames() const {
+  SmallVector<StringRef> Names;
+  for (const Kernel *K : Kernels)
+    Names.push_back(K->Name);
+  for (const Pipeline *P : Pipelines)
+    Names.push_back(P->Name);
+  return Names;
+}
+
+Module withoutUnreachable(const Module &M) {
+  llvm::DenseSet<const Routine *> Reached;
+  SmallVector<const Routine *> Pending;
+  const auto Reach = [&](const Routine *R) {
+    if (Reached.insert(R).second)
+      Pending.push_back(R);
+  };
+  for (Reach(M.entry()); !Pending.empty();) {
+    const Block Body = Pending.pop_back_val()->Body;
+    if (!M.Pipelines.empty())
+      forEachStmt(Body, [&](const Stmt *S) {
+        if (const auto *Launch = dyn_cast<LaunchStmt>(S))
+          Reach(M.find(Launch->callee()));
+      });
+    if (summarize(Body).has(Effect::Calls))
+      forEachExpr(Body, [&](const Expr *E) {
+        if (const auto *Call = dyn_cast<CallExpr>(E))
+          Reach(Call->callee());
+      });
+  }
+  Module Kept = M;
+  const auto IsUnreached = [&](const Routine *R) { return !Reached.contains(R); };
+  llvm::erase_if(Kept.Functions, IsUnreached);
+  llvm::erase_if(Kept.Kernels, IsUnreached);
+  llvm::erase_if(Kept.Pipelines, IsUnreached);
+  return Kept;
+}
+
+SmallVector<const Decl *> suppliedParameters(const Routine &R) {
+  SmallVector<const Decl *> Supplied(R.Params);
+  llvm::erase_if(Supplied, [](const Decl *Param) {
+    return isa<Variable>(Param) && cast<Variable>(Param)->Role == VariableKind::Derived;
+  });
+  return Supplied;
+}
+
+SmallVector<const Decl *> namesOf(const Routine &R) {
+  SmallVector<const Decl *> Named(R.Params);
+  llvm::append_range(Named, R.Sizes);
+  return Named;
+}
+
+bool isLaunchedIndirectly(const Kernel &K) {
+  return llvm::any_of(K.Params, [](const Decl *Param) {
+    return isa<Buffer>(Param) && cast<Buffer>(Param)->HoldsWorkgroupCounts;
+  });
 }
 
 } // namespace vyre

@@ -129,12 +129,22 @@ void Rewriter::rewriteChildren(const Stmt *S) {
 }
 
 void Cloner::rewriteStmt(const Stmt *S) {
-  if (const auto *Let = dyn_cast<LetStmt>(S))
-    replace(Let->variable(), B.declare(*Let->variable()));
-  else if (const auto *Loop = dyn_cast<ForStmt>(S))
-    replace(Loop->counter(), B.declare(*Loop->counter()));
-  else if (const auto *Declare = dyn_cast<DeclareStmt>(S))
-    replace(Declare->buffer(), B.declare(*Declare->buffer()));
+  const Decl *Original = declaredBy(S);
+  if (!Original)
+    return rewriteChildren(S);
+  const std::string Name = nameForCopyOf(Original);
+  if (const auto *Memory = dyn_cast<Buffer>(Original)) {
+    const ExprList Shape = rewriteInOrder(Memory->Shape);
+    Buffer Draft = *Memory;
+    Draft.Name = Name;
+    Draft.Shape = Shape;
+    replace(Original, B.declare(Draft));
+  } else if (Variable Draft = *cast<Variable>(Original); Draft.Role == VariableKind::Derived) {
+    return replace(Original, B.exact(Name, rewriteExpr(S->operand(0))));
+  } else {
+    Draft.Name = Name;
+    replace(Original, B.declare(Draft));
+  }
   rewriteChildren(S);
 }
 

@@ -64,7 +64,8 @@ const Decl *declOf(const Expr *E) {
 }
 
 void forEachMention(const Stmt *S, function_ref<void(const Decl *)> Visit) {
-  for (const Expr *Operand : S->operands())
+  const auto *Declare = dyn_cast<DeclareStmt>(S);
+  for (const Expr *Operand : Declare ? Declare->buffer()->Shape : S->operands())
     forEachExpr(Operand, [&](const Expr *E) {
       if (const Decl *Named = declOf(E))
         Visit(Named);
@@ -153,13 +154,15 @@ bool isSameTree(const Expr *Left, const Expr *Right) {
           std::ranges::equal(Left->operands(), Right->operands(), isSameTree));
 }
 
-bool isHostExpr(const Expr *E) {
+bool isHostExpr(const Expr *E, bool InPipeline) {
   if (const Variable *Read = asVariable(E))
-    return Read->isHostValue() && !Read->Ty.isVector();
+    return (InPipeline || Read->isHostValue()) && !Read->Ty.isVector();
   if (const auto *Id = dyn_cast<BuiltinExpr>(E))
     return rankValue(Id->id()).has_value();
   return isa<LiteralExpr, LengthExpr, OpExpr, CastExpr, BitcastExpr>(E) &&
-         !E->has(Effect::SeesSubgroup) && llvm::all_of(E->operands(), isHostExpr);
+         !E->has(Effect::SeesSubgroup) && llvm::all_of(E->operands(), [&](const Expr *Operand) {
+           return isHostExpr(Operand, InPipeline);
+         });
 }
 
 } // namespace vyre

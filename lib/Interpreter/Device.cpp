@@ -21,10 +21,13 @@ struct HostBuffer : DeviceBuffer {
   explicit HostBuffer(std::unique_ptr<llvm::WritableMemoryBuffer> Storage)
       : DeviceBuffer(Storage->getBufferSize()), Storage(std::move(Storage)) {}
   std::unique_ptr<llvm::WritableMemoryBuffer> Storage;
+  /// Why a sound device may hold something else here.
+  std::optional<Latitude> MayDiffer;
 };
 
 struct LoadedKernel : DeviceKernel {
-  explicit LoadedKernel(ParameterBlock Layout) : Layout(std::move(Layout)) {}
+  LoadedKernel(const Kernel &Code, ParameterBlock Layout) : Code(Code), Layout(std::move(Layout)) {}
+  const Kernel &Code;
   ParameterBlock Layout;
 };
 
@@ -84,8 +87,8 @@ Error bindParameters(const Kernel &K, const DispatchCommand &Dispatch, Machine &
 
 class Interpreter : public Device {
 public:
-  Interpreter(const Kernel *Code, const InterpreterOptions &Options, Observations &Seen)
-      : Code(*Code), Options(Options), Seen(Seen) {}
+  Interpreter(KernelTable Code, const InterpreterOptions &Options, Observations &Seen)
+      : Code(std::move(Code)), Options(Options), Seen(Seen) {}
 
   const Target &target() const override { return Limits; }
 
@@ -98,18 +101,20 @@ public:
 
   Error write(DeviceBuffer &Target, ArrayRef<std::byte> Bytes, uint64_t Offset) override {
     llvm::copy(Bytes, bytesOf(Target).begin() + Offset);
+    inherit(Target, OnHost);
     return Error::success();
   }
 
   Error read(const DeviceBuffer &Source, MutableArrayRef<std::byte> Bytes,
              uint64_t Offset) override {
     llvm::copy(bytesOf(Source).slice(Offset, Bytes.size()), Bytes.begin());
+    OnHost = OnHost ? OnHost : latitudeOf(Source);
     return Error::success();
   }
 
   Expected<std::unique_ptr<DeviceKernel>> load(ArrayRef<uint32_t> /*Spirv*/,
                                                const EntryPoint &Entry) override {
-    return std::make_unique<LoadedKernel>(Entry.Parameters);
+    return std::make_unique<LoadedKernel>(*Code.at(Entry.Name), Entry.Parameters);
   }
 
   Error submit(ArrayRef<Command> Commands, StringRef /*Label*/) override {
@@ -134,27 +139,71 @@ public:
   Error close() override { return Error::success(); }
 
 private:
-  static Error perform(const ZeroCommand &Zero) {
+  static void inherit(DeviceBuffer &Target, const std::optional<Latitude> &Why) {
+    if (!latitudeOf(Target))
+      static_cast<HostBuffer &>(Target).MayDiffer = Why;
+  }
+
+  Error perform(const ZeroCommand &Zero) {
+    if (Zero.length() == Zero.Target->size())
+      static_cast<HostBuffer *>(Zero.Target)->MayDiffer = OnHost;
     std::ranges::fill(bytesOf(*Zero.Target).slice(Zero.Offset, Zero.length()), std::byte{0});
     return Error::success();
   }
 
   Error perform(const CopyCommand &Copy) {
+    inherit(*Copy.Target, latitudeOf(*Copy.Source));
     return write(*Copy.Target, bytesOf(*Copy.Source).slice(Copy.SourceOffset, Copy.length()),
                  Copy.TargetOffset);
   }
 
   Error perform(const DispatchCommand &Dispatch) {
-    Seen = {};
+    const Kernel &K = static_cast<const LoadedKernel *>(Dispatch.Kernel)->Code;
     Dim3 Workgroups = Dispatch.Workgroups;
     if (const auto [Counts, Offset] = Dispatch.Indirect; Counts)
       std::memcpy(Workgroups.data(), &bytesOf(*Counts)[Offset], sizeof(Workgroups));
-    Machine Running(Code, Workgroups, Options, Seen);
-    VYRE_CHECK(bindParameters(Code, Dispatch, Running));
-    return Running.run();
+    Observations Launch = {.Findings = {}, .MayDiffer = {}, .Steps = Seen.Steps};
+    Machine Running(K, Workgroups, Options, Launch);
+    VYRE_CHECK(bindParameters(K, Dispatch, Running));
+    Error Outcome = Running.run();
+    merge(Launch);
+    passOnLatitude(K, Dispatch, Launch);
+    return Outcome;
   }
 
-  const Kernel &Code;
+  /// A fault that a loop of launches repeats is still one finding.
+  void merge(const Observations &Launch) {
+    Seen.Steps = Launch.Steps;
+    const size_t Earlier = Seen.Findings.size();
+    for (const Finding &Found : Launch.Findings) {
+      const MutableArrayRef<Finding> Known = MutableArrayRef(Seen.Findings).take_front(Earlier);
+      Finding *Same = llvm::find_if(Known, [&](const Finding &Other) {
+        return Other.Kind == Found.Kind && Other.Report.Loc == Found.Report.Loc &&
+               Found.Report.Loc.isKnown();
+      });
+      if (Same == Known.end())
+        Seen.Findings.push_back(Found);
+      else
+        Same->Count += Found.Count;
+    }
+  }
+
+  /// What a launch writes may differ if anything that it was given may.
+  void passOnLatitude(const Kernel &K, const DispatchCommand &Dispatch,
+                      const Observations &Launch) {
+    std::optional<Latitude> Given = OnHost;
+    const SmallVector<BoundBuffer> Bindings = bindingsOf(K);
+    for (const DeviceBuffer *Memory : ArrayRef(Dispatch.Buffers).take_front(Bindings.size()))
+      Given = Given ? Given : latitudeOf(*Memory);
+    for (const auto [Bound, Memory] : llvm::zip(Bindings, Dispatch.Buffers))
+      if (const auto Own = Launch.MayDiffer.find(Bound.Target->Name.str());
+          Bound.Target->isWritable())
+        inherit(*Memory, Own == Launch.MayDiffer.end() ? Given : Own->second);
+  }
+
+  KernelTable Code;
+  /// Once the host has read a value that may differ, so may all that it does next.
+  std::optional<Latitude> OnHost;
   InterpreterOptions Options;
   Observations &Seen;
   Target Limits = interpreterTarget(Options.SubgroupSize);
@@ -183,7 +232,11 @@ Target interpreterTarget(uint32_t SubgroupSize) {
   return Limits;
 }
 
-std::unique_ptr<Device> openInterpreter(const Kernel *Code, const InterpreterOptions &Options,
+std::optional<Latitude> latitudeOf(const DeviceBuffer &Result) {
+  return static_cast<const HostBuffer &>(Result).MayDiffer;
+}
+
+std::unique_ptr<Device> openInterpreter(const KernelTable &Code, const InterpreterOptions &Options,
                                         Observations &Seen) {
   return std::make_unique<Interpreter>(Code, Options, Seen);
 }

@@ -1,4 +1,4 @@
-// From a kernel and arrays to results, along the same road as a run on any other device.
+// From a program and arrays to results, along the same road as a run on any other device.
 
 #include "vyre/Analysis/Claims.h"
 #include "vyre/Interpreter/Interpreter.h"
@@ -7,13 +7,22 @@
 
 namespace vyre {
 
-Expected<InterpretedKernel> layOutForInterpreter(const Kernel *K, InlineMode Inlining, Builder &B) {
-  if (const std::optional<OpaqueUse> Found = findOpaqueUse(K->Body))
-    return badInput("{}", Found->Message);
-  const DispatchTraits Traits = dispatchTraitsOf(*K);
-  const Kernel *Code = spellOutElementCount(K, Traits, B);
-  VYRE_TRY(Abi Interface, layOut(*Code, Traits, interpreterTarget(), Inlining, B));
-  return InterpretedKernel{Code, std::move(Interface)};
+Expected<InterpretedProgram> layOutForInterpreter(Module M, InlineMode Inlining, Builder &B,
+                                                  const Sources *Files) {
+  const Target Limits = interpreterTarget();
+  LayoutOptions Options = {
+      .Device = Limits, .Inlining = Inlining, .Files = Files, .KeepsPrints = true};
+  for (const Kernel *&K : M.Kernels) {
+    if (const std::optional<OpaqueUse> Found = findOpaqueUse(K->Body))
+      return badInput("{}", Found->Message);
+    Options.AsWritten[K->Name] = dispatchTraitsOf(*K);
+    K = spellOutElementCount(K, dispatchTraitsOf(*K), B);
+  }
+  VYRE_TRY(Layout Laid, layOut(M, Options, B));
+  KernelTable Code;
+  for (auto [Entry, K] : llvm::zip_equal(Laid.Interface.EntryPoints, Laid.Kernels))
+    Code[Entry.Name] = K;
+  return InterpretedProgram{std::move(Code), std::move(Laid.Interface)};
 }
 
 static Expected<Arguments> argumentsFrom(const std::map<std::string, Array> &Inputs,
@@ -29,22 +38,26 @@ static Expected<Arguments> argumentsFrom(const std::map<std::string, Array> &Inp
   });
 }
 
-Expected<Interpretation> interpret(const Kernel *K, const std::map<std::string, Array> &Inputs,
+Expected<Interpretation> interpret(const Module &M, const std::map<std::string, Array> &Inputs,
                                    const InterpreterOptions &Options) {
   Context Ctx;
   Builder B(Ctx);
   Interpretation Outcome;
-  VYRE_TRY(const InterpretedKernel Laid, layOutForInterpreter(K, InlineMode::Auto, B));
+  VYRE_TRY(const InterpretedProgram Laid,
+           layOutForInterpreter(M, InlineMode::Auto, B, Options.Files));
   const std::unique_ptr<Device> On = openInterpreter(Laid.Code, Options, Outcome);
   VYRE_TRY(const Arguments Given, argumentsFrom(Inputs, Laid.Interface));
   VYRE_TRY(const RunPlan Plan, planRun(Laid.Interface, Given, On->target()));
   VYRE_TRY(Execution Job, Execution::prepare(*On, {}, Plan, Given));
+  Job.printTo(Options.Printed);
   VYRE_CHECK(Job.run());
   for (const PlannedBuffer &Planned : Plan.Buffers) {
     if (!Planned.Param->isResult())
       continue;
     VYRE_TRY(Array Result, Job.read(Planned.Param));
     Outcome.Results.emplace(Planned.Param->Name, std::move(Result));
+    if (const std::optional<Latitude> Why = latitudeOf(Job.memoryOf(Planned.Param)))
+      Outcome.MayDiffer.emplace(Planned.Param->Name, *Why);
   }
   return Outcome;
 }

@@ -98,6 +98,8 @@ void Machine::execute(const Stmt *S, MemberSet &Active) {
     return moveAll(Active, Routine->Returned);
   case StmtKind::Barrier:
     return executeBarrier(S, Active);
+  case StmtKind::Launch:
+    llvm_unreachable("only a pipeline launches");
   case StmtKind::Intrinsic:
     return executeIntrinsic(cast<IntrinsicStmt>(S), Active);
   }

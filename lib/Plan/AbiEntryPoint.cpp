@@ -107,6 +107,7 @@ static std::vector<Binding> readBindings(JsonNode List, const ParameterBlock &Pa
 EntryPoint readEntryPoint(JsonObject Object) {
   EntryPoint Entry;
   Entry.Name = Object["name"].asString();
+  Entry.KernelName = Object.optional("kernel").asString();
   const JsonNode Size = Object["workgroup_size"];
   Entry.WorkgroupSize = readDim3(Size);
   const auto [X, Y, Z] = Entry.WorkgroupSize;

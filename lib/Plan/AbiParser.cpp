@@ -39,11 +39,15 @@ public:
     for (const JsonNode &Source : Root["entry_points"].elements()) {
       const EntryPoint &Entry =
           Interface.EntryPoints.emplace_back(readEntryPoint(JsonObject(Source)));
-      if (!EntryIndices.try_emplace(Entry.Name, EntryIndices.size()).second)
+      if (Interface.findEntry(Entry.Name) != &Entry)
         Source.error("there is already an entry point named '{}'", Entry.Name);
     }
-    for (const JsonNode &Source : Root["steps"].elements())
-      readStep(JsonObject(Source));
+    In.ReadRespelt = [this](JsonObject &Object) { return readStep(Object); };
+    Interface.Steps = In.block(Root["steps"]);
+    if (isSound())
+      verifySteps(
+          {Interface.Name, Root.node().loc(), Interface.Params, Interface.Sizes, Interface.Steps},
+          Diags);
     return std::move(Interface);
   }
 
@@ -53,7 +57,7 @@ private:
 
   const Expr *checked(const Expr *E, Type Wanted, StringRef What) {
     if (isSound())
-      verifyHostExpr(E, Wanted, What, Diags);
+      verifyHostExpr(E, Wanted, What, Diags, /*InPipeline=*/true);
     return E;
   }
 
@@ -94,79 +98,84 @@ private:
                   Param.Ty);
   }
 
-  void readStep(JsonObject Object) {
+  /// Those that a program spells in another way.
+  bool readStep(JsonObject &Object) {
     static constexpr auto Forms =
         std::to_array<JsonForm<void (AbiReader::*)(JsonObject &, JsonNode)>>({
             {"let", &AbiReader::readLet},
-            {"zero", &AbiReader::readZero},
+            {"zero", &AbiReader::readBufferStep<Intrinsic::Zero>},
+            {"free", &AbiReader::readBufferStep<Intrinsic::Free>},
             {"launch", &AbiReader::readLaunch},
         });
-    if (const auto *Form = formOf(Object, Forms, "step"))
-      (this->*Form->Read)(Object, Object[Form->Key]);
+    for (const auto &[Key, Read] : Forms)
+      if (const JsonNode Tag = Object.optional(Key)) {
+        (this->*Read)(Object, Tag);
+        return true;
+      }
+    return false;
   }
 
   void readLet(JsonObject &Object, JsonNode Name) {
-    Variable Draft(Name.asString(), readType(Object["type"]), VariableKind::Derived, Name.loc());
-    Draft.Init = checked(In.expr(Object["value"]), Draft.Ty, "a 'let'");
-    const Variable *Derived = In.B.declare(Draft);
+    const Type Ty = readType(Object["type"]);
+    const Expr *Value = checked(In.expr(Object["value"]), Ty, "a 'let'");
+    const Variable *Derived = In.B.at(Name.loc()).exact(Name.asString(), Value);
     claimName(*Derived);
     In.Names.bind(Derived->Name, Derived);
-    Interface.Steps.emplace_back(LetStep{Derived});
   }
 
-  void readZero(JsonObject &, JsonNode Name) {
+  template <Intrinsic Id>
+  void readBufferStep(JsonObject &, JsonNode Name) {
     const Buffer *Target = In.buffer(Name);
-    if (!Target->isResult())
-      Name.error("'{}' is read-only, so it cannot be zeroed", Target->Name);
-    Interface.Steps.emplace_back(ZeroStep{Target});
+    if (!Target->isWritable())
+      Name.error("'{}' is read-only, so it cannot be zeroed or freed", Target->Name);
+    In.B.at(Name.loc()).intrinsic(Id, In.B.ref(Target));
   }
 
   void readLaunch(JsonObject &Object, JsonNode Name) {
-    const auto Found = EntryIndices.find(Name.asString());
-    if (Found == EntryIndices.end()) {
+    const EntryPoint *Entry = Interface.findEntry(Name.asString());
+    if (!Entry) {
       Name.error("there is no entry point named '{}'", Name.asString());
       Object.abandon();
       return;
     }
-    LaunchStep Launch = {};
-    Launch.Entry = Found->second;
-    Launch.ElementCount = checked(In.expr(Object["element_count"]), Type::U32, "an element count");
-    llvm::transform(In.operands(Object["workgroups"], 3), Launch.Workgroups.begin(),
-                    [&](const Expr *E) { return checked(E, Type::U32, "a workgroup count"); });
+    LaunchStep Launch = {Entry,
+                         checked(In.expr(Object["element_count"]), Type::U32, "an element count")};
+    if (const JsonNode Counts = Object.optional("indirect"))
+      Launch.Counts = readBufferFor({}, Counts);
+    else
+      for (const Expr *Count : In.operands(Object["workgroups"], 3))
+        Launch.Workgroups.push_back(checked(Count, Type::U32, "a workgroup count"));
 
-    const EntryPoint &Entry = Interface.EntryPoints[Launch.Entry];
-    const SmallVector<const Binding *> Slots = bufferBindings(Entry);
+    const SmallVector<const Binding *> Slots = bufferBindings(*Entry);
     for (const auto [Slot, Source] :
          llvm::zip(Slots, Object["buffers"].elements(Slots.size(), Slots.size())))
       Launch.Buffers.push_back(readBufferFor(*Slot, Source));
-    const std::vector<ParameterField> &Fields = Entry.Parameters.Fields;
+    const std::vector<ParameterField> &Fields = Entry->Parameters.Fields;
     for (const auto [Field, Source] :
          llvm::zip(Fields, Object["fields"].elements(Fields.size(), Fields.size())))
       Launch.Fields.push_back(readValueFor(Field, Source));
-    Interface.Steps.emplace_back(std::move(Launch));
+    appendLaunchStep(Launch, In.B.at(Name.loc()));
   }
 
   const Buffer *readBufferFor(const Binding &Slot, JsonNode Name) {
     const Buffer *Bound = In.buffer(Name);
-    if (!Bound->isBound())
+    if (!Bound->isOnDevice())
       Name.error("'{}' travels in the parameter block, so it cannot be bound", Bound->Name);
-    else if (Slot.IsWritten && !Bound->isResult())
+    else if (Slot.IsWritten && !Bound->isWritable())
       Name.error("'{}' is read-only, but binding {} is written", Bound->Name, Slot.Slot);
-    else if (Slot.Descriptor == DescriptorKind::Uniform && !Bound->constantLength())
-      Name.error("'{}' has no constant shape, but binding {} is uniform", Bound->Name, Slot.Slot);
     return Bound;
   }
 
-  const Decl *readValueFor(const ParameterField &Field, JsonNode Name) {
-    const Decl *Source = In.decl(Name);
-    const auto *Memory = dyn_cast<Buffer>(Source);
+  const Expr *readValueFor(const ParameterField &Field, JsonNode Source) {
+    const Expr *Value = In.expr(Source);
+    const Buffer *Memory = asBuffer(Value);
     const std::optional<uint64_t> Count = Memory ? Memory->constantLength() : std::nullopt;
     if (Memory && Memory->Role != BufferKind::Push)
-      Name.error("'{}' is not a 'push' buffer, so it cannot fill a field", Source->Name);
-    else if (Source->Ty != Field.Ty || Count != Field.Count)
-      Name.error("'{}' is {}, but the field '{}' is {}", Source->Name, describe(Source->Ty, Count),
-                 Field.Name, describe(Field.Ty, Field.Count));
-    return Source;
+      Source.error("'{}' is not a 'push' buffer, so it cannot fill a field", Memory->Name);
+    else if (isSound() && (Value->type() != Field.Ty || Count != Field.Count))
+      Source.error("this is {}, but the field '{}' is {}", describe(Value->type(), Count),
+                   Field.Name, describe(Field.Ty, Field.Count));
+    return Value;
   }
 
   JsonObject &Root;
@@ -174,7 +183,6 @@ private:
   JsonDecoder In;
   Abi Interface;
   llvm::StringSet<> Taken;
-  llvm::StringMap<size_t> EntryIndices;
 };
 
 } // namespace

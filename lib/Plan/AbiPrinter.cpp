@@ -1,10 +1,8 @@
 #include "AbiFormat.h"
 
 #include "vyre/Format/JsonCodec.h"
-#include "vyre/IR/Names.h"
+#include "vyre/IR/Walk.h"
 
-#include "llvm/ADT/DenseMap.h"
-#include "llvm/ADT/StringSet.h"
 #include "llvm/Support/MathExtras.h"
 #include "llvm/Support/raw_ostream.h"
 
@@ -52,16 +50,15 @@ static uint64_t mostDescriptors(const Abi &Interface, DescriptorKind Kind) {
 
 static uint64_t mostUniformBytes(const Abi &Interface) {
   uint64_t Most = mostBlockBytes(Interface, Delivery::Uniform);
-  for (const Step &Next : Interface.Steps) {
-    const auto *Launch = std::get_if<LaunchStep>(&Next);
-    if (!Launch)
-      continue;
-    for (const auto [Slot, Bound] :
-         llvm::zip(bufferBindings(Interface.EntryPoints[Launch->Entry]), Launch->Buffers))
+  forEachStmt(Interface.Steps, [&](const Stmt *S) {
+    if (!isa<LaunchStmt>(S))
+      return;
+    const LaunchStep Launch = launchStepOf(*cast<LaunchStmt>(S), Interface);
+    for (const auto [Slot, Bound] : llvm::zip(bufferBindings(*Launch.Entry), Launch.Buffers))
       if (Slot->Descriptor == DescriptorKind::Uniform)
         Most = std::max(Most, llvm::SaturatingMultiply<uint64_t>(
                                   Bound->constantLength().value_or(0), Bound->Ty.bytes()));
-  }
+  });
   return Most;
 }
 
@@ -118,8 +115,10 @@ static Json encodeBlock(const ParameterBlock &Parameters) {
 }
 
 static Json encodeEntryPoint(const EntryPoint &Entry) {
-  return Json::object()
-      .add("name", Entry.Name)
+  Json Object = Json::object().add("name", Entry.Name);
+  if (!Entry.KernelName.empty())
+    Object.add("kernel", Entry.KernelName);
+  return std::move(Object)
       .add("workgroup_size", Json::array(Entry.WorkgroupSize))
       .add("subgroup_size", Entry.SubgroupSize)
       .add("shared_bytes", Entry.SharedBytes)
@@ -128,61 +127,46 @@ static Json encodeEntryPoint(const EntryPoint &Entry) {
       .add("failures", Json::array(Entry.Failures));
 }
 
-namespace {
+static Json encodeLaunch(const LaunchStep &Launch, const JsonEncoder &Out) {
+  Json Object = Json::object()
+                    .add("launch", Launch.Entry->Name)
+                    .add("element_count", Out.expr(Launch.ElementCount));
+  if (Launch.Counts)
+    Object.add("indirect", Out.name(Launch.Counts));
+  else
+    Object.add("workgroups", Out.exprs(Launch.Workgroups));
+  return std::move(Object)
+      .add("buffers", Json::array(Launch.Buffers, [&](const Decl *D) { return Out.name(D); }))
+      .add("fields", Out.exprs(Launch.Fields));
+}
 
-/// Gives each value a name of its own. The caller's names stay, and a `let` yields to them.
-class StepEncoder {
-public:
-  explicit StepEncoder(const Abi &Interface) : Interface(Interface) {
-    for (const Decl *Size : Interface.Sizes)
-      Taken.insert(Size->Name);
-    for (const Decl *Param : Interface.Params)
-      Taken.insert(Param->Name);
-  }
-
-  Json operator()(const LetStep &Let) {
-    const std::string Name =
-        freshName(Let.Derived->Name, [&](StringRef Tried) { return Taken.contains(Tried); });
-    LetNames[Let.Derived] = Taken.insert(Name).first->first();
-    return Json::object()
-        .add("let", Name)
-        .add("type", toString(Let.Derived->Ty))
-        .add("value", Out.expr(Let.Derived->Init));
-  }
-
-  Json operator()(const ZeroStep &Zero) const {
-    return Json::object().add("zero", Out.name(Zero.Target));
-  }
-
-  Json operator()(const LaunchStep &Launch) const {
-    const auto NameOf = [&](const Decl *D) { return Out.name(D); };
-    return Json::object()
-        .add("launch", Interface.EntryPoints[Launch.Entry].Name)
-        .add("element_count", Out.expr(Launch.ElementCount))
-        .add("workgroups", Out.exprs(Launch.Workgroups))
-        .add("buffers", Json::array(Launch.Buffers, NameOf))
-        .add("fields", Json::array(Launch.Fields, NameOf));
-  }
-
-private:
-  const Abi &Interface;
-  llvm::StringSet<> Taken;
-  llvm::DenseMap<const Decl *, StringRef> LetNames;
-  JsonEncoder Out{
-      [this](const Decl *D) { return LetNames.contains(D) ? LetNames.at(D) : D->Name; }};
-};
-
-} // namespace
+/// The steps that a program spells in another way. Here `let` is always exact, and `var` never.
+static std::optional<Json> encodeStep(const Stmt *S, const Abi &Interface, const JsonEncoder &Out) {
+  if (const auto *Launch = dyn_cast<LaunchStmt>(S))
+    return encodeLaunch(launchStepOf(*Launch, Interface), Out);
+  if (asIntrinsic(S, Intrinsic::Zero) || asIntrinsic(S, Intrinsic::Free))
+    return Json::object().add(asIntrinsic(S, Intrinsic::Zero) ? "zero" : "free",
+                              Out.expr(S->operand(0)));
+  const auto *Let = dyn_cast<LetStmt>(S);
+  if (!Let)
+    return std::nullopt;
+  const Variable *Named = Let->variable();
+  if (Named->Role != VariableKind::Derived)
+    return Json::object().add("var", Named->Name).add("value", Out.expr(Let->value()));
+  return Json::object()
+      .add("let", Named->Name)
+      .add("type", toString(Named->Ty))
+      .add("value", Out.expr(Let->value()));
+}
 
 void printAbi(raw_ostream &OS, const Abi &Interface, bool Compact) {
   Json Head =
       AbiFormat.header().add("name", Interface.Name).add("requires", encodeRequirements(Interface));
-  StepEncoder Steps(Interface);
-  JsonEncoder([](const Decl *D) { return D->Name; })
-      .signature(std::move(Head), Interface.Sizes, Interface.Params)
+  JsonEncoder Out([](const Decl *D) { return D->Name; });
+  Out.Respell = [&](const Stmt *S) { return encodeStep(S, Interface, Out); };
+  Out.signature(std::move(Head), Interface.Sizes, Interface.Params)
       .add("entry_points", Json::array(Interface.EntryPoints, encodeEntryPoint))
-      .add("steps",
-           Json::array(Interface.Steps, [&](const Step &Next) { return std::visit(Steps, Next); }))
+      .add("steps", Out.block(Interface.Steps))
       .print(OS, Compact ? JsonStyle::Minified : JsonStyle::Readable);
   OS << (Compact ? "" : "\n");
 }

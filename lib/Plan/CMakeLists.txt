@@ -1,12 +1,16 @@
 vyre_add_library(Plan
   SOURCES
+    Abi.cpp
     AbiEntryPoint.cpp
     AbiParser.cpp
     AbiPrinter.cpp
     Dispatch.cpp
     ElementCount.cpp
     Layout.cpp
+    Lifetimes.cpp
     Requirements.cpp
+    Resident.cpp
     Status.cpp
+    Steps.cpp
     Target.cpp
   USES Format)

@@ -67,8 +67,8 @@ static Expected<ParameterBlock> layOutParameters(const Kernel &K, DispatchTraits
   return Block;
 }
 
-static Expected<EntryPoint> layOutEntry(const Kernel &K, DispatchTraits AsWritten,
-                                        const Target &Device, InlineMode Inlining) {
+Expected<EntryPoint> layOutEntry(const Kernel &K, DispatchTraits AsWritten, const Target &Device,
+                                 InlineMode Inlining) {
   if (const uint64_t Bytes = declaredBytes(K, BufferKind::Local); Bytes > MaxLocalBytes)
     return cannotRun("kernel '{}' has {} bytes of 'local' memory, past the limit of {}; keep the "
                      "data in an 'out' buffer",
@@ -97,37 +97,6 @@ static Expected<EntryPoint> layOutEntry(const Kernel &K, DispatchTraits AsWritte
     Entry.Bindings.push_back(
         {"status", BindingRole::Status, HiddenSet, 1, DescriptorKind::Storage, true});
   return Entry;
-}
-
-Expected<Abi> layOut(const Kernel &K, DispatchTraits AsWritten, const Target &Device,
-                     InlineMode Inlining, Builder &B) {
-  for (const BoundBuffer &Bound : bindingsOf(K))
-    if (Bound.Target->Role == BufferKind::Persistent)
-      return cannotRun("this version cannot run a kernel with 'persistent' memory; declare '{}' as "
-                       "'in' or 'inout'",
-                       Bound.Target->Name);
-  Abi Interface;
-  Interface.Name = K.Name;
-  Interface.Sizes = K.Sizes;
-  VYRE_TRY(Interface.EntryPoints.emplace_back(), layOutEntry(K, AsWritten, Device, Inlining));
-
-  for (const Decl *Param : K.Params) {
-    if (const auto *Scalar = dyn_cast<Variable>(Param);
-        Scalar && Scalar->Role == VariableKind::Derived)
-      Interface.Steps.emplace_back(LetStep{Scalar});
-    else
-      Interface.Params.push_back(Param);
-  }
-  LaunchStep Launch{0, elementCount(K, AsWritten, B), {}, {}, fieldsOf(K)};
-  for (unsigned Axis = 0; Axis < 3; ++Axis)
-    Launch.Workgroups[Axis] = workgroupCount(K, Axis, B);
-  for (const BoundBuffer &Bound : bindingsOf(K)) {
-    Launch.Buffers.push_back(Bound.Target);
-    if (Bound.Target->Role == BufferKind::Out && !Bound.Target->IsOverwritten)
-      Interface.Steps.emplace_back(ZeroStep{Bound.Target});
-  }
-  Interface.Steps.emplace_back(std::move(Launch));
-  return Interface;
 }
 
 } // namespace vyre

@@ -3,6 +3,8 @@
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/MathExtras.h"
 
+#include <algorithm>
+
 namespace vyre {
 
 namespace {
@@ -24,7 +26,9 @@ static Error checkDemands(StringRef Subject, ArrayRef<Demand> Demands, const Tar
   return Error::success();
 }
 
-static std::string subject(const EntryPoint &Entry) { return compose("kernel '{}'", Entry.Name); }
+static std::string subject(const EntryPoint &Entry) {
+  return compose("kernel '{}'", Entry.kernelName());
+}
 
 static void addWorkgroupDemands(const EntryPoint &Entry, const Target &Device,
                                 SmallVectorImpl<Demand> &Demands) {
@@ -95,7 +99,8 @@ Error checkRequirements(const Abi &Interface, const Target &Device) {
 }
 
 Error checkWorkgroupCounts(const EntryPoint &Entry, Dim3 Counts, const Target &Device) {
-  if (llvm::is_contained(Counts, 0U))
+  if (llvm::is_contained(Counts, 0U) ||
+      std::ranges::equal(Counts, Device.MaxWorkgroupCount, std::less_equal()))
     return Error::success();
   SmallVector<Demand, 3> Demands;
   for (const auto [Axis, Count] : llvm::enumerate(Counts))
@@ -110,15 +115,27 @@ uint32_t bindingRange(const Binding &Bound, const Target &Device) {
                                                      : Device.MaxStorageBufferBytes;
 }
 
-Error checkBufferSize(const Binding &Bound, uint64_t Bytes, const Target &Device) {
-  constexpr StringRef Split = "split the data, or choose another --device";
+constexpr StringRef SplitTheData = "split the data, or choose another --device";
+
+Error checkAllocationSize(StringRef Name, uint64_t Bytes, const Target &Device) {
+  if (Bytes <= Device.MaxAllocationBytes)
+    return Error::success();
+  return checkDemands(
+      compose("buffer '{}'", Name),
+      {{Bytes, "bytes", Device.MaxAllocationBytes, "maxMemoryAllocationSize", SplitTheData}},
+      Device);
+}
+
+Error checkBufferSize(StringRef Name, const Binding &Bound, uint64_t Bytes, const Target &Device) {
+  VYRE_CHECK(checkAllocationSize(Name, Bytes, Device));
+  if (Bytes <= bindingRange(Bound, Device))
+    return Error::success();
   const bool IsUniform = Bound.Descriptor == DescriptorKind::Uniform;
-  const std::array<Demand, 2> Demands = {
-      {{Bytes, "bytes", Device.MaxAllocationBytes, "maxMemoryAllocationSize", Split},
-       {Bytes, "bytes", bindingRange(Bound, Device),
-        IsUniform ? "maxUniformBufferRange" : "maxStorageBufferRange",
-        IsUniform ? "declare it as 'in'" : Split}}};
-  return checkDemands(compose("buffer '{}'", Bound.Name), Demands, Device);
+  return checkDemands(compose("buffer '{}'", Name),
+                      {{Bytes, "bytes", bindingRange(Bound, Device),
+                        IsUniform ? "maxUniformBufferRange" : "maxStorageBufferRange",
+                        IsUniform ? "declare it as 'in'" : SplitTheData}},
+                      Device);
 }
 
 } // namespace vyre

@@ -7,9 +7,12 @@
 namespace vyre {
 
 std::string describeTrap(const IntrinsicStmt &Trap, const Sources &Files) {
-  Place Where = Files.resolve(Trap.loc());
+  return describeAt(compose("{} \"{}\"", spelling(Trap.id()), Trap.text()), Trap.loc(), &Files);
+}
+
+std::string describeAt(std::string What, Location Loc, const Sources *Files) {
+  Place Where = Files ? Files->resolve(Loc) : Place();
   Where.File = llvm::sys::path::filename(Where.File).str();
-  std::string What = compose("{} \"{}\"", spelling(Trap.id()), Trap.text());
   if (Where.File.empty())
     return What;
   return compose("{} at {}", What,

@@ -26,10 +26,8 @@ static const Expr *defaultOf(const Decl *Param) {
 }
 
 static Expected<const Decl *> findInput(const Abi &Interface, StringRef Name) {
-  std::vector<const Decl *> Candidates = Interface.Params;
-  llvm::append_range(Candidates, Interface.Sizes);
   SmallVector<StringRef> Accepted;
-  for (const Decl *Named : Candidates) {
+  for (const Decl *Named : Interface.inputs()) {
     if (Named->Name == Name && !takesInput(Named))
       return badInput("'{}' is a result, so it takes no input; remove --in {}, or declare it as "
                       "'inout'",

@@ -10,7 +10,7 @@
 
 namespace vyre {
 
-static double medianOf(ArrayRef<Timings> Runs, function_ref<double(const Timings &)> Pick) {
+static double medianOf(ArrayRef<RunTimes> Runs, function_ref<double(const RunTimes &)> Pick) {
   SmallVector<double> Samples(llvm::map_range(Runs, Pick));
   llvm::sort(Samples);
   return (Samples[(Samples.size() - 1) / 2] + Samples[Samples.size() / 2]) / 2;
@@ -23,34 +23,31 @@ static uint64_t bytesMoved(const RunPlan &Plan) {
   return Bytes;
 }
 
-static std::vector<LaunchTime> launchTimes(const RunPlan &Plan, ArrayRef<Command> Commands,
-                                           ArrayRef<Timings> Runs) {
+static std::vector<LaunchTime> launchTimes(ArrayRef<RunTimes> Runs) {
   std::vector<LaunchTime> Launches;
-  size_t Index = 0;
-  for (const PlannedStep &Next : Plan.Steps) {
-    const auto *Launch = std::get_if<PlannedLaunch>(&Next);
-    if (!Launch)
-      continue;
-    while (!std::holds_alternative<DispatchCommand>(Commands[Index]))
-      ++Index;
-    Launches.push_back({Launch->Entry->Name,
-                        medianOf(Runs, [&](const Timings &Run) { return Run.PerCommand[Index]; })});
-    ++Index;
+  for (const auto [Index, Step] : llvm::enumerate(Runs.back().Launches)) {
+    // The order of atomics may send runs along different paths.
+    const auto OneLaunch = [&, Index = Index](const RunTimes &Run) {
+      const RunTimes::Step Own =
+          Index < Run.Launches.size() ? Run.Launches[Index] : RunTimes::Step();
+      return Own.Total / static_cast<double>(std::max<uint64_t>(Own.Count, 1));
+    };
+    if (Step.Entry)
+      Launches.push_back({Step.Entry->kernelName().str(), medianOf(Runs, OneLaunch), Step.Count});
   }
   return Launches;
 }
 
-BenchmarkReport summarizeRuns(const RunPlan &Plan, ArrayRef<Command> Commands,
-                              ArrayRef<Timings> Runs) {
+BenchmarkReport summarizeRuns(const RunPlan &Plan, ArrayRef<RunTimes> Runs) {
   assert(!Runs.empty() && "no runs have no median");
   BenchmarkReport Report;
   Report.DeviceName = Plan.DeviceName;
   Report.Runs = Runs.size();
-  Report.MedianMs = medianOf(Runs, [](const Timings &Run) { return Run.Total; });
-  Report.MinMs = std::ranges::min_element(Runs, {}, &Timings::Total)->Total;
+  Report.MedianMs = medianOf(Runs, [](const RunTimes &Run) { return Run.Total; });
+  Report.MinMs = std::ranges::min_element(Runs, {}, &RunTimes::Total)->Total;
   if (Report.MedianMs > 0)
     Report.GigabytesPerSecond = static_cast<double>(bytesMoved(Plan)) / Report.MedianMs / 1e6;
-  Report.Launches = launchTimes(Plan, Commands, Runs);
+  Report.Launches = launchTimes(Runs);
   return Report;
 }
 
@@ -61,7 +58,8 @@ void printBenchmark(raw_ostream &OS, const BenchmarkReport &Report) {
   const auto ToJson = [](const LaunchTime &Launch) -> Json {
     return Json::object()
         .add("kernel", Launch.KernelName)
-        .add("median_ms", rounded(Launch.MedianMs));
+        .add("median_ms", rounded(Launch.MedianMs))
+        .add("count", Launch.Count);
   };
   Json::object()
       .add("device", Report.DeviceName)

@@ -3,7 +3,11 @@ vyre_add_library(Runtime
     Arguments.cpp
     Benchmark.cpp
     DataShape.cpp
+    DeviceHost.cpp
     Execution.cpp
+    Host.cpp
+    HostEvaluate.cpp
+    HostLaunch.cpp
     HostValues.cpp
     PrintPlan.cpp
     RunPlan.cpp

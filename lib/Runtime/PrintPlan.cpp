@@ -1,5 +1,6 @@
 #include "vyre/Runtime/RunPlan.h"
 
+#include "vyre/Plan/Resident.h"
 #include "vyre/Support/Json.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -7,52 +8,62 @@
 
 namespace vyre {
 
+static std::optional<uint64_t> fieldOf(const PlannedLaunch &Launch, StringRef Name) {
+  for (const ParameterField &Field : Launch.Entry->Parameters.Fields)
+    if (Field.Name == Name && Field.bytes() > 0)
+      return Value::load(Type::U32, &Launch.Parameters[Field.Offset]).bits();
+  return std::nullopt;
+}
+
 static Json toJson(const PlannedLaunch &Launch) {
   const EntryPoint &Entry = *Launch.Entry;
-  return Json::object()
-      .add("kernel", Entry.Name)
-      .add("element_count", Launch.ElementCount)
+  Json Object = Json::object().add("kernel", Entry.kernelName());
+  if (Entry.kernelName() != Entry.Name)
+    Object.add("entry_point", Entry.Name);
+  Object.add("element_count", Launch.ElementCount)
       .add("param_words", Json::array(Launch.Words))
       .add("params", Json::object()
                          .add("delivery", spelling(Entry.Parameters.Via))
                          .add("bytes", Entry.Parameters.Bytes))
       .add("workgroup_size", Json::array(Entry.WorkgroupSize))
-      .add("workgroups", Json::array(Launch.Workgroups))
+      .add("workgroups", Launch.Counts ? Json() : Json::array(Launch.Workgroups))
       .add("shared_bytes", Entry.SharedBytes);
+  if (const std::optional<uint64_t> Workers = fieldOf(Launch, WorkerGroupsField))
+    Object.add("resident", Json::object()
+                               .add("worker_groups", *Workers)
+                               .add("workgroup_size_x", Entry.WorkgroupSize[0])
+                               .add("slot_count", fieldOf(Launch, SlotCountField).value_or(0))
+                               .add("dispatch_grid", Json::array(Launch.Workgroups)));
+  return Object;
 }
 
-static Json toJson(const PlannedBuffer &Memory, ArrayRef<PlannedStep> Steps) {
-  const bool IsZeroed = llvm::any_of(Steps, [&](const PlannedStep &Next) {
-    const auto *Zero = std::get_if<ZeroStep>(&Next);
-    return Zero && Zero->Target == Memory.Param;
-  });
+static Json toJson(const PlannedBuffer &Memory) {
   return Json::object()
       .add("name", Memory.Param->Name)
       .add("kind", spelling(Memory.Param->Role))
       .add("type", toString(Memory.Param->Ty))
       .add("shape", Json::array(Memory.Shape))
       .add("bytes", Memory.Bytes)
-      .add("zeroed", IsZeroed);
+      .add("zeroed", Memory.IsZeroed);
 }
 
 void printPlan(raw_ostream &OS, const RunPlan &Plan) {
   Json Sizes = Json::object();
-  for (const auto &[Size, Count] : Plan.Sizes)
-    Sizes.add(Size->Name, Count);
+  for (const Variable *Size : Plan.Interface->Sizes)
+    Sizes.add(Size->Name, Plan.Values.get(Size).bits());
   Json Buffers = Json::array();
-  for (const PlannedBuffer &Memory : Plan.Buffers)
-    Buffers.push(toJson(Memory, Plan.Steps));
-  Json Launches = Json::array();
-  for (const PlannedStep &Next : Plan.Steps)
-    if (const auto *Launch = std::get_if<PlannedLaunch>(&Next))
-      Launches.push(toJson(*Launch));
-
-  Json::object()
-      .add("device", Plan.DeviceName)
-      .add("sizes", std::move(Sizes))
-      .add("buffers", std::move(Buffers))
-      .add("launches", std::move(Launches))
-      .print(OS, JsonStyle::Readable);
+  for (const auto &Memory : llvm::concat<const PlannedBuffer>(Plan.Buffers, Plan.Temporaries))
+    Buffers.push(toJson(Memory));
+  Json Root = Json::object()
+                  .add("device", Plan.DeviceName)
+                  .add("sizes", std::move(Sizes))
+                  .add("buffers", std::move(Buffers))
+                  .add("launches", Json::array(Plan.Launches, [](const PlannedLaunch &Launch) {
+                         return toJson(Launch);
+                       }));
+  if (!Plan.IsComplete)
+    Root.add("complete", false);
+  Root.print(OS, JsonStyle::Readable);
   OS << '\n';
 }
 

@@ -10,9 +10,8 @@ namespace vyre::spirv {
 
 /// What the functions of one kernel share.
 struct KernelState {
-  KernelState(ModuleWriter &Module, const Kernel &K, const EntryPoint &Entry,
-              const LaunchStep &Launch, const Target &Device)
-      : Module(Module), K(K), Entry(Entry), Memory(Module, K, Entry, Launch, Device) {}
+  KernelState(ModuleWriter &Module, const Kernel &K, const EntryPoint &Entry, const Target &Device)
+      : Module(Module), K(K), Entry(Entry), Memory(Module, K, Entry, Device) {}
 
   ModuleWriter &Module;
   const Kernel &K;

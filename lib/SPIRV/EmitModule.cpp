@@ -5,6 +5,8 @@
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/raw_ostream.h"
 
+#include <deque>
+
 namespace vyre {
 
 using namespace spirv;
@@ -24,19 +26,43 @@ static void setFloatMode(ModuleWriter &Module, Id Function, spv::ExecutionMode M
   }
 }
 
-Expected<SpirvWords> emitSpirv(const Kernel &K, Abi &Interface, const Target &Device,
-                               Diagnostics &Diags) {
-  const auto &Launch = std::get<LaunchStep>(Interface.Steps.back());
-  const EntryPoint &Entry = Interface.EntryPoints[Launch.Entry];
+/// A module must have an entry point, even for a pipeline that launches nothing.
+static void addIdleEntryPoint(ModuleWriter &Module) {
+  const Id Void = Module.type(Type::Void);
+  const Id Function = Module.newId();
+  Module.Functions.add(spv::Op::OpFunction, {Void, Function, spv::FunctionControlMask::MaskNone,
+                                             Module.internType(spv::Op::OpTypeFunction, {Void})});
+  Module.Functions.add(spv::Op::OpLabel, {Module.newId()});
+  Module.Functions.add(spv::Op::OpReturn);
+  Module.Functions.add(spv::Op::OpFunctionEnd);
+  Module.addEntryPoint(Function, "idle");
+  Module.ExecutionModes.add(spv::Op::OpExecutionMode,
+                            {Function, spv::ExecutionMode::LocalSize, 1, 1, 1});
+}
+
+Expected<SpirvWords> emitSpirv(ArrayRef<const Kernel *> Kernels, Abi &Interface,
+                               const Target &Device, Diagnostics &Diags) {
   ModuleWriter Module;
-  KernelState State(Module, K, Entry, Launch, Device);
-  const Id Function = BodyEmitter(State).emitKernel();
-  Module.ExecutionModes.add(spv::Op::OpExecutionMode, {Function, spv::ExecutionMode::LocalSize,
-                                                       ArrayRef<uint32_t>(Entry.WorkgroupSize)});
-  setFloatMode(Module, Function, spv::ExecutionMode::SignedZeroInfNanPreserve,
-               Feature::PreserveSpecials16, Device);
-  setFloatMode(Module, Function, spv::ExecutionMode::RoundingModeRTE, Feature::RoundToEven16,
-               Device);
+  // One kernel may need a memory model, which all of them then have.
+  std::deque<KernelState> States;
+  for (auto [K, Entry] : llvm::zip_equal(Kernels, Interface.EntryPoints))
+    States.emplace_back(Module, *K, Entry, Device);
+  SmallVector<Id> Functions;
+  for (KernelState &State : States) {
+    Functions.push_back(BodyEmitter(State).emitKernel());
+    Module.addEntryPoint(Functions.back(), State.Entry.Name);
+    Module.ExecutionModes.add(spv::Op::OpExecutionMode,
+                              {Functions.back(), spv::ExecutionMode::LocalSize,
+                               ArrayRef<uint32_t>(State.Entry.WorkgroupSize)});
+  }
+  if (Functions.empty())
+    addIdleEntryPoint(Module);
+  for (const Id Function : Functions) {
+    setFloatMode(Module, Function, spv::ExecutionMode::SignedZeroInfNanPreserve,
+                 Feature::PreserveSpecials16, Device);
+    setFloatMode(Module, Function, spv::ExecutionMode::RoundingModeRTE, Feature::RoundToEven16,
+                 Device);
+  }
 
   for (const auto &[Needed, Loc] : Module.features()) {
     Interface.Features.insert(Needed);
@@ -52,7 +78,7 @@ Expected<SpirvWords> emitSpirv(const Kernel &K, Abi &Interface, const Target &De
   std::string Embedded;
   llvm::raw_string_ostream OS(Embedded);
   printAbi(OS, Interface, /*Compact=*/true);
-  return Module.finish(Function, Entry.Name, StringRef(Embedded).rtrim('\n'));
+  return Module.finish(StringRef(Embedded).rtrim('\n'));
 }
 
 } // namespace vyre

@@ -92,6 +92,8 @@ void BodyEmitter::emit(const Stmt *S) {
     return emitBarrier();
   case StmtKind::Intrinsic:
     return emitReport(cast<IntrinsicStmt>(S));
+  case StmtKind::Launch:
+    llvm_unreachable("only a pipeline launches");
   }
 }
 

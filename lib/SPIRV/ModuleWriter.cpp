@@ -195,8 +195,13 @@ static SmallVector<StringRef> piecesOf(StringRef Text) {
   return Pieces;
 }
 
-std::vector<uint32_t> ModuleWriter::finish(Id Function, StringRef EntryName,
-                                           StringRef EmbeddedAbi) const {
+void ModuleWriter::addEntryPoint(Id Function, StringRef Name) {
+  EntryPoints.add(spv::Op::OpEntryPoint,
+                  {spv::ExecutionModel::GLCompute, Function, Name, Interface});
+  Interface.clear();
+}
+
+std::vector<uint32_t> ModuleWriter::finish(StringRef EmbeddedAbi) const {
   // Version 1.3 has storage buffers and subgroups, and lets an entry point list only its inputs.
   constexpr uint32_t Version = 0x00010300;
   const SmallVector<StringRef> Pieces = piecesOf(EmbeddedAbi);
@@ -211,7 +216,7 @@ std::vector<uint32_t> ModuleWriter::finish(Id Function, StringRef EntryName,
   All.add(spv::Op::OpMemoryModel,
           {spv::AddressingModel::Logical,
            usesVulkanMemoryModel() ? spv::MemoryModel::Vulkan : spv::MemoryModel::GLSL450});
-  All.add(spv::Op::OpEntryPoint, {spv::ExecutionModel::GLCompute, Function, EntryName, Interface});
+  All.append(EntryPoints);
   All.append(ExecutionModes);
   for (auto [Index, Piece] : llvm::enumerate(Pieces))
     All.add(spv::Op::OpString, {NextId + Index, StringRef((AbiPrefix + Piece).str())});

@@ -94,8 +94,10 @@ public:
   /// The float types that the code computes with.
   const std::set<Type::Kind> &floatTypes() const { return FloatTypes; }
 
+  /// Its interface is the inputs that were declared since the last one.
+  void addEntryPoint(Id Function, StringRef Name);
   /// Writes the header and joins the sections.
-  std::vector<uint32_t> finish(Id Function, StringRef EntryName, StringRef EmbeddedAbi) const;
+  std::vector<uint32_t> finish(StringRef EmbeddedAbi) const;
 
   /// The place in the program that is being encoded.
   Location At;
@@ -114,6 +116,7 @@ private:
   std::set<spv::Capability> Capabilities = {spv::Capability::Shader};
   std::set<StringRef> Extensions;
   SmallVector<Id> Interface;
+  Section EntryPoints;
 };
 
 } // namespace vyre::spirv

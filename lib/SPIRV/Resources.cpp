@@ -1,6 +1,7 @@
 #include "Resources.h"
 
 #include "vyre/IR/Walk.h"
+#include "vyre/Plan/Layout.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -9,12 +10,12 @@ namespace vyre::spirv {
 using spv::Decoration;
 
 Resources::Resources(ModuleWriter &Module, const Kernel &K, const EntryPoint &Entry,
-                     const LaunchStep &Launch, const Target &Device)
-    : Module(Module), Entry(Entry), Launch(Launch), Device(Device) {
-  for (auto [Memory, Bound] : llvm::zip(Launch.Buffers, Entry.Bindings))
-    Bindings[Memory] = &Bound;
+                     const Target &Device)
+    : Module(Module), Entry(Entry), Device(Device) {
+  for (auto [Declared, Bound] : llvm::zip(bindingsOf(K), Entry.Bindings))
+    Bindings[Declared.Target] = &Bound;
   survey(K);
-  declareParameterBlock();
+  declareParameterBlock(K);
 }
 
 void Resources::survey(const Kernel &K) {
@@ -58,7 +59,7 @@ static Type asWord(Type T, bool WidensNarrow) {
   return T.isBool() || (WidensNarrow && T.bits() < 32) ? Type(Type::U32, T.lanes()) : T;
 }
 
-void Resources::declareParameterBlock() {
+void Resources::declareParameterBlock(const Kernel &K) {
   const bool IsUniform = Entry.Parameters.Via == Delivery::Uniform;
   ParameterStorage = IsUniform ? StorageClass::Uniform : StorageClass::PushConstant;
   const Id Struct = Module.newId();
@@ -72,14 +73,14 @@ void Resources::declareParameterBlock() {
   };
 
   AddMember(nullptr, "element_count", Module.type(Type::U32), 0);
-  SmallVector<const Buffer *> BySlot(Launch.Buffers.begin(), Launch.Buffers.end());
+  SmallVector<const Buffer *> BySlot(llvm::make_first_range(Bindings));
   llvm::sort(BySlot, [&](const Buffer *L, const Buffer *R) {
     return Bindings[L]->Slot < Bindings[R]->Slot;
   });
   for (const Buffer *Memory : BySlot)
     AddMember(Memory, compose("{}_len", Memory->Name), Module.type(Type::U32),
               (Bindings[Memory]->Slot + 1) * sizeof(uint32_t));
-  for (auto [Source, Field] : llvm::zip(Launch.Fields, Entry.Parameters.Fields)) {
+  for (auto [Source, Field] : llvm::zip(fieldsOf(K), Entry.Parameters.Fields)) {
     Module.At = Source->Loc;
     const Id Element = Module.type(asWord(Field.Ty, /*WidensNarrow=*/true));
     AddMember(Source, Field.Name,

@@ -23,8 +23,7 @@ struct Pointer {
 /// Each variable is declared when the code first needs it.
 class Resources {
 public:
-  Resources(ModuleWriter &Module, const Kernel &K, const EntryPoint &Entry,
-            const LaunchStep &Launch, const Target &Device);
+  Resources(ModuleWriter &Module, const Kernel &K, const EntryPoint &Entry, const Target &Device);
 
   /// Whether a buffer of narrow elements is bound as words, which element() then counts.
   bool isPacked(const Buffer *Memory) const;
@@ -53,7 +52,7 @@ private:
   };
 
   void survey(const Kernel &K);
-  void declareParameterBlock();
+  void declareParameterBlock(const Kernel &K);
   Array declare(const Access &Place);
   Array declareBound(const Access &Place, Type Stored);
   Id declareBlock(StringRef Name, StorageClass Where, Id OnlyMember, const Binding &Bound);
@@ -64,7 +63,7 @@ private:
 
   ModuleWriter &Module;
   const EntryPoint &Entry;
-  const LaunchStep &Launch;
+
   const Target &Device;
 
   llvm::DenseSet<const Buffer *> StoredAsBits, AccessedWide, AccessedAcrossBarriers;

@@ -9,6 +9,7 @@ vyre_add_library(Tools
     Results.cpp
     Run.cpp
     RunOptions.cpp
+    Temporaries.cpp
     Tool.cpp
     Translate.cpp
   USES Interpreter SPIRV Transforms Vulkan)

@@ -32,9 +32,9 @@ Error Checks::report(ArrayRef<Finding> Findings) {
   return Options.Check == CheckMode::Off ? diagnosed(ExitCode::CannotRun) : verdict();
 }
 
-Error Checks::runReference(const Kernel *K, const std::map<std::string, Array> &Inputs,
+Error Checks::runReference(const Module &M, const std::map<std::string, Array> &Inputs,
                            const Target &Device) {
-  VYRE_TRY(Reference, interpret(K, Inputs, interpreterOptions(Device.SubgroupSize)));
+  VYRE_TRY(Reference, interpret(M, Inputs, interpreterOptions(Device.SubgroupSize)));
   return report(Reference->Findings);
 }
 

@@ -19,8 +19,8 @@ public:
   /// Fails on an error, after which the results mean nothing and a device might hang.
   Error report(ArrayRef<Finding> Findings);
 
-  /// Runs the kernel in the interpreter, reports its findings, and keeps its results.
-  Error runReference(const Kernel *K, const std::map<std::string, Array> &Inputs,
+  /// Runs the program in the interpreter, reports its findings, and keeps its results.
+  Error runReference(const Module &M, const std::map<std::string, Array> &Inputs,
                      const Target &Device);
   /// Does nothing where no reference has run.
   Error compare(Execution &Job, const RunPlan &Plan);

@@ -1,4 +1,5 @@
 #include "vyre/Tools/Compile.h"
+#include "Temporaries.h"
 
 #include "vyre/IR/Rewriter.h"
 #include "vyre/Plan/Layout.h"
@@ -19,11 +20,15 @@ static Expected<Executable> readCompiled(StringRef Bytes, const ProgramOptions &
                                          Context &Ctx) {
   if (!Options.Definitions.empty() || !Options.Grid.empty())
     return needsProgram(Options.Grid.empty() ? "-D" : "--grid");
+  if (Options.Resident)
+    return needsProgram("--resident");
   VYRE_TRY(SpirvWords Words, readSpirv(Bytes));
   VYRE_CHECK(validateSpirv(Words));
   VYRE_TRY(Abi Interface, recoverAbi(Words, Ctx));
   if (Options.Entry && Options.Entry != Interface.Name)
     return badInput("the module holds only '{}'; leave out --entry", Interface.Name);
+  if (Options.SingleDispatch)
+    VYRE_CHECK(checkSingleDispatch(Interface));
   return Executable{std::move(Interface), std::move(Words)};
 }
 
@@ -40,6 +45,7 @@ Expected<Entry> readEntry(ProgramOptions &Options, Workspace &Work) {
   Expected<Module> Selected = selectEntry(M, Options.Entry);
   if (!Selected)
     return withContext(Input.Name, Selected.takeError());
+  VYRE_CHECK(exposeTemporaries(*Selected, Options.Requested, Work));
   return std::move(*Selected);
 }
 
@@ -66,8 +72,9 @@ static const Kernel *distrustOverwritten(const Kernel *K, Builder &B) {
   return editBuffers(K, B, [](const Buffer *, Buffer &Draft) { Draft.IsOverwritten = false; });
 }
 
-static void warnOfShapelessResults(const Kernel &K, Diagnostics &Diags) {
-  const SmallVector<BoundBuffer> Bindings = bindingsOf(K);
+static void warnOfShapelessResults(const Module &M, Diagnostics &Diags) {
+  const Kernel *K = M.findKernel(M.entry()->Name);
+  const SmallVector<BoundBuffer> Bindings = K ? bindingsOf(*K) : SmallVector<BoundBuffer>();
   if (!Bindings.empty() &&
       llvm::all_of(Bindings, [](const BoundBuffer &Bound) { return Bound.Target->lacksShape(); }))
     Diags
@@ -77,39 +84,67 @@ static void warnOfShapelessResults(const Kernel &K, Diagnostics &Diags) {
         .fix("give it a shape, as in '{}[n]'", Bindings[0].Target->Ty);
 }
 
+static PassContext contextFor(const ProgramOptions &Options, const Target &Device, Builder &B,
+                              Workspace &Work) {
+  PassContext Context{B, Work.Diags, Device};
+  Context.MayAddLaunches = !Options.SingleDispatch;
+  if (Options.Resident)
+    Context.Resident = ResidentRequest{*Options.Resident};
+  return Context;
+}
+
 Expected<Executable> compile(Entry Read, const Target &Device, const ProgramOptions &Options,
                              Workspace &Work) {
   if (auto *Compiled = std::get_if<Executable>(&Read))
     return std::move(*Compiled);
   auto &M = std::get<Module>(Read);
   Builder B(Work.Ctx);
-  PassContext Context{B, Work.Diags, Device};
-  warnOfShapelessResults(*M.Kernels[0], Work.Diags);
-  const DispatchTraits AsWritten = dispatchTraitsOf(*M.Kernels[0]);
-  if (!Options.AllowUnchecked)
-    M.Kernels[0] = distrustOverwritten(inlineFunctions(M, Context).Kernels[0], B);
+  PassContext Context = contextFor(Options, Device, B, Work);
+  warnOfShapelessResults(M, Work.Diags);
+  LayoutOptions HowToLayOut = {Device, Options.Inlining, &Work.Diags.sources()};
+  for (const Kernel *K : M.Kernels)
+    HowToLayOut.AsWritten[K->Name] = dispatchTraitsOf(*K);
+  if (!Options.AllowUnchecked) {
+    M = inlineFunctions(M, Context);
+    for (const Kernel *&K : M.Kernels)
+      K = distrustOverwritten(K, B);
+  }
 
-  VYRE_CHECK(PassManager(Context).run(compilerPipeline(Options.Tune), M, /*VerifyEach=*/false));
-  const Kernel &Lowered = *M.Kernels[0];
-  VYRE_TRY(Abi Interface, layOut(Lowered, AsWritten, Device, Options.Inlining, B));
-  VYRE_CHECK(checkRequirements(Interface, Device));
-  VYRE_TRY(SpirvWords Words, emitSpirv(Lowered, Interface, Device, Work.Diags));
+  VYRE_CHECK(PassManager(Context).run(compilerPipeline(Options.Tune, Options.Resident.has_value()),
+                                      M, /*VerifyEach=*/false));
+  VYRE_TRY(Layout Laid, layOut(M, HowToLayOut, B));
+  if (Options.SingleDispatch)
+    VYRE_CHECK(checkSingleDispatch(Laid.Interface));
+  VYRE_CHECK(checkRequirements(Laid.Interface, Device));
+  VYRE_TRY(SpirvWords Words, emitSpirv(Laid.Kernels, Laid.Interface, Device, Work.Diags));
   VYRE_CHECK(validateSpirv(Words));
-  return Executable{std::move(Interface), std::move(Words)};
+  return Executable{std::move(Laid.Interface), std::move(Words)};
 }
 
-Expected<const Kernel *> kernelOf(const Entry &Read, StringRef Option) {
-  if (const auto *M = std::get_if<Module>(&Read))
-    return M->Kernels[0];
-  return needsProgram(Option);
-}
-
-Expected<InterpretedKernel> prepareToInterpret(const Entry &Read, const ProgramOptions &Options,
-                                               Workspace &Work) {
-  VYRE_TRY(const Kernel *K, kernelOf(Read, "--device=interp"));
-  warnOfShapelessResults(*K, Work.Diags);
+Expected<Module> programToInterpret(const Entry &Read, StringRef Option, Workspace &Work) {
+  const auto *M = std::get_if<Module>(&Read);
+  if (!M)
+    return needsProgram(Option);
   Builder B(Work.Ctx);
-  return layOutForInterpreter(K, Options.Inlining, B);
+  const Target Limits = interpreterTarget();
+  PassContext Context{B, Work.Diags, Limits};
+  Module Cut = guardIndirect(cutKernels(inlinePipelines(*M, Context), Context), Context);
+  VYRE_CHECK(Work.Diags.status());
+  return Cut;
+}
+
+Expected<InterpretedProgram> prepareToInterpret(const Entry &Read, const ProgramOptions &Options,
+                                                Workspace &Work) {
+  VYRE_TRY(Module M, programToInterpret(Read, "--device=interp", Work));
+  warnOfShapelessResults(M, Work.Diags);
+  Builder B(Work.Ctx);
+  if (Options.Resident) {
+    const Target Limits = interpreterTarget();
+    PassContext Context = contextFor(Options, Limits, B, Work);
+    M = makeResident(M, Context);
+    VYRE_CHECK(Work.Diags.status());
+  }
+  return layOutForInterpreter(M, Options.Inlining, B, &Work.Diags.sources());
 }
 
 } // namespace vyre

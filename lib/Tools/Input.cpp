@@ -103,6 +103,10 @@ Expected<Module> readProgram(const InputFile &Input, ProgramOptions &Options, Wo
   if (Options.Entry) {
     VYRE_TRY(M, selectEntry(M, Options.Entry));
   }
+  if (!Options.Grid.empty() && !M.Pipelines.empty())
+    return badInput("--grid replaces the grid of a kernel, and '{}' is a pipeline; choose a kernel "
+                    "with --entry",
+                    M.entry()->Name);
   for (const Kernel *&K : M.Kernels)
     K = Options.Grid.empty() ? K : withGrid(K, Options.Grid, Work.Ctx);
   if (!Options.AllowUnchecked) {
@@ -112,6 +116,12 @@ Expected<Module> readProgram(const InputFile &Input, ProgramOptions &Options, Wo
     for (const Kernel *K : M.Kernels) {
       const Kernel *WithGrid = spellOutElementCount(K, dispatchTraitsOf(*K), B);
       proveUncheckedAccesses(*WithGrid, WithGrid, Work);
+      if (isLaunchedIndirectly(*K))
+        Work.Diags
+            .error(K->Loc,
+                   "cannot prove that the '@workgroups' of '{}' are within the device's limits",
+                   K->Name)
+            .fix("use 'indirect_dispatch', or vouch for them with --allow-unchecked");
     }
   }
   VYRE_CHECK(Work.Diags.status());
@@ -130,39 +140,22 @@ Error checkDefinitionsUsed(const ProgramOptions &Options) {
   return Error::success();
 }
 
-/// Callers stand after their callees, so one walk backwards finds all that are needed.
-static std::vector<const Function *> calledBy(const Kernel &K,
-                                              ArrayRef<const Function *> Functions) {
-  llvm::DenseSet<const Function *> Called;
-  const auto NoteCalls = [&](Block Body) {
-    forEachExpr(Body, [&](const Expr *E) {
-      if (const auto *Call = dyn_cast<CallExpr>(E))
-        Called.insert(Call->callee());
-    });
-  };
-  NoteCalls(K.Body);
-  for (const Function *F : llvm::reverse(Functions))
-    if (Called.contains(F))
-      NoteCalls(F->Body);
-  std::vector<const Function *> Kept = Functions;
-  llvm::erase_if(Kept, [&](const Function *F) { return !Called.contains(F); });
-  return Kept;
-}
-
 Expected<Module> selectEntry(const Module &M, const std::optional<std::string> &Name) {
-  const auto Names = llvm::map_to_vector(M.Kernels, [](const Kernel *K) { return K->Name; });
+  const SmallVector<StringRef> Names = M.entryNames();
   if (Names.empty())
     return badInput(
         "the program has no kernel; define one, as in 'kernel k(out y: u32[4]) { ... }'");
-  if (!Name && Names.size() > 1)
+  const Routine *Chosen = Name ? M.find(*Name) : M.entry();
+  if (!Chosen && !Name)
     return badInput("the program has {} kernels; choose {} with --entry", Names.size(),
                     quotedList(Names));
-  const auto *Chosen = Name ? llvm::find(Names, *Name) : Names.begin();
-  if (Chosen == Names.end())
-    return badInput("--entry: the program has no kernel '{}'; {}", Name.value_or(""),
+  if (!Chosen)
+    return badInput("--entry: the program has no kernel {}'{}'; {}",
+                    M.Pipelines.empty() ? "" : "or pipeline ", Name.value_or(""),
                     suggest(Name.value_or(""), Names, "choose " + quotedList(Names)));
-  const Kernel *K = M.Kernels[Chosen - Names.begin()];
-  return Module{calledBy(*K, M.Functions), {K}};
+  Module Selected = M;
+  Selected.Entry = Chosen->Name;
+  return withoutUnreachable(Selected);
 }
 
 Expected<Target> readTarget(const std::optional<std::string> &Name) {

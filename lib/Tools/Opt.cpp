@@ -163,6 +163,10 @@ private:
         llvm::outs().is_displayed())
       return badInput("VIR0 is binary, and this is a terminal; use -o FILE, or --emit=vir-hex");
     VYRE_TRY(const Module Chosen, selectEntry(M, std::nullopt));
+    if (!Chosen.Pipelines.empty())
+      return badInput(
+          "VIR0 cannot hold the pipeline '{}'; use text or JSON, or choose a kernel with --entry",
+          Chosen.entry()->Name);
     VYRE_TRY(const std::string Bytes,
              writeVir(*withoutFunctions(Chosen, Work).Kernels[0], Work.Diags));
     Printed << (Options.Emit == Form::Vir ? Bytes : toVirHex(Bytes));

@@ -77,7 +77,8 @@ Expected<Job> prepareJob(Executable Code, const RunOptions &Options, Workspace &
 Error printPlanOf(Executable Code, const Target &Limits, const RunOptions &Options,
                   Workspace &Work) {
   VYRE_TRY(const Job Prepared, prepareJob(std::move(Code), Options, Work));
-  VYRE_TRY(const RunPlan Plan, planRun(Prepared.Code.Interface, Prepared.Given, Limits));
+  VYRE_TRY(const RunPlan Plan,
+           planRun(Prepared.Code.Interface, Prepared.Given, Limits, MostListedLaunches));
   return print([&](raw_ostream &OS) { printPlan(OS, Plan); });
 }
 
@@ -85,7 +86,7 @@ Error plan(Entry Read, const RunOptions &Options, Workspace &Work) {
   const std::optional<std::string> &Named = Options.Program.TargetName;
   VYRE_TRY(const Target Limits, Named ? readTarget(Named) : describeDevice(Options));
   if (Options.wantsInterpreter() && !Named) {
-    VYRE_TRY(InterpretedKernel Laid, prepareToInterpret(Read, Options.Program, Work));
+    VYRE_TRY(InterpretedProgram Laid, prepareToInterpret(Read, Options.Program, Work));
     return printPlanOf({std::move(Laid.Interface), {}}, Limits, Options, Work);
   }
   VYRE_TRY(Executable Code, compile(std::move(Read), Limits, Options.Program, Work));
@@ -97,6 +98,7 @@ Error execute(Job &Prepared, Device &On, Checks &Found, const RunOptions &Option
               Diagnostics &Diags) {
   VYRE_TRY(const RunPlan Plan, planRun(Prepared.Code.Interface, Prepared.Given, On.target()));
   VYRE_TRY(Execution Running, Execution::prepare(On, Prepared.Code.Words, Plan, Prepared.Given));
+  Running.printTo(&llvm::errs());
   Prepared.Given.Data.clear();
   Prepared.Inputs.clear();
   if (Options.BenchmarkRuns == 0) {
@@ -113,7 +115,7 @@ Error execute(Job &Prepared, Device &On, Checks &Found, const RunOptions &Option
 
 Error runInInterpreter(const Entry &Read, Checks &Found, const RunOptions &Options,
                        Workspace &Work) {
-  VYRE_TRY(InterpretedKernel Laid, prepareToInterpret(Read, Options.Program, Work));
+  VYRE_TRY(InterpretedProgram Laid, prepareToInterpret(Read, Options.Program, Work));
   VYRE_TRY(Job Prepared, prepareJob({std::move(Laid.Interface), {}}, Options, Work));
   Observations Seen;
   const std::unique_ptr<Device> On = openInterpreter(
@@ -125,15 +127,17 @@ Error runInInterpreter(const Entry &Read, Checks &Found, const RunOptions &Optio
 }
 
 Error runOnVulkan(Entry Read, Checks &Found, const RunOptions &Options, Workspace &Work) {
-  VYRE_TRY(const Kernel *ToCheck,
-           Options.Check == CheckMode::Off ? nullptr : kernelOf(Read, "--check"));
+  std::optional<Module> ToCheck;
+  if (Options.Check != CheckMode::Off) {
+    VYRE_TRY(ToCheck, programToInterpret(Read, "--check", Work));
+  }
   VYRE_TRY(const std::unique_ptr<Device> On, openVulkanDevice(Options.Device));
   const std::optional<std::string> &Named = Options.Program.TargetName;
   VYRE_TRY(const Target CompileFor, Named ? readTarget(Named) : On->target());
   VYRE_TRY(Executable Code, compile(std::move(Read), CompileFor, Options.Program, Work));
   VYRE_TRY(Job Prepared, prepareJob(std::move(Code), Options, Work));
   if (ToCheck)
-    VYRE_CHECK(Found.runReference(ToCheck, Prepared.Inputs, On->target()));
+    VYRE_CHECK(Found.runReference(*ToCheck, Prepared.Inputs, On->target()));
   VYRE_CHECK(execute(Prepared, *On, Found, Options, Work.Diags));
   VYRE_CHECK(On->close());
   return Prepared.Wanted.deliver();

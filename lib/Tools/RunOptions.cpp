@@ -10,10 +10,12 @@
 namespace vyre {
 
 static void addNamed(OptionTable &Table, StringRef Flag, StringRef Form, StringRef Help,
-                     std::vector<NamedSource> &List) {
-  Table.value(Flag, Form, Help, [Form, &List](StringRef Text) -> Error {
+                     std::vector<NamedSource> &List, std::vector<std::string> *Names = nullptr) {
+  Table.value(Flag, Form, Help, [Form, &List, Names](StringRef Text) -> Error {
     VYRE_TRY(const auto Parts, parseAssignment(Text, Form));
     List.push_back({Parts.first.str(), Parts.second.str()});
+    if (Names)
+      Names->push_back(Parts.first.str());
     return Error::success();
   });
 }
@@ -47,6 +49,10 @@ static Expected<uint32_t> parseRuns(StringRef Text) {
   return Runs;
 }
 
+static Expected<uint32_t> parseWorkers(StringRef Text) {
+  return Text.empty() ? 0 : parseCount(Text);
+}
+
 static Expected<CheckMode> parseCheckMode(StringRef Text) {
   if (!Text.empty() && Text != "strict")
     return badInput("'{}' is not a kind of check; write --check or --check=strict", Text);
@@ -68,10 +74,11 @@ OptionTable RunOptions::table() {
   addNamed(Table, "--in", "NAME=SOURCE",
            "A buffer, scalar or size: 2.5, 1,2,3, iota:1000, random:64x32, x.npy, x.csv", Inputs);
   addNamed(Table, "--out", "NAME=FILE",
-           "Write a result to .npy, .json, .csv, .tsv, .txt or a raw file", Outputs);
+           "Write a result or a 'temp' to .npy, .json, .csv, .tsv, .txt or a raw file", Outputs,
+           &Program.Requested);
   Table.flag("--json", "Print the other results as JSON", PrintJson);
   addNamed(Table, "--expect", "NAME=SOURCE", "Compare a result, and exit with 2 if it differs",
-           Expectations);
+           Expectations, &Program.Requested);
   Table.optionalValue("--check", "strict",
                       "Look for races and compare with the interpreter; 'strict' fails on warnings",
                       into(Check, parseCheckMode));
@@ -85,6 +92,10 @@ OptionTable RunOptions::table() {
   Program.addCodeOptions(Table);
   Table.value("--grid", "X[,Y[,Z]]", "Replace the kernel's grid, in invocations",
               into(Program.Grid, parseGrid));
+
+  Table.optionalValue("--resident", "GROUPS",
+                      "Run each grid as a queue that persistent workers drain",
+                      into(Program.Resident, parseWorkers));
 
   Table.group("The device");
   Table.value(

@@ -16,7 +16,9 @@ void ProgramOptions::addCommonOptions(OptionTable &Table) {
         Definitions.push_back({Parts.first.str(), Parts.second.str()});
         return Error::success();
       });
-  Table.value("--entry", "NAME", "The kernel to use, where the file has several", Entry);
+  Table.value("--entry", "NAME",
+              "The kernel or pipeline to use (default: the last pipeline, or the only kernel)",
+              Entry);
   Table.value("--link", "FILE", "A program that an imported Call may name; give any number",
               [this](StringRef Path) -> Error {
                 Libraries.push_back(Path.str());

@@ -36,9 +36,9 @@ struct TranslateOptions {
                  "The module, its disassembly, or its ABI as JSON",
                  [this](size_t Index) { Emit = static_cast<Product>(Index); });
     Table.value("--abi", "FILE", "Also write the ABI as JSON", AbiOutput);
-    // A kernel always compiles to one entry point and one launch, so there is nothing to switch.
-    Table.flag("--single-dispatch", "Promise one entry point and one dispatch, for a simple host",
-               [] {});
+    Table.flag("--single-dispatch",
+               "For a simple host: one entry point and one dispatch, or an error",
+               Program.SingleDispatch);
     return Table;
   }
 };

@@ -14,6 +14,7 @@ vyre_add_library(Transforms
     Canonicalize.cpp
     Coarsen.cpp
     CopyLoop.cpp
+    CutKernels.cpp
     DeadCode.cpp
     DeferReturns.cpp
     ExpandAtomics.cpp
@@ -21,14 +22,22 @@ vyre_add_library(Transforms
     FlattenGrid.cpp
     FlattenWorkgroup.cpp
     FoldGrid.cpp
+    Fuse.cpp
+    FusedKernel.cpp
+    FusionRules.cpp
     GuardAccesses.cpp
+    GuardIndirect.cpp
     GuardLoops.cpp
+    HostCode.cpp
     Inline.cpp
+    InlinePipelines.cpp
+    KeptState.cpp
     KernelEditor.cpp
     Library.cpp
     LowerCopies.cpp
     LowerIntrinsics.cpp
     LowerResumes.cpp
+    MakeResident.cpp
     PassManager.cpp
     Pipeline.cpp
     ReleaseWorkgroup.cpp

@@ -32,7 +32,8 @@ public:
     for (auto [Axis, Extent] : llvm::enumerate(Param->Shape))
       if (const Variable *Size = asVariable(Extent))
         substitute(Size, Param->rank() == 1 ? lengthOf(Argument, B)
-                                            : Site.Editor->extentOf(Argument, Axis));
+                         : Site.Editor      ? Site.Editor->extentOf(Argument, Axis)
+                                            : B.exactOnce(Size->Name, Argument->Shape[Axis]));
   }
 
 private:
@@ -67,14 +68,18 @@ const Expr *inlineCall(const Function *Callee, ArrayRef<const Expr *> Arguments,
   return HasResult ? B.ref(Result) : B.boolean(false);
 }
 
+const Kernel *inlineCalls(const Kernel *K, PassContext &Context) {
+  if (!summarize(K->Body).has(Effect::Calls))
+    return K;
+  KernelEditor Editor(K, Context.B);
+  return Editor.finish(Inliner(Context.B, {&Editor, &Context.Diags.sources()}).rewrite(K->Body));
+}
+
 Module inlineFunctions(const Module &M, PassContext &Context) {
-  Module Result{{}, M.Kernels};
-  for (const Kernel *&K : Result.Kernels) {
-    if (!summarize(K->Body).has(Effect::Calls))
-      continue;
-    KernelEditor Editor(K, Context.B);
-    K = Editor.finish(Inliner(Context.B, {&Editor, &Context.Diags.sources()}).rewrite(K->Body));
-  }
+  Module Result = inlinePipelines(M, Context);
+  Result.Functions.clear();
+  for (const Kernel *&K : Result.Kernels)
+    K = inlineCalls(K, Context);
   return Result;
 }
 

@@ -5,11 +5,14 @@
 
 #include "KernelEditor.h"
 
+#include "vyre/Transforms/Passes.h"
+
 namespace vyre {
 
 /// What a call may need besides its arguments. A function with no buffer and no `resume` needs
 /// none.
 struct CallSite {
+  /// Null in a pipeline.
   KernelEditor *Editor = nullptr;
   const Sources *Files = nullptr;
 };
@@ -18,6 +21,8 @@ struct CallSite {
 /// value: `false` for a function with no result.
 const Expr *inlineCall(const Function *Callee, ArrayRef<const Expr *> Arguments, Builder &B,
                        CallSite Site = {});
+
+const Kernel *inlineCalls(const Kernel *K, PassContext &Context);
 
 } // namespace vyre
 

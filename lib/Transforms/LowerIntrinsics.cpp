@@ -20,13 +20,6 @@ public:
       return rewriteChildren(S);
     if (Called->isTrap())
       return appendReport(Called, Intrinsic::Fail, Diags.sources(), B, [&] { B.ret(); });
-    if (Called->id() != Intrinsic::Print) {
-      Diags
-          .error(S->loc(), "this version cannot run '{}'",
-                 Called->id() == Intrinsic::GridBarrier ? "barrier(grid)" : spelling(Called->id()))
-          .fix("run the parts before and after it as kernels of their own");
-      return;
-    }
     for (const Expr *Printed : S->operands())
       if (Printed->has(Effect::Observable))
         B.let("printed", Printed);
@@ -39,7 +32,9 @@ private:
 } // namespace
 
 Module lowerIntrinsics(const Module &M, PassContext &Context) {
-  Module Result = inlineFunctions(M, Context);
+  Module Result = guardIndirect(cutKernels(inlineFunctions(M, Context), Context), Context);
+  if (Context.Diags.errorCount() > 0)
+    return Result;
   for (const Kernel *&K : Result.Kernels) {
     if (const std::optional<OpaqueUse> Found = findOpaqueUse(K->Body))
       Context.Diags.error(Found->Loc, "{}", Found->Message);

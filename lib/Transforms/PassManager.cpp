@@ -1,3 +1,5 @@
+#include "HostCode.h"
+
 #include "vyre/Analysis/Claims.h"
 #include "vyre/Analysis/Verifier.h"
 #include "vyre/IR/Rewriter.h"
@@ -14,16 +16,26 @@ static Module onModule(const Module &M, PassContext &Context) {
   return Function(M, Context);
 }
 
-template <KernelPass *Function>
+template <KernelPass *Function, bool TakesIndirect = false>
 static Module onKernel(const Module &M, PassContext &Context) {
   Module Result = settleGrid(M, Context);
   if (Context.Diags.errorCount() > 0)
     return Result;
   for (const Kernel *&K : Result.Kernels) {
     Context.B.at(K->Loc);
-    K = Function(K, Context);
+    K = TakesIndirect || !isLaunchedIndirectly(*K) ? Function(K, Context) : K;
   }
   return Result;
+}
+
+template <LoweringPass *Function>
+static Module onLowering(const Module &M, PassContext &Context) {
+  return onKernel<Function, /*TakesIndirect=*/true>(M, Context);
+}
+
+template <VariantsPass *Function>
+static Module onVariants(const Module &M, PassContext &Context) {
+  return specializeKernels(settleGrid(M, Context), Function, Context);
 }
 
 ArrayRef<Pass> allPasses() {

@@ -8,14 +8,15 @@
 
 namespace vyre {
 
-std::vector<const Pass *> compilerPipeline(bool Tune) {
+std::vector<const Pass *> compilerPipeline(bool Tune, bool Resident) {
   std::vector<const Pass *> Pipeline;
   const auto Always = [&](StringRef Name) {
     Pipeline.push_back(llvm::find_if(allPasses(), [&](const Pass &P) { return P.Name == Name; }));
     assert(Pipeline.back() != allPasses().end() && "no such pass");
   };
+  // A slot of a resident launch is an invocation of the program as it was written.
   const auto Tuning = [&](StringRef Name) {
-    if (Tune)
+    if (Tune && (!Resident || Name == "canonicalize" || Name == "remove-bounds-checks"))
       Always(Name);
   };
 
@@ -28,6 +29,7 @@ std::vector<const Pass *> compilerPipeline(bool Tune) {
   Tuning("release-workgroup");
   Tuning("structure-returns");
   Tuning("shrink-grid");
+  Tuning("fuse");
   Tuning("flatten-grid");
   Tuning("skip-zeroing");
   Tuning("coarsen");
@@ -38,6 +40,8 @@ std::vector<const Pass *> compilerPipeline(bool Tune) {
   // The grid is still exact here, which is what proves most indices.
   Tuning("remove-bounds-checks");
 
+  if (Resident)
+    Always("make-resident");
   Always("assign-workgroup");
   Always("flatten-workgroup");
   Always("fold-grid");

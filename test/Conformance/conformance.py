@@ -19,12 +19,6 @@ from pathlib import Path
 
 INPUTS = Path(__file__).parent / "Inputs"
 
-# Programs that `run` leaves out, with what they need.
-NOT_RUN = {
-    "stmt_grid_barrier": "barrier(grid)",
-    "stmt_collectives": "collectives",
-}
-
 # These are written as version 6, so their bytes change once.
 OLD_VERSIONS = {"prog_wire_version_4", "prog_wire_version_5"}
 
@@ -131,9 +125,7 @@ def main():
     if arguments.check == "run":
         width = json.loads(tool("vyre-run", "--describe-device", *options))["subgroup_size"]
         for program in chosen:
-            if program.stem in NOT_RUN:
-                skipped[program] = NOT_RUN[program.stem]
-            elif records[program]["subgroup_size"] not in (None, width):
+            if records[program]["subgroup_size"] not in (None, width):
                 skipped[program] = f"subgroups of {records[program]['subgroup_size']}"
     for program, need in skipped.items():
         print(f"{program.stem}: skipped, since it needs {need}")

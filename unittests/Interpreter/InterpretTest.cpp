@@ -16,18 +16,18 @@ using testing::HasSubstr;
 
 class Interpret : public testing::Test {
 protected:
-  const Kernel *parse(StringRef Text) {
-    const Module M = parseText(Diags.sources().add("test.vyre", Text), Ctx, Diags);
+  Module parse(StringRef Text) {
+    Module M = parseText(Diags.sources().add("test.vyre", Text), Ctx, Diags);
     unwrap(Diags.status());
-    return M.Kernels[0];
+    return M;
   }
 
   /// Why `y` may differ on a device. The body also has `x`, `c` and `u` to work with.
   std::string latitudeOf(StringRef Body, StringRef Attribute = "") {
-    const Kernel *K = parse(compose("{} kernel k(out x: f32[4], out c: u32[1], out u: f32[4], "
-                                    "out y: f32[4]) { let i = global_id.x; {} }",
-                                    Attribute, Body));
-    return unwrap(interpret(K, {}, {.Check = true})).MayDiffer["y"].Cause.str();
+    const Module M = parse(compose("{} kernel k(out x: f32[4], out c: u32[1], out u: f32[4], "
+                                   "out y: f32[4]) { let i = global_id.x; {} }",
+                                   Attribute, Body));
+    return unwrap(interpret(M, {}, {.Check = true})).MayDiffer["y"].Cause.str();
   }
 
   /// Checks one kernel against a device that wrongly runs another.
@@ -38,7 +38,7 @@ protected:
     unwrap(Found.runReference(parse(Written), {}, Target()));
 
     Builder B(Ctx);
-    const InterpretedKernel Laid = unwrap(layOutForInterpreter(parse(Run), InlineMode::Auto, B));
+    const InterpretedProgram Laid = unwrap(layOutForInterpreter(parse(Run), InlineMode::Auto, B));
     Observations Seen;
     const std::unique_ptr<Device> On = openInterpreter(Laid.Code, {}, Seen);
     const Arguments Given = unwrap(readArguments(Laid.Interface, {}));
@@ -55,16 +55,16 @@ protected:
 };
 
 TEST_F(Interpret, TakesAndGivesArrays) {
-  const Kernel *K = parse("kernel k(a: i32, inout y: i32[n]) { y[global_id.x] *= a; }");
+  const Module M = parse("kernel k(a: i32, inout y: i32[n]) { y[global_id.x] *= a; }");
   std::map<std::string, Array> Inputs;
   Inputs.emplace("a", unwrap(readArray("-3", Type::I32)));
   Inputs.emplace("y", unwrap(readArray("1,2", Type::I32)));
-  const Interpretation Run = unwrap(interpret(K, Inputs));
+  const Interpretation Run = unwrap(interpret(M, Inputs));
   EXPECT_EQ(toString(Run.Results.at("y").at(1)), "-6");
   EXPECT_EQ(toString(Inputs.at("y").at(1)), "2");
 
   Inputs.at("y") = unwrap(readArray("1,2", Type::U8));
-  EXPECT_EQ(messageOf(interpret(K, Inputs)), "input 'y': the array holds u8; supply i32");
+  EXPECT_EQ(messageOf(interpret(M, Inputs)), "input 'y': the array holds u8; supply i32");
 }
 
 TEST_F(Interpret, StopsAtTheStepBudget) {

@@ -68,24 +68,10 @@ TEST(Abi, PrintsWhatItRead) {
 TEST(Abi, StepsPointAtDeclarations) {
   Context Ctx;
   const Abi Interface = unwrap(parseAbi(Sample, Ctx));
-  const auto &Launch = std::get<LaunchStep>(Interface.Steps.at(2));
+  const LaunchStep Launch = launchStepOf(*cast<LaunchStmt>(Interface.Steps[2]), Interface);
   EXPECT_EQ(asVariable(Launch.ElementCount), Interface.Sizes.at(0));
-  EXPECT_EQ(Launch.Buffers.at(2), Interface.Params.at(2));
-  EXPECT_EQ(Launch.Fields.at(2), std::get<LetStep>(Interface.Steps[0]).Derived);
-}
-
-TEST(Abi, ALetYieldsToTheCallersNames) {
-  Context Ctx;
-  Builder B(Ctx);
-  Abi Interface;
-  Interface.Sizes = {B.variable("n", Type::U32, VariableKind::Size)};
-  Variable Draft("n", Type::U32, VariableKind::Derived);
-  Draft.Init = B.ref(Interface.Sizes[0]);
-  const Variable *First = B.declare(Draft);
-  Draft.Init = B.ref(First);
-  Interface.Steps = {LetStep{First}, LetStep{B.declare(Draft)}};
-  EXPECT_THAT(printed(Interface, true), HasSubstr(R"([{"let":"n_1","type":"u32","value":"n"},)"
-                                                  R"({"let":"n_2","type":"u32","value":"n_1"}])"));
+  EXPECT_EQ(Launch.Buffers[2], Interface.Params.at(2));
+  EXPECT_EQ(asVariable(Launch.Fields[2]), cast<LetStmt>(Interface.Steps[0])->variable());
 }
 
 /// Replacing `From` by `To` in the sample gives a message that starts with `Message`.
@@ -134,7 +120,10 @@ constexpr auto Damages = std::to_array<Damage>({
     {R"(["n", 2])", R"(["n", "z"])", "steps[0].value"},
     {R"("let": "half")", R"("let": "n")", "steps[0].let: the name 'n' is already taken"},
     {R"("zero": "y")", R"("zero": "z")", "steps[1].zero: 'z' is read-only"},
-    {R"("zero": "y")", R"("wait": "y")", "steps[1]: no key says which kind of step"},
+    {R"("zero": "y")", R"("wait": "y")", "steps[1]: no key says which kind of statement"},
+    {R"("zero": "y")", R"("free": "y")", "steps[1].free: only an ABI frees memory, and only that of a 'temp'"},
+    {R"("zero": "y")", R"("barrier": "workgroup")", "steps[1]: a pipeline runs on the host"},
+    {R"("zero": "y")", R"("break": null)", "steps[1]: 'break' is not inside a loop"},
     {R"("launch": "main")", R"("launch": "other")", "steps[2].launch: there is no entry point named 'other'"},
     {R"("element_count": "n")", R"("element_count": {"id": "global_id", "axis": "x"})", "steps[2].element_count: "},
     {R"(["half", 1, 1])", R"([{"load": "t", "index": [0]}, 1, 1])", "steps[2].workgroups[0]: "},
@@ -142,11 +131,10 @@ constexpr auto Damages = std::to_array<Damage>({
     {R"(["y", "z", "t"])", R"(["y", "z"])", "steps[2].buffers: expected 3 elements"},
     {R"(["y", "z", "t"])", R"(["z", "z", "t"])", "steps[2].buffers[0]: 'z' is read-only"},
     {R"(["y", "z", "t"])", R"(["y", "p", "t"])", "steps[2].buffers[1]: 'p' travels in the parameter block"},
-    {R"(["y", "z", "t"])", R"(["y", "z", "z"])", "steps[2].buffers[2]: 'z' has no constant shape"},
     {R"(["y", "z", "t"])", R"(["y", "n", "t"])", "steps[2].buffers[1]: 'n' is a variable"},
-    {R"(["a", "p", "half"])", R"(["n", "p", "half"])", "steps[2].fields[0]: 'n' is u32, but the field 'a' is f32"},
+    {R"(["a", "p", "half"])", R"(["n", "p", "half"])", "steps[2].fields[0]: this is u32, but the field 'a' is f32"},
     {R"(["a", "p", "half"])", R"(["a", "p", "t"])", "steps[2].fields[2]: 't' is not a 'push' buffer"},
-    {R"("count": 3)", R"("count": 2)", "steps[2].fields[1]: 'p' is u8[3], but the field 'p' is u8[2]"},
+    {R"("count": 3)", R"("count": 2)", "steps[2].fields[1]: this is u8[3], but the field 'p' is u8[2]"},
 });
 // clang-format on
 

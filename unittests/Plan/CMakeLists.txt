@@ -4,5 +4,6 @@ vyre_add_unittest(Plan
     DispatchTest.cpp
     ElementCountTest.cpp
     RequirementsTest.cpp
+    ResidentTest.cpp
     TargetTest.cpp
   USES Plan)

@@ -88,12 +88,13 @@ TEST_F(Requirements, BoundWorkgroupCountsUnlessNothingRuns) {
 
 TEST_F(Requirements, BoundBuffersByBindingAndAllocation) {
   const Binding Data = {.Name = "data"};
-  EXPECT_EQ(messageOf(checkBufferSize(Data, 1 << 27, Small)), "");
-  EXPECT_THAT(refusal(checkBufferSize(Data, (1 << 27) + 4, Small)),
+  EXPECT_EQ(messageOf(checkBufferSize(Data.Name, Data, 1 << 27, Small)), "");
+  EXPECT_THAT(refusal(checkBufferSize(Data.Name, Data, (1 << 27) + 4, Small)),
               HasSubstr("maxStorageBufferRange"));
-  EXPECT_THAT(refusal(checkBufferSize(Data, (1 << 30) + 4, Small)),
+  EXPECT_THAT(refusal(checkBufferSize(Data.Name, Data, (1 << 30) + 4, Small)),
               HasSubstr("maxMemoryAllocationSize"));
-  EXPECT_THAT(refusal(checkBufferSize(Table, 16388, Small)), HasSubstr("maxUniformBufferRange"));
+  EXPECT_THAT(refusal(checkBufferSize(Table.Name, Table, 16388, Small)),
+              HasSubstr("maxUniformBufferRange"));
 }
 
 } // namespace

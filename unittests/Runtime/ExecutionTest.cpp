@@ -34,6 +34,7 @@ public:
     return std::make_unique<DeviceKernel>();
   }
   Error submit(ArrayRef<Command> Commands, StringRef /*Label*/) override {
+    LongestPiece = std::max(LongestPiece, Commands.size());
     for (const Command &Next : Commands)
       std::visit([&](const auto &One) { perform(One); }, Next);
     return Error::success();
@@ -49,6 +50,7 @@ public:
 
   uint8_t Status = 0;
   unsigned Calls = 0;
+  size_t LongestPiece = 0;
 
 private:
   struct Memory : DeviceBuffer {
@@ -77,21 +79,19 @@ private:
 class Running : public SignatureTest {
 protected:
   Running() {
-    Variable Draft("groups", Type::U32, VariableKind::Derived);
-    Draft.Init = B.op(Op::Mul, N, N);
-    const Variable *Groups = B.declare(Draft);
-    const std::vector<const Decl *> Fields = {
-        scalar("tiny", Type::I8, B.constant(Type::I8, -2)),
-        buffer(BufferKind::Push, "flags", {B.u32(2)}, Type::Bool)};
-    Interface.Steps = {LetStep{Groups}, ZeroStep{Y},
-                       LaunchStep{0, N, {B.ref(Groups), B.u32(1), B.u32(1)}, {X, Y}, Fields}};
-
+    const ExprList Fields = {B.ref(scalar("tiny", Type::I8, B.constant(Type::I8, -2))),
+                             B.ref(buffer(BufferKind::Push, "flags", {B.u32(2)}, Type::Bool))};
     EntryPoint &Entry = Interface.EntryPoints.emplace_back();
     Entry.Name = "k";
     Entry.Bindings = {{.Name = "x"}, {.Name = "y", .Slot = 2}, {"status", BindingRole::Status, 1}};
     Entry.Parameters = {
         Delivery::Push, 32, 5, {{"tiny", Type::I8, 20, {}}, {"flags", Type::Bool, 24, 2}}};
     Entry.Failures = {"first", "second"};
+    Interface.Steps = B.block([&] {
+      const Expr *Groups = B.ref(B.exact("groups", B.op(Op::Mul, N, N)));
+      B.intrinsic(Intrinsic::Zero, B.ref(Y));
+      appendLaunchStep({&Entry, N, {Groups, B.u32(1), B.u32(1)}, nullptr, {X, Y}, Fields}, B);
+    });
   }
 
   Expected<RunPlan> plan(const std::string &Source, const Target &Limits = {}) {
@@ -117,7 +117,7 @@ protected:
 };
 
 TEST_F(Running, LaysOutTheWordsAndThenTheFields) {
-  const auto Launch = std::get<PlannedLaunch>(unwrap(plan("10,20,30")).Steps.back());
+  const PlannedLaunch Launch = unwrap(plan("10,20,30")).Launches.at(0);
   EXPECT_THAT(Launch.Workgroups, ElementsAre(9, 1, 1));
   std::vector<uint64_t> Block;
   for (size_t Offset = 0; Offset < Launch.Parameters.size(); Offset += 4)
@@ -128,7 +128,7 @@ TEST_F(Running, LaysOutTheWordsAndThenTheFields) {
 TEST_F(Running, RefusesToPlanPastTheLimits) {
   const FailureReport Overflow = takeFailure(plan("zeros:65536").takeError());
   EXPECT_EQ(Overflow.Code, ExitCode::CannotRun);
-  EXPECT_THAT(Overflow.Message, HasSubstr("'n * n' is 4294967296"));
+  EXPECT_THAT(Overflow.Message, HasSubstr("a grid of 'k' is too large (tiny = -2, n = 65536)"));
   EXPECT_THAT(messageOf(plan("zeros:256")), HasSubstr("65536 workgroups along x"));
   Target Cramped;
   Cramped.MaxStorageBufferBytes = 8;
@@ -140,6 +140,19 @@ TEST_F(Running, UploadsZeroesAndLaunches) {
   unwrap(Job.run());
   EXPECT_EQ(firstOf(Job, X), 11U);
   EXPECT_EQ(firstOf(Job, Y), 1U);
+}
+
+TEST_F(Running, SubmitsALongLoopInBoundedPieces) {
+  const Block Once = Interface.Steps;
+  Interface.Steps = B.block([&] {
+    B.forLoop(B.variable("pass", Type::U32, VariableKind::Counter), B.u32(0), B.u32(10007),
+              B.u32(1), Once);
+  });
+  Execution Job = prepare();
+  EXPECT_FALSE(Plan.IsComplete);
+  unwrap(Job.run());
+  EXPECT_EQ(firstOf(Job, X), (10U + 10007) % 256);
+  EXPECT_THAT(Fake.LongestPiece, testing::AllOf(testing::Gt(100U), testing::Le(1000U)));
 }
 
 TEST_F(Running, ReportsTheFailureThatTheStatusSelects) {
@@ -163,7 +176,7 @@ TEST_F(Running, BenchmarksFromTheSameInputsAfterAWarmUp) {
   EXPECT_EQ(Report.MinMs, 3 * (Fake.Calls - 3));
   EXPECT_EQ(Report.MedianMs, 3 * Median);
   EXPECT_DOUBLE_EQ(Report.GigabytesPerSecond, (2 * 12 + 4) / 1e9 / (3 * Median / 1e3));
-  EXPECT_THAT(Report.Launches, ElementsAre(testing::FieldsAre("k", Median)));
+  EXPECT_THAT(Report.Launches, ElementsAre(testing::FieldsAre("k", Median, 1)));
 }
 
 } // namespace

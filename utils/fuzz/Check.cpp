@@ -50,18 +50,18 @@ std::optional<Fault> Checker::findReference(const Route &Along) {
   verify(Subject.Program, Work.Diags);
   if (auto Found = blame(Symptom::Invalid, AsWritten, Work.Diags.status()))
     return Found;
-  Expected<Outputs> Results = executeInInterpreter(Subject.Program.Kernels[0], Subject.Inputs,
-                                                   Along.SubgroupSize, Work.Ctx);
+  Expected<Outputs> Results =
+      executeInInterpreter(Subject.Program, Subject.Inputs, Along.SubgroupSize, Work.Ctx);
   if (!Results)
     return blame(Symptom::Run, AsWritten, Results.takeError());
 
   const Target Portable;
   PassContext Context{B, Work.Diags, Portable};
   const Kernel *Watched = watchForLatitude(settleGrid(Subject.Program, Context).Kernels[0], B);
-  const std::string Stopped =
-      takeFailure(
-          executeInInterpreter(Watched, Subject.Inputs, Along.SubgroupSize, Work.Ctx).takeError())
-          .Message;
+  const std::string Stopped = takeFailure(executeInInterpreter({{}, {Watched}}, Subject.Inputs,
+                                                               Along.SubgroupSize, Work.Ctx)
+                                              .takeError())
+                                  .Message;
   Covered.HasLatitude = StringRef(Stopped).contains(LatitudeMessage);
   if (!Covered.HasLatitude)
     Reference = std::move(*Results);
@@ -105,8 +105,7 @@ std::optional<Fault> Checker::checkStage(const Module &M, const Route &Along, bo
       return Found;
   if (!Reference)
     return std::nullopt;
-  return compare(executeInInterpreter(M.Kernels[0], Subject.Inputs, Along.SubgroupSize, Work.Ctx),
-                 Along);
+  return compare(executeInInterpreter(M, Subject.Inputs, Along.SubgroupSize, Work.Ctx), Along);
 }
 
 std::optional<Fault> Checker::applyPasses(ArrayRef<const Pass *> Passes, Module &M,

@@ -24,12 +24,12 @@ Expected<Outputs> execute(Device &On, const Abi &Interface, ArrayRef<uint32_t> S
   return Results;
 }
 
-Expected<Outputs> executeInInterpreter(const Kernel *K, ArrayRef<NamedSource> Inputs,
+Expected<Outputs> executeInInterpreter(const Module &M, ArrayRef<NamedSource> Inputs,
                                        uint32_t SubgroupSize, Context &Ctx) {
   // Far more than any sample takes, unless a pass has made a loop endless.
   constexpr uint64_t MaxSteps = 2'000'000'000;
   Builder B(Ctx);
-  VYRE_TRY(const InterpretedKernel Laid, layOutForInterpreter(K, InlineMode::Auto, B));
+  VYRE_TRY(const InterpretedProgram Laid, layOutForInterpreter(M, InlineMode::Auto, B));
   Observations Seen;
   const std::unique_ptr<Device> Interpreter = openInterpreter(
       Laid.Code, {.Check = true, .MaxSteps = MaxSteps, .SubgroupSize = SubgroupSize}, Seen);

@@ -18,7 +18,7 @@ Expected<Outputs> execute(Device &On, const Abi &Interface, ArrayRef<uint32_t> S
                           ArrayRef<NamedSource> Inputs);
 
 /// A race fails the run, and so does any other error that the interpreter finds.
-Expected<Outputs> executeInInterpreter(const Kernel *K, ArrayRef<NamedSource> Inputs,
+Expected<Outputs> executeInInterpreter(const Module &M, ArrayRef<NamedSource> Inputs,
                                        uint32_t SubgroupSize, Context &Ctx);
 
 /// Fails at the first element whose bits differ, unless both are NaN. The result named

@@ -27,12 +27,16 @@ public:
   /// Whether the bodies of an `if` or a loop may run for only some invocations.
   bool isDivergent(const Stmt *S) const { return Divergent.contains(S); }
 
+  /// Of a variable that the kernel itself declares.
+  bool isUniform(const Variable *Named) const { return !Varying.contains(Named); }
+
   /// The barriers, and the calls of functions with barriers, that only some invocations may reach.
   const llvm::MapVector<const Node *, Divergence> &divergentBarriers() const { return Barriers; }
 
 private:
   class Walker;
 
+  llvm::DenseSet<const Decl *> Varying;
   llvm::DenseSet<const Stmt *> Divergent;
   llvm::MapVector<const Node *, Divergence> Barriers;
 };

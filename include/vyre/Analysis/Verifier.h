@@ -14,7 +14,11 @@ bool verify(const Module &M, Diagnostics &Diags);
 
 /// Reports what makes an expression unfit to be a host expression of the given type. `What` names
 /// its role: "a grid".
-bool verifyHostExpr(const Expr *E, Type Expected, StringRef What, Diagnostics &Diags);
+bool verifyHostExpr(const Expr *E, Type Expected, StringRef What, Diagnostics &Diags,
+                    bool InPipeline = false);
+
+/// Checks a body as that of a pipeline, but for what its launches mean.
+void verifySteps(const Routine &Steps, Diagnostics &Diags);
 
 /// Likewise for an expression of any type that must be made of literals alone.
 bool verifyConstant(const Expr *E, StringRef What, Diagnostics &Diags);

@@ -1,4 +1,4 @@
-// Expressions and parameters as JSON, which programs and the ABI spell alike.
+// Expressions, statements and parameters as JSON, which programs and the ABI spell alike.
 
 #ifndef VYRE_FORMAT_JSONCODEC_H
 #define VYRE_FORMAT_JSONCODEC_H
@@ -25,6 +25,10 @@ public:
   Json name(const Decl *D) const { return NameOf(D); }
   Json expr(const Expr *E) const;
   Json exprs(ArrayRef<const Expr *> List) const;
+  Json block(Block Body) const;
+
+  /// May spell a statement in a way of its own.
+  std::function<std::optional<Json>(const Stmt *)> Respell;
 
   /// These add members to an object and hand it back.
   Json access(Json Object, StringRef Key, const Access &Place,
@@ -60,6 +64,7 @@ public:
   /// Reads what JsonEncoder::bufferDetails() adds.
   void bufferDetails(JsonObject &Object, Buffer &Draft);
 
+  Block block(JsonNode Source);
   const Expr *expr(JsonNode Source);
   ExprList exprs(JsonNode Source, size_t Least = 0, size_t Most = SIZE_MAX);
   /// Exactly `Count` expressions, even after an error.
@@ -78,6 +83,8 @@ public:
   Builder B;
   ScopeStack<const Decl *> Names;
   ScopeStack<const Function *> Functions;
+  /// Has the first look at each statement, and says whether it has read it.
+  std::function<bool(JsonObject &)> ReadRespelt;
 
 private:
   const Expr *objectExpr(JsonNode Source);

@@ -58,6 +58,7 @@ public:
   const Buffer *declare(Buffer Draft);
   const Function *finish(Function Draft);
   const Kernel *finish(Kernel Draft);
+  const Pipeline *finish(Pipeline Draft);
 
   // Expressions.
 
@@ -98,7 +99,9 @@ public:
   void define(const Variable *Declared, const Expr *Init);
   const Variable *let(StringRef Name, const Expr *Init);
   const Variable *var(StringRef Name, const Expr *Init);
-  void allocate(const Buffer *SharedOrLocal);
+  /// An `@exact let`, which only a pipeline has.
+  const Variable *exact(StringRef Name, const Expr *OnHost);
+  void allocate(const Buffer *Memory);
   void assign(const Variable *Target, const Expr *NewValue);
   void store(Access Place, ArrayRef<const Expr *> Indices, const Expr *NewValue);
   void eval(const Expr *E);
@@ -115,10 +118,14 @@ public:
   void barrier();
   void intrinsic(Intrinsic Id, ArrayRef<const Expr *> Operands, StringRef Text = "",
                  Reduction Combine = Reduction::Sum);
+  /// `Names` are those of the last arguments.
+  void launch(StringRef Callee, ArrayRef<const Expr *> Arguments, ArrayRef<StringRef> Names = {});
 
   /// An expression that has E's present value wherever it is used: E itself if it is a plain
   /// leaf, else a new `let`.
   const Expr *once(StringRef Name, const Expr *E);
+  /// In a pipeline, a leaf with the value of a host expression: itself, or a new `@exact let`.
+  const Expr *exactOnce(StringRef Name, const Expr *OnHost);
 
   /// A copy of a node with other children, or the node itself if they are the same.
   const Expr *withOperands(const Expr *E, ArrayRef<const Expr *> Operands);

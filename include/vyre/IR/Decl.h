@@ -41,7 +41,8 @@ enum class VariableKind : uint8_t {
   Scalar,
   /// A `u32` that the shapes of a kernel's parameters name.
   Size,
-  /// Internal: a `let` among a kernel's parameters, which the host computes without wrapping.
+  /// Internal: a `let` among a kernel's parameters, or an `@exact let` in a pipeline. The host
+  /// computes it without wrapping.
   Derived,
 };
 
@@ -60,7 +61,7 @@ struct Variable : Decl {
 };
 
 /// The keyword that declares a buffer. A function's buffers are In or InOut.
-enum class BufferKind : uint8_t { In, Out, InOut, Uniform, Persistent, Push, Shared, Local };
+enum class BufferKind : uint8_t { In, Out, InOut, Uniform, Persistent, Push, Shared, Local, Temp };
 
 template <>
 ArrayRef<StringRef> spellings<BufferKind>();
@@ -78,6 +79,8 @@ struct Buffer : Decl {
   /// Internal, `@overwritten`: the kernel stores to every element before it reads it, so nothing
   /// needs to zero the buffer.
   bool IsOverwritten = false;
+  /// Internal, `@workgroups`: the launch reads its three workgroup counts from here, unchecked.
+  bool HoldsWorkgroupCounts = false;
   BufferAttributes Attributes;
 
   size_t rank() const { return Shape.empty() ? 1 : Shape.size(); }
@@ -87,6 +90,7 @@ struct Buffer : Decl {
   /// An `out` of type `T[]`, which takes the element count as its length.
   bool lacksShape() const { return Role == BufferKind::Out && Shape.empty(); }
   bool isBound() const { return Role < BufferKind::Push; }
+  bool isOnDevice() const { return isBound() || Role == BufferKind::Temp; }
   bool isResult() const { return Role == BufferKind::Out || Role == BufferKind::InOut; }
   bool isSupplied() const { return Role <= BufferKind::Push && Role != BufferKind::Out; }
   bool isWritable() const { return isResult() || Role >= BufferKind::Shared; }

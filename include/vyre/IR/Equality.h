@@ -18,7 +18,7 @@ namespace vyre {
 std::string canonicalForm(const Kernel &K);
 
 bool structurallyEqual(const Kernel &Left, const Kernel &Right);
-/// Equal kernels under the same names, and equal functions, each in any order.
+/// Equal kernels and pipelines under the same names, and equal functions, each in any order.
 bool structurallyEqual(const Module &Left, const Module &Right);
 
 } // namespace vyre

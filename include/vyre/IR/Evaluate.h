@@ -29,7 +29,8 @@ using HostLookup = function_ref<Value(const Decl *)>;
 
 /// Computes a host expression (see isHostExpr()), in which integer arithmetic does not wrap.
 /// Fails on a division by zero and on a result that the expression's type cannot hold. The message
-/// continues a sentence: "is -1, which does not fit u32".
+/// continues a sentence: "is -1, which does not fit u32". A result that is too large is
+/// cannotRun().
 Expected<Value> evaluateOnHost(const Expr *E, HostLookup Lookup);
 
 } // namespace vyre

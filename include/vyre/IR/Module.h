@@ -1,4 +1,4 @@
-// Functions, kernels, and the Context that owns them.
+// Functions, kernels, pipelines, and the Context that owns them.
 
 #ifndef VYRE_IR_MODULE_H
 #define VYRE_IR_MODULE_H
@@ -36,8 +36,8 @@ private:
   llvm::BumpPtrAllocator Allocator;
 };
 
-/// What functions and kernels have in common. Filled in as a plain struct, then frozen by
-/// Builder::finish().
+/// What functions, kernels and pipelines have in common. Filled in as a plain struct, then frozen
+/// by Builder::finish().
 struct Routine {
   StringRef Name;
   Location Loc;
@@ -74,12 +74,38 @@ struct Kernel : Routine {
   StringRef VirNote;
 };
 
+/// The host side of a job: launches in order, with the data staying on the device.
+struct Pipeline : Routine {};
+
 /// A program. Copying one is cheap, because the copy shares all nodes.
 struct Module {
   /// A function stands before its callers.
   std::vector<const Function *> Functions;
   std::vector<const Kernel *> Kernels;
+  std::vector<const Pipeline *> Pipelines = {};
+  /// Once it is chosen, passes may drop what it does not launch.
+  std::optional<StringRef> Entry = std::nullopt;
+
+  /// Kernels and pipelines share their names. Each of these gives null where there is none.
+  const Kernel *findKernel(StringRef Name) const;
+  const Pipeline *findPipeline(StringRef Name) const;
+  const Routine *find(StringRef Name) const;
+  /// The chosen entry, or else the last pipeline, or else the only kernel.
+  const Routine *entry() const;
+  SmallVector<StringRef> entryNames() const;
 };
+
+/// Only the entry, and what it launches and calls.
+Module withoutUnreachable(const Module &M);
+
+/// The parameters that take an argument: all but the `let`s.
+SmallVector<const Decl *> suppliedParameters(const Routine &R);
+
+/// The parameters, and then the sizes.
+SmallVector<const Decl *> namesOf(const Routine &R);
+
+/// Whether a parameter is `@workgroups`. The grid of such a kernel is only an upper bound.
+bool isLaunchedIndirectly(const Kernel &K);
 
 /// The invocations in one workgroup, or 1 where there is none. Saturates.
 uint32_t invocationsOf(const Kernel &K);

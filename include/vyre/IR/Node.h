@@ -50,6 +50,12 @@ enum class Effect : uint32_t {
   Unknown = MovesData | OrdersMemory,
   /// Where a `resume` stands among the blocks decides which traps it ends.
   Resumes = 1 << 19,
+  /// Holds `barrier(grid)` or a collective, at which a kernel falls into launches.
+  Cuts = 1 << 24,
+  /// Holds `indirect_dispatch`.
+  ReadsItsGrid = 1 << 25,
+  MeetsEveryone = MovesData | Cuts,
+  LaunchesIndirectly = MovesData | ReadsItsGrid,
 
   Jumps = Breaks | Continues | Returns,
   /// A node with none of these can go if its value is not used.

@@ -7,6 +7,8 @@
 
 #include "llvm/ADT/DenseMap.h"
 
+#include <string>
+
 namespace vyre {
 
 /// A hook for an expression may append statements that compute its result. The rewriter runs them
@@ -62,6 +64,9 @@ public:
   using Rewriter::Rewriter;
 
   void rewriteStmt(const Stmt *S) override;
+
+protected:
+  virtual std::string nameForCopyOf(const Decl *Original) { return Original->Name.str(); }
 };
 
 /// Rewrites the operands of each expression, then lets `Hook` replace the expression itself.

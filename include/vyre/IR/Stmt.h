@@ -32,6 +32,7 @@ enum class StmtKind : uint8_t {
   Return,
   Barrier,
   Intrinsic,
+  Launch,
 };
 
 class Stmt : public Node {
@@ -68,7 +69,8 @@ private:
   const Variable *Declared;
 };
 
-/// `shared`, which is zero when the workgroup starts, or `local`, which this statement zeroes.
+/// `shared`, which is zero when the workgroup starts, or `local` or `temp`, which this statement
+/// zeroes.
 class DeclareStmt : public StmtOfKind<StmtKind::Declare> {
 public:
   explicit DeclareStmt(const Buffer *Declared) : Declared(Declared) {}
@@ -171,11 +173,33 @@ public:
   Reduction reduction() const { return Combine; }
   bool isAsyncCopy() const { return Id == Intrinsic::AsyncLoad || Id == Intrinsic::AsyncStore; }
   bool isTrap() const { return Id == Intrinsic::Trap || Id == Intrinsic::Assert; }
+  bool needsHost() const { return Id >= Intrinsic::Copy && Id <= Intrinsic::RequireLength; }
+  bool runsOnHost() const {
+    return needsHost() || isTrap() || Id == Intrinsic::Fail ||
+           (Id >= Intrinsic::Print && Id <= Intrinsic::Broadcast);
+  }
 
 private:
   Intrinsic Id;
   Reduction Combine;
   StringRef Text;
+};
+
+/// In a pipeline: a launch of a kernel, or a call of another pipeline. It names its callee, so that
+/// a pass can replace a kernel without touching the launches.
+class LaunchStmt : public StmtOfKind<StmtKind::Launch> {
+public:
+  LaunchStmt(StringRef Callee, ArrayRef<StringRef> Names) : Callee(Callee), Names(Names) {}
+  StringRef callee() const { return Callee; }
+  /// These go to the parameters that are not named, in their order.
+  ArrayRef<const Expr *> positional() const { return operands().drop_back(Names.size()); }
+  /// The scalars and sizes that are passed by name, and those names.
+  ArrayRef<const Expr *> named() const { return operands().take_back(Names.size()); }
+  ArrayRef<StringRef> names() const { return Names; }
+
+private:
+  StringRef Callee;
+  ArrayRef<StringRef> Names;
 };
 
 inline const IntrinsicStmt *asIntrinsic(const Stmt *S, Intrinsic Id) {

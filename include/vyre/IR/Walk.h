@@ -30,7 +30,8 @@ void forEachAccess(Block Body, function_ref<void(const MemoryAccess &)> Visit);
 
 /// The variable or buffer that an expression itself names, or null.
 const Decl *declOf(const Expr *E);
-/// What a statement and its operands use, assign or store to. Its blocks are not entered.
+/// What a statement, its operands and its shape use, assign or store to. Its blocks are not
+/// entered.
 void forEachMention(const Stmt *S, function_ref<void(const Decl *)> Visit);
 
 /// The variable, counter or buffer that a statement declares, or null.
@@ -48,8 +49,9 @@ bool neverFallsThrough(Block Body);
 /// Whether two expressions are the same tree over the same declarations.
 bool isSameTree(const Expr *Left, const Expr *Right);
 
-/// Whether an expression uses only what the host knows before the launch.
-bool isHostExpr(const Expr *E);
+/// Whether an expression uses only what the host knows before the launch. In a pipeline it knows
+/// every variable.
+bool isHostExpr(const Expr *E, bool InPipeline = false);
 
 } // namespace vyre
 

@@ -1,6 +1,7 @@
-// The reference interpreter. It runs any verified kernel, as written or after any pass.
+// The reference interpreter. It runs any verified kernel, as written or after any pass, and
+// pipelines of such. Only `barrier(grid)`, collectives and `indirect_dispatch` need a pass first.
 //
-//   VYRE_TRY(const Interpretation Run, interpret(K, Inputs, {.Check = true, .MaxSteps = 1000000}));
+//   VYRE_TRY(const Interpretation Run, interpret(M, Inputs, {.Check = true, .MaxSteps = 1000000}));
 //   const Array &Y = Run.Results.at("y");
 
 #ifndef VYRE_INTERPRETER_INTERPRETER_H
@@ -14,6 +15,7 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -40,7 +42,7 @@ struct Latitude {
   StringRef Cause;
 };
 
-/// What a launch has shown, besides its results.
+/// What the launches of a run have shown, besides their results.
 struct Observations {
   std::vector<Finding> Findings;
   /// By the name of the result. Only a checked run fills it in.
@@ -53,27 +55,34 @@ struct Interpretation : Observations {
   std::map<std::string, Array> Results;
 };
 
-/// Runs a kernel on buffers, scalars and sizes, each under its name. Fails where they do not suit
-/// the kernel, and at a trap that nothing resumes. The findings point into the kernel's sources.
-Expected<Interpretation> interpret(const Kernel *K, const std::map<std::string, Array> &Inputs,
+/// Runs the entry of a module on buffers, scalars and sizes, each under its name. Fails where they
+/// do not suit it, and at a trap that nothing resumes. The findings point into the program's
+/// sources.
+Expected<Interpretation> interpret(const Module &M, const std::map<std::string, Array> &Inputs,
                                    const InterpreterOptions &Options = {});
 
 inline constexpr StringRef InterpreterName = "interp";
 Target interpreterTarget(uint32_t SubgroupSize = DefaultSubgroupSize);
 
+/// By the name of its entry point, each kernel with its element count spelt out.
+using KernelTable = std::map<std::string, const Kernel *>;
+
 /// What the interpreter has in place of compiled code.
-struct InterpretedKernel {
-  /// The kernel with its element count spelt out.
-  const Kernel *Code;
+struct InterpretedProgram {
+  KernelTable Code;
   Abi Interface;
 };
 
-Expected<InterpretedKernel> layOutForInterpreter(const Kernel *K, InlineMode Inlining, Builder &B);
+/// The pipelines of the module are as inline-pipelines leaves them.
+Expected<InterpretedProgram> layOutForInterpreter(Module M, InlineMode Inlining, Builder &B,
+                                                  const Sources *Files = nullptr);
 
-/// A device that runs `Code` whatever SPIR-V it is given. `Seen` must outlive it, and tells of its
-/// last launch.
-std::unique_ptr<Device> openInterpreter(const Kernel *Code, const InterpreterOptions &Options,
+/// A device that runs `Code` whatever SPIR-V it is given. `Seen` must outlive it.
+std::unique_ptr<Device> openInterpreter(const KernelTable &Code, const InterpreterOptions &Options,
                                         Observations &Seen);
+
+/// Of a buffer of such a device, after a checked run.
+std::optional<Latitude> latitudeOf(const DeviceBuffer &Result);
 
 } // namespace vyre
 

@@ -1,17 +1,16 @@
 // Everything that a host must know to run a compiled module: what the caller supplies, how each
-// entry point is laid out, and the steps to take. Expressions here are host expressions, which
-// evaluateOnHost() computes; they and the declarations live in a Context.
+// entry point is laid out, and the steps to take. The steps and the declarations live in a Context.
 
 #ifndef VYRE_PLAN_ABI_H
 #define VYRE_PLAN_ABI_H
 
-#include "vyre/IR/Module.h"
+#include "vyre/IR/Builder.h"
 #include "vyre/Plan/Target.h"
 
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <variant>
+
 #include <vector>
 
 namespace vyre {
@@ -80,29 +79,11 @@ struct EntryPoint {
   ParameterBlock Parameters;
   /// The messages that the Status binding can select.
   std::vector<std::string> Failures;
-};
+  /// The kernel that this is a part or a variant of, if that has another name.
+  std::string KernelName = {};
 
-/// Computes a Derived variable from its definition.
-struct LetStep {
-  const Variable *Derived;
+  StringRef kernelName() const { return KernelName.empty() ? Name : KernelName; }
 };
-
-struct ZeroStep {
-  const Buffer *Target;
-};
-
-struct LaunchStep {
-  /// An index into Abi::EntryPoints.
-  size_t Entry;
-  const Expr *ElementCount;
-  std::array<const Expr *, 3> Workgroups;
-  /// One for each binding whose role is Buffer, in their order.
-  std::vector<const Buffer *> Buffers;
-  /// One for each field of the parameter block: a variable, or a `push` buffer.
-  std::vector<const Decl *> Fields;
-};
-
-using Step = std::variant<LetStep, ZeroStep, LaunchStep>;
 
 struct Abi {
   std::string Name;
@@ -111,8 +92,33 @@ struct Abi {
   std::vector<const Variable *> Sizes;
   FeatureSet Features;
   std::vector<EntryPoint> EntryPoints;
-  std::vector<Step> Steps;
+  /// The body of a lowered pipeline. A `temp` does not start as zeros, nothing but `@zero` zeroes
+  /// a buffer, and the operands of a launch are as launchStepOf() reads them.
+  Block Steps;
+
+  const EntryPoint *findEntry(StringRef Wanted) const;
+  /// The parameters, and then the sizes.
+  std::vector<const Decl *> inputs() const;
 };
+
+/// The element count and the workgroups are host expressions, which evaluateOnHost() computes.
+struct LaunchStep {
+  const EntryPoint *Entry;
+  const Expr *ElementCount;
+  /// Three counts, or none where the device reads them from the start of `Counts`.
+  ExprList Workgroups = {};
+  const Buffer *Counts = nullptr;
+  /// One for each binding whose role is Buffer, in their order.
+  SmallVector<const Buffer *> Buffers = {};
+  /// One for each field of the parameter block: a value, or a `push` buffer.
+  ExprList Fields = {};
+};
+
+LaunchStep launchStepOf(const LaunchStmt &S, const Abi &Interface);
+void appendLaunchStep(const LaunchStep &Launch, Builder &B);
+
+/// Fails unless the steps are one launch, with nothing but `let` and `zero` before it.
+Error checkSingleDispatch(const Abi &Interface);
 
 /// `Compact` leaves out all white space, for embedding.
 void printAbi(raw_ostream &OS, const Abi &Interface, bool Compact = false);

@@ -1,11 +1,15 @@
-// Lays out the bindings and the parameter block of a lowered kernel, and the steps that launch it.
+// Lays out the bindings and the parameter block of each lowered kernel, and the steps that launch
+// them.
 
 #ifndef VYRE_PLAN_LAYOUT_H
 #define VYRE_PLAN_LAYOUT_H
 
+#include "vyre/Analysis/Launches.h"
 #include "vyre/Plan/Abi.h"
 #include "vyre/Plan/Dispatch.h"
 #include "vyre/Plan/ElementCount.h"
+
+#include "llvm/ADT/StringMap.h"
 
 namespace vyre {
 
@@ -15,9 +19,32 @@ inline constexpr uint64_t MaxLocalBytes = 64 << 10;
 /// What the parameter block holds: the sizes, then the parameters that take no binding.
 std::vector<const Decl *> fieldsOf(const Kernel &K);
 
-/// The kernel has a grid, a workgroup and no calls. The features are the emitter's to fill in.
-Expected<Abi> layOut(const Kernel &K, DispatchTraits AsWritten, const Target &Device,
-                     InlineMode Inlining, Builder &B);
+Expected<EntryPoint> layOutEntry(const Kernel &K, DispatchTraits AsWritten, const Target &Device,
+                                 InlineMode Inlining);
+
+struct LayoutOptions {
+  const Target &Device;
+  InlineMode Inlining = InlineMode::Auto;
+  /// Lets a message name its line.
+  const Sources *Files = nullptr;
+  /// By the name of each kernel, before any pass.
+  llvm::StringMap<DispatchTraits> AsWritten = {};
+  bool KeepsPrints = false;
+};
+
+struct Layout {
+  Abi Interface;
+  /// The code of each entry point.
+  std::vector<const Kernel *> Kernels;
+};
+
+/// Lays out the entry of a module. Its kernels have their grids spelt out, and its pipelines are as
+/// inline-pipelines leaves them. The features are the emitter's to fill in.
+Expected<Layout> layOut(const Module &M, const LayoutOptions &Options, Builder &B);
+
+/// Appends a `@require_length` for each argument that may not have the length of its parameter.
+void appendLengthChecks(const Routine &Callee, const LaunchArguments &Given, const Sources *Files,
+                        Builder &B);
 
 } // namespace vyre
 

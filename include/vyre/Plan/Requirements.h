@@ -19,7 +19,8 @@ Error checkWorkgroupCounts(const EntryPoint &Entry, Dim3 Counts, const Target &D
 uint32_t bindingRange(const Binding &Bound, const Target &Device);
 
 /// Fails with cannotRun() where a buffer is too large to allocate, or for a binding to reach.
-Error checkBufferSize(const Binding &Bound, uint64_t Bytes, const Target &Device);
+Error checkBufferSize(StringRef Name, const Binding &Bound, uint64_t Bytes, const Target &Device);
+Error checkAllocationSize(StringRef Name, uint64_t Bytes, const Target &Device);
 
 } // namespace vyre
 

@@ -25,8 +25,11 @@ struct Status {
   StatusRecord Warning;
 };
 
-/// `trap "tag" at file:line`, for a trap or an assertion. Only the last part of a path is given, so
-/// that a module does not depend on where it was built.
+/// "WHAT at file:line". Only the last part of a path is given, so that a module does not depend on
+/// where it was built.
+std::string describeAt(std::string What, Location Loc, const Sources *Files);
+
+/// `trap "tag" at file:line`, for a trap or an assertion.
 std::string describeTrap(const IntrinsicStmt &Trap, const Sources &Files);
 
 /// "kernel 'k' failed: MESSAGE, with address 7, in invocation (3, 0, 0)".

@@ -3,7 +3,6 @@
 #ifndef VYRE_RUNTIME_BENCHMARK_H
 #define VYRE_RUNTIME_BENCHMARK_H
 
-#include "vyre/Runtime/Device.h"
 #include "vyre/Runtime/RunPlan.h"
 
 #include <string>
@@ -11,9 +10,24 @@
 
 namespace vyre {
 
+/// Milliseconds of one run, by the device's clock.
+struct RunTimes {
+  /// All the launches that one step has made.
+  struct Step {
+    const EntryPoint *Entry = nullptr;
+    uint64_t Count = 0;
+    double Total = 0;
+  };
+
+  double Total = 0;
+  std::vector<Step> Launches;
+};
+
+/// Of a step that launches `Count` times in a run. The time is that of one launch.
 struct LaunchTime {
   std::string KernelName;
   double MedianMs;
+  uint64_t Count;
 };
 
 struct BenchmarkReport {
@@ -26,9 +40,8 @@ struct BenchmarkReport {
   std::vector<LaunchTime> Launches;
 };
 
-/// Condenses the timings of one or more runs of the commands that carry out a plan.
-BenchmarkReport summarizeRuns(const RunPlan &Plan, ArrayRef<Command> Commands,
-                              ArrayRef<Timings> Runs);
+/// Condenses the timings of one or more runs of a plan.
+BenchmarkReport summarizeRuns(const RunPlan &Plan, ArrayRef<RunTimes> Runs);
 
 void printBenchmark(raw_ostream &OS, const BenchmarkReport &Report);
 

@@ -14,52 +14,49 @@
 #include "vyre/Runtime/RunPlan.h"
 
 #include <cstdint>
-#include <map>
 #include <memory>
-#include <vector>
+#include <string>
 
 namespace vyre {
 
-/// A plan whose kernels and inputs are on the device. It must not outlive either.
+class DeviceHost;
+
+/// A plan whose inputs are on the device. It must not outlive the plan, the device or the SPIR-V,
+/// from which a kernel is loaded when it is first launched.
 class Execution {
 public:
   /// `Given` is not needed afterwards, so its memory can go before the results arrive.
   static Expected<Execution> prepare(Device &On, ArrayRef<uint32_t> Spirv, const RunPlan &Plan,
                                      const Arguments &Given);
+  Execution(Execution &&) noexcept;
+  Execution &operator=(Execution &&) noexcept;
+  ~Execution();
 
+  /// Where a pipeline's `print` speaks, if the ABI has kept any.
+  void printTo(raw_ostream *OS);
+
+  /// start(), which waits only where a pipeline reads an element, and then finish().
   Error run();
+  Error start();
+  Error finish();
   /// Instead of run(), and with the same results: every run starts from the same inputs.
   /// `Runs` is not 0.
   Expected<BenchmarkReport> benchmark(unsigned Runs);
 
   /// The traps of the last run that were resumed.
-  ArrayRef<std::string> warnings() const { return Warnings; }
+  ArrayRef<std::string> warnings() const;
 
   /// The contents of a buffer of the plan. The lanes of a vector are the last dimension. With
   /// `@range` it is that part, flat.
   Expected<Array> read(const Buffer *Result);
+  /// The memory of a buffer of the plan. `swap` changes it, so ask after the run.
+  DeviceBuffer &memoryOf(const Buffer *Param);
 
 private:
-  struct StatusWord {
-    const EntryPoint *Entry;
-    std::unique_ptr<DeviceBuffer> Memory;
-  };
+  Execution(Device &On, ArrayRef<uint32_t> Spirv, const RunPlan &Plan);
 
-  Execution(Device &On, const RunPlan &Plan) : On(&On), Plan(&Plan) {}
-
-  Expected<std::unique_ptr<DeviceBuffer>> allocate(const PlannedBuffer &Planned);
-  Error upload(const Arguments &Given);
-  Error addLaunch(const PlannedLaunch &Launch, ArrayRef<uint32_t> Spirv);
-  Expected<DeviceBuffer *> addStatusWord(const EntryPoint &Entry);
-  Error checkStatusWords();
-
-  Device *On;
   const RunPlan *Plan;
-  std::map<const Buffer *, std::unique_ptr<DeviceBuffer>> Memory;
-  std::map<const EntryPoint *, std::unique_ptr<DeviceKernel>> Kernels;
-  std::vector<StatusWord> StatusWords;
-  std::vector<Command> Commands;
-  std::vector<std::string> Warnings;
+  std::unique_ptr<DeviceHost> Steps;
 };
 
 } // namespace vyre

@@ -1,4 +1,4 @@
-// The steps of an ABI with every number worked out. Planning needs no device.
+// An ABI with the caller's values, and its first launches worked out. Planning needs no device.
 
 #ifndef VYRE_RUNTIME_RUNPLAN_H
 #define VYRE_RUNTIME_RUNPLAN_H
@@ -9,47 +9,54 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
-#include <variant>
 #include <vector>
 
 namespace vyre {
-
-struct PlannedSize {
-  const Variable *Size;
-  uint32_t Count;
-};
 
 struct PlannedBuffer {
   const Buffer *Param;
   ArrayShape Shape;
   uint64_t Bytes;
+  bool IsZeroed = false;
 };
 
 struct PlannedLaunch {
-  const EntryPoint *Entry;
-  /// One for each binding whose role is Buffer, in their order.
-  ArrayRef<const Buffer *> Buffers;
+  const EntryPoint *Entry = nullptr;
   uint32_t ElementCount = 0;
+  /// Zeros where the device reads them from `Counts`.
   Dim3 Workgroups = {};
+  const Buffer *Counts = nullptr;
   /// The parameter words, and the whole block that starts with them.
   std::vector<uint32_t> Words;
   std::vector<std::byte> Parameters;
 };
 
-using PlannedStep = std::variant<ZeroStep, PlannedLaunch>;
+using LaneTable = llvm::DenseMap<const Decl *, SmallVector<Value, 4>>;
 
 /// Points into the Abi that it was made from.
 struct RunPlan {
+  const Abi *Interface;
+  Target Limits;
   std::string DeviceName;
-  std::vector<PlannedSize> Sizes;
-  /// The buffers that need device memory, in the order of declaration.
-  std::vector<PlannedBuffer> Buffers;
-  std::vector<PlannedStep> Steps;
+  /// The caller's sizes, scalars and lengths; and the lanes of its vectors and `push` arrays.
+  HostValues Values;
+  LaneTable Lanes = LaneTable();
+  /// The parameters that need device memory, in the order of declaration.
+  std::vector<PlannedBuffer> Buffers = {};
+
+  /// What the steps do until they read from the device, or have made enough launches.
+  std::vector<PlannedBuffer> Temporaries = {};
+  std::vector<PlannedLaunch> Launches = {};
+  bool IsComplete = false;
 };
+
+/// What `vyre-run --plan` lists at most. A run needs only enough to find mistakes early.
+inline constexpr size_t MostListedLaunches = 1000;
 
 /// Fails with cannotRun() where the device falls short of checkRequirements(), or a buffer or a
 /// grid is past its limits.
-Expected<RunPlan> planRun(const Abi &Interface, const Arguments &Given, const Target &Limits);
+Expected<RunPlan> planRun(const Abi &Interface, const Arguments &Given, const Target &Limits,
+                          size_t MostLaunches = 8);
 
 /// The JSON of `vyre-run --plan`.
 void printPlan(raw_ostream &OS, const RunPlan &Plan);

@@ -14,11 +14,11 @@ namespace vyre {
 
 using SpirvWords = std::vector<uint32_t>;
 
-/// Encodes a kernel that compilerPipeline() has lowered, as `Interface` lays it out. Adds the
+/// Encodes the lowered kernel of each entry point, as `Interface` lays it out. Adds the
 /// features that the code needs to the ABI, and embeds the ABI. A feature that the target lacks is
 /// reported at the first place that needs it.
-Expected<SpirvWords> emitSpirv(const Kernel &K, Abi &Interface, const Target &Device,
-                               Diagnostics &Diags);
+Expected<SpirvWords> emitSpirv(ArrayRef<const Kernel *> Kernels, Abi &Interface,
+                               const Target &Device, Diagnostics &Diags);
 
 bool looksLikeSpirv(StringRef Bytes);
 Expected<SpirvWords> readSpirv(StringRef Bytes);

@@ -16,7 +16,7 @@ struct Executable {
   SpirvWords Words;
 };
 
-/// A verified module of one kernel, or code that was compiled before.
+/// A verified module whose entry is chosen, or code that was compiled before.
 using Entry = std::variant<Module, Executable>;
 
 /// Everything that can be checked without knowing the target.
@@ -25,12 +25,13 @@ Expected<Entry> readEntry(ProgramOptions &Options, Workspace &Work);
 Expected<Executable> compile(Entry Read, const Target &Device, const ProgramOptions &Options,
                              Workspace &Work);
 
-/// The kernel as written. For compiled code it fails, and says that `Option` needs the program.
-Expected<const Kernel *> kernelOf(const Entry &Read, StringRef Option);
+/// The program as written, but cut into launches. For compiled code it fails, and says that
+/// `Option` needs the program.
+Expected<Module> programToInterpret(const Entry &Read, StringRef Option, Workspace &Work);
 
-/// Stands in for compile() where the interpreter is the device. No pass runs.
-Expected<InterpretedKernel> prepareToInterpret(const Entry &Read, const ProgramOptions &Options,
-                                               Workspace &Work);
+/// Stands in for compile() where the interpreter is the device. No tuning pass runs.
+Expected<InterpretedProgram> prepareToInterpret(const Entry &Read, const ProgramOptions &Options,
+                                                Workspace &Work);
 
 } // namespace vyre
 

@@ -26,7 +26,7 @@ Module withoutFunctions(const Module &M, Workspace &Work);
 /// Fails on a `-D` whose name no program has had so far.
 Error checkDefinitionsUsed(const ProgramOptions &Options);
 
-/// The named kernel, or else the only one, with the functions that it calls.
+/// The named kernel or pipeline, or else the default, with all that it launches and calls.
 Expected<Module> selectEntry(const Module &M, const std::optional<std::string> &Name);
 
 /// `portable`, which is also the default, or a file.

@@ -28,6 +28,11 @@ struct ProgramOptions {
   InlineMode Inlining = InlineMode::Auto;
   /// Replaces the kernel's grid.
   std::vector<uint32_t> Grid;
+  /// The names that results are asked for by. A pipeline's `temp` among them becomes a result.
+  std::vector<std::string> Requested;
+  /// The worker groups of `--resident`, with 0 for the default.
+  std::optional<uint32_t> Resident;
+  bool SingleDispatch = false;
 
   /// Those of every tool, and those of the two that generate code.
   void addCommonOptions(OptionTable &Table);

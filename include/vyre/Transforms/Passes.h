@@ -4,11 +4,14 @@
 #define VYRE_TRANSFORMS_PASSES_H
 
 #include "vyre/IR/Builder.h"
+#include "vyre/Plan/Resident.h"
 #include "vyre/Plan/Target.h"
 #include "vyre/Support/Diagnostics.h"
 
 #include <chrono>
 #include <functional>
+#include <optional>
+#include <string>
 #include <vector>
 
 namespace vyre {
@@ -17,10 +20,25 @@ struct PassContext {
   Builder &B;
   Diagnostics &Diags;
   const Target &Device;
+  /// Whether tuning may turn one launch into several, or into a choice among several.
+  bool MayAddLaunches = true;
+  std::optional<ResidentRequest> Resident = std::nullopt;
+};
+
+/// One form of a kernel. It has the same parameters and sizes by name, but for its `let`s.
+struct Variant {
+  /// Becomes the last part of its entry point's name.
+  std::string Name;
+  /// A host expression over the original's sizes and parameters, or null for "otherwise".
+  const Expr *Condition;
+  const Kernel *Code;
 };
 
 using ModulePass = Module(const Module &, PassContext &);
 using KernelPass = const Kernel *(const Kernel *, PassContext &);
+using LoweringPass = KernelPass;
+/// The first variant whose condition holds is launched. The last has none.
+using VariantsPass = std::vector<Variant>(const Kernel *, PassContext &);
 
 #define VYRE_PASS(Function, Flag, Scope, Summary) Scope##Pass Function;
 #include "vyre/Transforms/Passes.def"
@@ -34,7 +52,7 @@ struct Pass {
 ArrayRef<Pass> allPasses();
 
 /// What takes a verified module to the form that the emitter encodes.
-std::vector<const Pass *> compilerPipeline(bool Tune);
+std::vector<const Pass *> compilerPipeline(bool Tune, bool Resident = false);
 
 /// Runs passes, and verifies what they produce.
 class PassManager {

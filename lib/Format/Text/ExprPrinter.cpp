@@ -224,7 +224,8 @@ void ExprPrinter::printDecl(const Decl *D) {
   OS << toString(Claimed) << spellNote(Claimed.VirNote);
   if (!Claimed.OpaqueElement.empty())
     OS << "@opaque(" << quote(Claimed.OpaqueElement, '"') << ") ";
-  OS << (Declared->IsOverwritten ? "@overwritten " : "") << spelling(Declared->Role) << ' '
+  OS << (Declared->HoldsWorkgroupCounts ? "@workgroups " : "")
+     << (Declared->IsOverwritten ? "@overwritten " : "") << spelling(Declared->Role) << ' '
      << nameOf(D) << ": " << toString(D->Ty) << '[';
   printList(Declared->Shape);
   OS << ']';

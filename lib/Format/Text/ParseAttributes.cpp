@@ -90,6 +90,8 @@ void Parser::parseBufferAttributes(Buffer &Draft) {
       In.abandon(Name.loc(), compose("attribute '{}' is given twice", Name.Text), "keep one");
     } else if (Name.is("overwritten")) {
       Draft.IsOverwritten = true;
+    } else if (Name.is("workgroups")) {
+      Draft.HoldsWorkgroupCounts = true;
     } else if (Name.is("binding")) {
       In.expect("(", "after '@binding'");
       Draft.Binding = parseCount("a binding");
@@ -116,7 +118,7 @@ bool Parser::startsAttributedStorage() const {
       Open += int{In.peek(Ahead).is("(")} - int{In.peek(Ahead).is(")")};
     }
   }
-  return (In.peek(Ahead).is("shared") || In.peek(Ahead).is("local")) &&
+  return (In.peek(Ahead).is("shared") || In.peek(Ahead).is("local") || In.peek(Ahead).is("temp")) &&
          In.peek(Ahead + 1).What == Token::Name;
 }
 

@@ -25,6 +25,11 @@ SourceFile::SourceFile(StringRef Text, Context &Ctx, Diagnostics &Diags,
       Braces = 0;
     if (First.is("{") || First.is("}"))
       Braces = First.is("{") ? Braces + 1 : std::max(Braces, 1U) - 1;
+    if (Braces == 0 && Name.What == Token::Name && (First.is("kernel") || First.is("pipeline"))) {
+      auto &Kind = First.is("kernel") ? KernelItems : PipelineItems;
+      Launchable.try_emplace(Name.value(),
+                             &Kind.emplace(Index, Deferred{Name, Index}).first->second);
+    }
     auto *Names = First.is("fn")      ? &Functions
                   : First.is("const") ? &Constants
                   : First.is("type")  ? &Types
@@ -60,17 +65,19 @@ void Parser::parseItem() {
   } else if (In.consume("import")) {
     In.expect(Token::String, "the path of a file in double quotes");
     In.expect(";", "after the path");
-  } else if (First.is("pipeline")) {
-    In.abandon(First.loc(), "this version has no pipelines", "run one kernel at a time");
-  } else if (In.consume("fn") || In.consume("const") || In.consume("type")) {
+  } else if (File.PipelineItems.contains(In.position())) {
+    In.skipFrom(In.position());
+  } else if (In.consume("pipeline") || In.consume("fn") || In.consume("const") ||
+             In.consume("type")) {
     In.expect(Token::Name, "a name");
     In.abandon();
-  } else if (const StringRef Meant = closestName(First.Text, {"kernel", "const", "type", "fn"});
+  } else if (const StringRef Meant =
+                 closestName(First.Text, {"kernel", "pipeline", "const", "type", "fn"});
              First.What == Token::Name && !Meant.empty()) {
     In.abandon(First.loc(), compose("unknown item '{}'", First.Text),
                compose("did you mean '{}'?", Meant));
   } else {
-    In.unexpected("'kernel', 'fn', 'const', 'type' or 'const_assert'");
+    In.unexpected("'kernel', 'pipeline', 'fn', 'const', 'type' or 'const_assert'");
   }
 }
 
@@ -92,16 +99,23 @@ Meaning Parser::require(Deferred &Item, const Token &Use) {
 }
 
 void Parser::reportCycle(const Deferred &Item, const Token &Use) {
-  const bool IsFunction = File.Tokens[Item.Begin].is("fn");
-  Diags
-      .error(Use.loc(), IsFunction ? "function '{}' calls itself" : "'{}' depends on itself",
-             Use.value())
-      .fix(IsFunction ? "functions are inlined, so use a loop" : "break the cycle");
+  const Token &Keyword = File.Tokens[Item.Begin];
+  if (Keyword.is("fn"))
+    Diags.error(Use.loc(), "function '{}' calls itself", Use.value())
+        .fix("functions are inlined, so use a loop");
+  else if (Keyword.is("pipeline"))
+    Diags.error(Use.loc(), "pipeline '{}' calls itself", Use.value()).fix("use a loop");
+  else
+    Diags.error(Use.loc(), "'{}' depends on itself", Use.value()).fix("break the cycle");
 }
 
 Meaning Parser::parseDefinition() {
   if (In.peek().is("fn")) {
     const Function *Parsed = parseFunction();
+    return Parsed ? Meaning(Parsed) : Meaning();
+  }
+  if (In.peek().is("pipeline")) {
+    const Routine *Parsed = parsePipeline();
     return Parsed ? Meaning(Parsed) : Meaning();
   }
   if (In.peek().is("const"))
@@ -235,6 +249,7 @@ vyre::Module vyre::parseText(StringRef Text, Context &Ctx, Diagnostics &Diags,
   for (size_t Start = 0; Start < File.Tokens.size(); ++Start)
     if (Start == 0 || File.Tokens[Start - 1].What == text::Token::End)
       text::Parser(File, File.Tokens, Start).parseFile();
+  text::Parser(File, File.Tokens, 0).parsePipelines();
   SmallVector<StringRef> Overridable(File.Constants.keys());
   llvm::append_range(Overridable, File.Types.keys());
   for (Definition &Given : Definitions)

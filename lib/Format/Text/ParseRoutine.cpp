@@ -56,6 +56,7 @@ void Parser::parseKernel() {
   const Scope Whole(Locals);
   Kernel Draft;
   parseKernelAttributes(Draft);
+  const auto Item = File.KernelItems.find(In.position());
   In.expect("kernel", "after the attribute");
   const Token Name = In.expect(Token::Name, "the name of the kernel");
   const std::string Spelt = Name.value();
@@ -64,9 +65,14 @@ void Parser::parseKernel() {
   parseParameters(Draft);
   parseLaunchClauses(Draft);
   Draft.Body = parseBlock();
+  if (In.isStuck())
+    return;
+  const Kernel *Parsed = B.finish(Draft);
+  if (Item != File.KernelItems.end())
+    Item->second.Result = static_cast<const Routine *>(Parsed);
   // An import brings definitions, not entry points.
-  if (!In.isStuck() && In.position() < File.FirstImported)
-    File.Result.Kernels.push_back(B.finish(Draft));
+  if (In.position() < File.FirstImported)
+    File.Result.Kernels.push_back(Parsed);
 }
 
 void Parser::parseLaunchClauses(Kernel &Draft) {

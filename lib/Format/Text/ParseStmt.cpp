@@ -18,7 +18,7 @@ Block Parser::parseBlock() {
   In.expect("{", "to open a block");
   return B.block([&] {
     while (!In.consume("}") && !In.isStuck()) {
-      if (In.atEnd() || In.peek().is("kernel") || In.peek().is("fn"))
+      if (In.atEnd() || In.peek().is("kernel") || In.peek().is("pipeline") || In.peek().is("fn"))
         return In.abandon(Open, "this block never ends", "close it with '}'");
       const size_t Start = In.position();
       parseStatement();
@@ -44,10 +44,13 @@ void Parser::parseStatement() {
     return parseReturn();
   if (First.is("@"))
     return parseAttributedStatement();
-  if ((First.is("shared") || First.is("local")) && In.peek(1).What == Token::Name)
+  if ((First.is("shared") || First.is("local") || First.is("temp")) &&
+      In.peek(1).What == Token::Name)
     return parseStorage(Buffer("", Type::Invalid, BufferKind::Shared));
   if (First.is("const_assert") && In.peek(1).is("("))
     return parseConstAssert();
+  if (startsLaunch())
+    return parseLaunch();
   if (const std::optional<Intrinsic> Id = peekIntrinsic())
     return parseIntrinsic(*Id, In.take().loc());
 
@@ -92,6 +95,8 @@ void Parser::parseAttributedStatement() {
   const Token Attribute = In.expect(Token::Name, "an attribute");
   if (Attribute.is("unroll"))
     return parseFor(/*Unroll=*/true);
+  if (Attribute.is("exact") && In.peek().is("let"))
+    return parseLet(/*IsExact=*/true);
   if (Attribute.is("vir")) {
     const Nesting Level(*this);
     const StringRef Note = parseNote();
@@ -108,7 +113,7 @@ void Parser::parseAttributedStatement() {
              suggest(Attribute.Text, {"unroll"}, "only 'for' takes one, '@unroll'"));
 }
 
-void Parser::parseLet() {
+void Parser::parseLet(bool IsExact) {
   const Token Keyword = In.take();
   if (Keyword.is("let") && In.peek().is("mut") && In.peek(1).What == Token::Name)
     Diags.error(In.take().loc(), "there is no 'let mut'").fix("declare the variable with 'var'");
@@ -124,8 +129,11 @@ void Parser::parseLet() {
     Init = Typing.resolve(Given, Declared.value_or(Given.defaultType()));
   }
   const VariableKind Role = Keyword.is("let") ? VariableKind::Let : VariableKind::Var;
-  const Variable *Bound =
-      B.at(Name.loc()).variable(Name.value(), Declared.value_or(Init->type()), Role);
+  const std::string Spelt = Name.value();
+  Variable Draft(Spelt, Declared.value_or(Init->type()), IsExact ? VariableKind::Derived : Role,
+                 Name.loc());
+  Draft.Init = IsExact ? Init : nullptr;
+  const Variable *Bound = B.declare(Draft);
   B.at(Keyword.loc()).define(Bound, Init);
   bind(Name, Bound);
   In.expect(";", "after the declaration");
@@ -135,6 +143,8 @@ void Parser::parseStorage(Buffer Draft) {
   const Token Keyword = In.peek();
   if (In.consume("local"))
     Draft.Role = BufferKind::Local;
+  else if (In.consume("temp"))
+    Draft.Role = BufferKind::Temp;
   else
     In.expect("shared", "or 'local'");
   const Token Name = In.peek();

@@ -22,7 +22,8 @@
 namespace vyre::text {
 
 /// What a name stands for. The first alternative is a definition that failed.
-using Meaning = std::variant<std::monostate, const Decl *, Term, Type, const Function *>;
+using Meaning =
+    std::variant<std::monostate, const Decl *, Term, Type, const Function *, const Routine *>;
 
 /// A definition that is parsed at its first use: an item of the file, or a parameter.
 struct Deferred {
@@ -49,6 +50,10 @@ struct SourceFile {
   /// `fn`, `const` and `type` items by the position of their first token, and by name.
   std::map<size_t, Deferred> Items;
   llvm::StringMap<Deferred *> Functions, Constants, Types;
+  /// Kernels and pipelines by the position of their keyword, and by name. All kernels are parsed
+  /// first.
+  std::map<size_t, Deferred> KernelItems, PipelineItems;
+  llvm::StringMap<Deferred *> Launchable;
   unsigned Depth = 0;
   Module Result;
 };
@@ -60,6 +65,8 @@ public:
   }
 
   void parseFile();
+  /// After all files.
+  void parsePipelines();
 
 private:
   struct Local {
@@ -116,11 +123,17 @@ private:
   bool startsAttributedStorage() const;
   const Expr *parseAttributedExpr();
 
+  // ParsePipeline.cpp
+  const Pipeline *parsePipeline();
+  bool startsLaunch() const;
+  const Routine *requireCallee(const Token &Name);
+  void parseLaunch();
+
   // ParseStmt.cpp
   Block parseBlock();
   void parseStatement();
   void parseAttributedStatement();
-  void parseLet();
+  void parseLet(bool IsExact = false);
   void parseStorage(Buffer Draft);
   void parseIf();
   void parseFor(bool Unroll);
@@ -173,6 +186,7 @@ private:
   /// In the shape of a parameter, an unknown name declares a size.
   bool DeclaresSizes = false;
   bool InFunction = false;
+  bool InPipeline = false;
   Type ResultType = Type::Void;
 };
 

@@ -12,6 +12,11 @@
 namespace vyre::text {
 namespace {
 
+/// In backticks, the name of a kernel does not hide the statement of that name from a pipeline.
+std::string spellCallee(StringRef Name) {
+  return fromSpelling<Intrinsic>(Name) ? quote(Name, '`') : spellName(Name);
+}
+
 class RoutinePrinter {
 public:
   RoutinePrinter(raw_ostream &OS, const Routine &R) : OS(OS), Exprs(OS, &R) {}
@@ -25,7 +30,14 @@ public:
     OS << '\n';
   }
 
-  void print(const Kernel &K) {
+  void print(const Pipeline &P) {
+    OS << "pipeline " << spellCallee(P.Name);
+    printParameters(P);
+    printBody(P.Body);
+    OS << '\n';
+  }
+
+  void print(const Kernel &K, bool HasPipelines) {
     if (!K.VirNote.empty())
       OS << StringRef(spellNote(K.VirNote)).rtrim() << '\n';
     if (K.OpId)
@@ -33,7 +45,8 @@ public:
     OS << (K.IsNonComposable ? "@non_composable\n" : "");
     if (K.SubgroupSize != 0)
       OS << "@subgroup_size(" << K.SubgroupSize << ")\n";
-    OS << (K.FastMath ? "@fast_math\n" : "") << "kernel " << spellName(K.Name);
+    OS << (K.FastMath ? "@fast_math\n" : "") << "kernel "
+       << (HasPipelines ? spellCallee(K.Name) : spellName(K.Name));
     printParameters(K);
     if (!K.Grid.empty()) {
       OS << " grid(";
@@ -116,7 +129,19 @@ private:
       return;
     case StmtKind::Intrinsic:
       return print(cast<IntrinsicStmt>(S));
+    case StmtKind::Launch:
+      return print(cast<LaunchStmt>(S));
     }
+  }
+
+  void print(const LaunchStmt *S) {
+    OS << spellCallee(S->callee()) << '(';
+    Exprs.printList(S->positional());
+    for (auto [Index, Name] : llvm::enumerate(S->names())) {
+      OS << (Index > 0 || !S->positional().empty() ? ", " : "") << spellName(Name) << " = ";
+      Exprs.print(S->named()[Index], true);
+    }
+    OS << ')';
   }
 
   void print(const IntrinsicStmt *S) {
@@ -147,7 +172,8 @@ private:
 
   void print(const LetStmt *S) {
     const Variable *Declared = S->variable();
-    OS << (Declared->Role == VariableKind::Var ? "var " : "let ") << Exprs.nameOf(Declared);
+    OS << (Declared->Role == VariableKind::Derived ? "@exact " : "")
+       << (Declared->Role == VariableKind::Var ? "var " : "let ") << Exprs.nameOf(Declared);
     if (ExprPrinter::needsTypeAlone(S->value()))
       OS << ": " << toString(Declared->Ty);
     OS << " = ";
@@ -192,5 +218,7 @@ void vyre::printText(raw_ostream &OS, const Module &M) {
   for (const Function *F : M.Functions)
     text::RoutinePrinter(OS << BlankLine, *F).print(*F);
   for (const Kernel *K : M.Kernels)
-    text::RoutinePrinter(OS << BlankLine, *K).print(*K);
+    text::RoutinePrinter(OS << BlankLine, *K).print(*K, !M.Pipelines.empty());
+  for (const Pipeline *P : M.Pipelines)
+    text::RoutinePrinter(OS << BlankLine, *P).print(*P);
 }

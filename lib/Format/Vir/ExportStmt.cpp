@@ -86,6 +86,8 @@ Item Exporter::statement(const Stmt *S) {
     const Ordering Order = fromSpelling<Ordering>(S->virNote()).value_or(Ordering::SeqCst);
     return {Form::Barrier, {static_cast<uint64_t>(Order)}};
   }
+  case StmtKind::Launch:
+    llvm_unreachable("only a pipeline launches");
   case StmtKind::Intrinsic:
     return intrinsic(llvm::cast<IntrinsicStmt>(S));
   case StmtKind::While:

@@ -1,0 +1,40 @@
+// Ties the arguments of a launch to the parameters and sizes of what it launches.
+
+#ifndef VYRE_ANALYSIS_LAUNCHES_H
+#define VYRE_ANALYSIS_LAUNCHES_H
+
+#include "vyre/IR/Builder.h"
+#include "vyre/Support/Error.h"
+
+#include "llvm/ADT/MapVector.h"
+
+namespace vyre {
+
+/// The caller's expression for each parameter or size of the callee. No `let` parameter has one.
+using LaunchArguments = llvm::MapVector<const Decl *, const Expr *>;
+
+/// In the order of evaluation, and then the defaults. A size that is not named is left out.
+Expected<LaunchArguments> matchArguments(const LaunchStmt &Launch, const Routine &Callee);
+
+/// Adds the sizes that follow from the shapes of the buffers, as host expressions.
+Error solveSizes(const Routine &Callee, LaunchArguments &Given, Builder &B);
+
+/// Appends a launch with every size by name.
+void appendLaunch(const Routine &Callee, const LaunchArguments &Given, Builder &B);
+
+/// A host expression of the callee in the terms of the caller.
+const Expr *inCallerTerms(const Expr *OnHost, const LaunchArguments &Given, Builder &B);
+
+/// The length that a parameter with a shape demands, or null if its argument provably has it.
+const Expr *lengthToCheck(const Buffer *Param, const LaunchArguments &Given, Builder &B);
+
+/// Whether two host expressions are the same tree, once `@exact` lets are seen through.
+bool isSameOnHost(const Expr *Left, const Expr *Right);
+
+/// Whether a statement, or one inside it, uses or may change a buffer.
+bool mentions(const Stmt *S, const Decl *Named);
+bool mayWrite(const Stmt *S, const Buffer *Memory, const Module &M);
+
+} // namespace vyre
+
+#endif // VYRE_ANALYSIS_LAUNCHES_H

@@ -1,0 +1,191 @@
+#include "PipelineVerifier.h"
+
+#include "vyre/Analysis/Launches.h"
+
+#include "llvm/ADT/DenseSet.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/Support/MathExtras.h"
+
+namespace vyre {
+
+/// Whether a parameter of one kind can stand for a buffer of another.
+static bool livesAlike(const Buffer *Param, const Buffer *Given) {
+  const auto IsApart = [](const Buffer *Memory) {
+    return Memory->Role == BufferKind::Push || Memory->Role == BufferKind::Persistent;
+  };
+  return Param->Role == Given->Role || (!IsApart(Param) && !IsApart(Given));
+}
+
+static void verifyBufferArgument(const Buffer *Param, const Expr *Argument, StringRef Callee,
+                                 Diagnostics &Diags) {
+  const Buffer *Given = asBuffer(Argument);
+  const Location Loc = Argument->loc();
+  if (!Given || Given->Ty != Param->Ty)
+    Diags.error(Loc, "'{}' takes a buffer of {} as '{}'", Callee, Param->Ty, Param->Name)
+        .fix("pass the name of one");
+  else if (!livesAlike(Param, Given))
+    Diags
+        .error(Loc, "'{}' is '{}' memory, but '{}' takes '{}' as '{}'", Given->Name,
+               spelling(Given->Role), Callee, Param->Name, spelling(Param->Role))
+        .fix("declare both alike");
+  else if (Param->isWritable() && !Given->isWritable())
+    Diags
+        .error(Loc, "'{}' may write to '{}', which is declared '{}'", Callee, Given->Name,
+               spelling(Given->Role))
+        .fix("declare it 'inout' or 'out'");
+  else if (Param->constantLength() && Given->constantLength() &&
+           Param->constantLength() != Given->constantLength())
+    Diags
+        .error(Loc, "'{}' has {}, but '{}' takes {} as '{}'", Given->Name,
+               countOf(Given->constantLength().value_or(0), "element"), Callee,
+               Param->constantLength().value_or(0), Param->Name)
+        .fix("pass a buffer of that length");
+}
+
+static void verifyNoAliases(const LaunchArguments &Given, StringRef Callee, Diagnostics &Diags) {
+  llvm::SmallDenseMap<const Buffer *, const Buffer *> FirstUse;
+  for (const auto &[Named, Argument] : Given) {
+    const auto *Param = dyn_cast<Buffer>(Named);
+    if (!Param)
+      continue;
+    const auto [Earlier, IsNew] = FirstUse.try_emplace(asBuffer(Argument), Param);
+    if (!IsNew && (Param->isWritable() || Earlier->second->isWritable()))
+      Diags
+          .error(Argument->loc(), "'{}' is both '{}' and '{}' of '{}', and one of them is written",
+                 Earlier->first->Name, Earlier->second->Name, Param->Name, Callee)
+          .fix("put the result in a 'temp', and 'swap' the two afterwards");
+  }
+}
+
+void verifyLaunch(const LaunchStmt &Launch, const Module &M, Diagnostics &Diags) {
+  const Routine *Callee = M.find(Launch.callee());
+  if (!Callee) {
+    Diags.error(Launch.loc(), "there is no kernel or pipeline '{}'", Launch.callee())
+        .fix("{}", suggest(Launch.callee(), M.entryNames(), "define it"));
+    return;
+  }
+  Expected<LaunchArguments> Given = matchArguments(Launch, *Callee);
+  if (!Given) {
+    Diags.error(Launch.loc(), "{}", toString(Given.takeError()));
+    return;
+  }
+  const size_t ErrorsBefore = Diags.errorCount();
+  bool IsSound = true;
+  for (const auto &[Param, Argument] : *Given) {
+    if (Argument->type() == Type::Invalid || Param->Ty == Type::Invalid)
+      IsSound = false;
+    else if (const auto *Memory = dyn_cast<Buffer>(Param))
+      verifyBufferArgument(Memory, Argument, Callee->Name, Diags);
+    else
+      IsSound &=
+          TypeChecker(Diags).check(Argument, Param->Ty, compose("argument '{}'", Param->Name));
+  }
+  if (!IsSound || Diags.errorCount() > ErrorsBefore)
+    return;
+  verifyNoAliases(*Given, Callee->Name, Diags);
+  // After an error, a shape may be too large to walk.
+  Context Scratch;
+  Builder B(Scratch);
+  if (Diags.errorCount() == 0)
+    if (Error Unsolved = solveSizes(*Callee, *Given, B))
+      Diags.error(Launch.loc(), "{}", toString(std::move(Unsolved)));
+}
+
+/// What a node itself is, if only a device can run it.
+static std::optional<std::string> deviceOnlyPart(const Expr *E) {
+  if (const auto *Id = dyn_cast<BuiltinExpr>(E); Id && !rankValue(Id->id()))
+    return spelling(Id->id()).str();
+  if (const auto *Operation = dyn_cast<OpExpr>(E); Operation && Operation->info().isConvergent())
+    return toString(Operation->op()).str();
+  if (const auto *Load = dyn_cast<LoadExpr>(E); Load && Load->access().Lanes > 1)
+    return "@vec";
+  if (isa<OpaqueExpr>(E))
+    return "@opaque";
+  const auto *Atomic = dyn_cast<AtomicExpr>(E);
+  return Atomic ? std::optional(spelling(Atomic->op()).str()) : std::nullopt;
+}
+
+static std::optional<std::string> deviceOnlyPart(const Stmt *S) {
+  if (const auto *Declare = dyn_cast<DeclareStmt>(S);
+      Declare && Declare->buffer()->Role != BufferKind::Temp)
+    return spelling(Declare->buffer()->Role).str();
+  if (const auto *Store = dyn_cast<StoreStmt>(S); Store && Store->access().Lanes > 1)
+    return "@vec";
+  if (isa<BarrierStmt>(S) || asIntrinsic(S, Intrinsic::GridBarrier))
+    return "barrier";
+  const auto *Called = dyn_cast<IntrinsicStmt>(S);
+  if (Called && Called->isAsyncCopy() && llvm::any_of(S->operands(), [](const Expr *E) {
+        return asBuffer(E) && asBuffer(E)->Role == BufferKind::Push;
+      }))
+    return compose("{}' from 'push", spelling(Called->id()));
+  if (Called && !Called->runsOnHost())
+    return spelling(Called->id()).str();
+  return std::nullopt;
+}
+
+void verifyRunsOnHost(Block Body, Diagnostics &Diags) {
+  const auto Check = [&](const auto *Site) {
+    if (const std::optional<std::string> Part = deviceOnlyPart(Site))
+      Diags.error(Site->loc(), "a pipeline runs on the host, which has no '{}'", *Part)
+          .fix("move this into a kernel");
+  };
+  llvm::DenseSet<const Function *> Seen;
+  for (SmallVector<Block> Pending = {Body}; !Pending.empty();) {
+    const Block Next = Pending.pop_back_val();
+    forEachStmt(Next, Check);
+    forEachExpr(Next, [&](const Expr *E) {
+      Check(E);
+      if (const auto *Call = dyn_cast<CallExpr>(E); Call && Seen.insert(Call->callee()).second)
+        Pending.push_back(Call->callee()->Body);
+    });
+  }
+}
+
+namespace {
+
+class NestingChecker {
+public:
+  NestingChecker(const Module &M, Diagnostics &Diags) : M(M), Diags(Diags) {}
+
+  /// The size and the depth of a pipeline with those that it calls.
+  Summary measure(const Pipeline *P, unsigned Level = 0) {
+    if (const auto Known = Measured.find(P); Known != Measured.end())
+      return Known->second;
+    Summary Facts = summarize(P->Body);
+    if (Level > MaxDepth || Facts.Size > MaxSize)
+      return {Effect::None, UINT16_MAX, 0};
+    const uint16_t OwnDepth = Facts.Depth;
+    Open.insert(P);
+    forEachStmt(P->Body, [&](const Stmt *S) {
+      const auto *Launch = dyn_cast<LaunchStmt>(S);
+      const Pipeline *Callee = Launch ? M.findPipeline(Launch->callee()) : nullptr;
+      if (Callee && Open.contains(Callee)) {
+        Diags.error(S->loc(), "pipeline '{}' calls itself", Callee->Name).fix("use a loop");
+      } else if (Callee) {
+        Summary Inner = measure(Callee, Level + 1);
+        Inner.Depth = llvm::SaturatingAdd(Inner.Depth, OwnDepth);
+        Facts.merge(Inner);
+      }
+    });
+    Open.erase(P);
+    return Measured[P] = Facts;
+  }
+
+private:
+  const Module &M;
+  Diagnostics &Diags;
+  llvm::DenseMap<const Pipeline *, Summary> Measured;
+  llvm::DenseSet<const Pipeline *> Open;
+};
+
+} // namespace
+
+void verifyNesting(const Module &M, Diagnostics &Diags) {
+  NestingChecker Checker(M, Diags);
+  for (const Pipeline *P : M.Pipelines)
+    if (!TypeChecker(Diags).checkLimits(Checker.measure(P), P->Loc))
+      return;
+}
+
+} // namespace vyre

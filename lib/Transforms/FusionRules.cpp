@@ -1,0 +1,166 @@
+// When fusing two launches keeps the results and saves time.
+
+#include "FusedKernel.h"
+
+#include "llvm/ADT/DenseSet.h"
+#include "llvm/ADT/STLExtras.h"
+
+namespace vyre {
+
+/// Beyond this many nodes of copies, computing an element again costs more than loading it.
+constexpr uint64_t MaxRepeatedSize = 400;
+
+SmallVector<const Buffer *, 1> BoundLaunch::parametersFor(const Buffer *Argument) const {
+  SmallVector<const Buffer *, 1> Found;
+  for (const auto &[Param, Value] : Given)
+    if (asBuffer(Value) == Argument)
+      Found.push_back(cast<Buffer>(Param));
+  return Found;
+}
+
+Producer::Producer(const BoundLaunch &Launch) : Launch(Launch), Uses(*Launch.Code) {
+  for (const auto &[Param, Argument] : Launch.Given)
+    if (const auto *Memory = dyn_cast<Buffer>(Param);
+        Memory && Memory->Role == BufferKind::Out && asBuffer(Argument)->Role == BufferKind::Temp)
+      Result = Memory;
+}
+
+SmallVector<const Buffer *> Producer::inputs() const {
+  SmallVector<const Buffer *> Found;
+  for (const auto &[Param, Argument] : Launch.Given)
+    if (Param != Result && isa<Buffer>(Param))
+      Found.push_back(asBuffer(Argument));
+  return Found;
+}
+
+std::optional<std::string> Producer::findObstacle() const {
+  const Kernel &K = *Launch.Code;
+  const Summary Facts = summarize(K.Body);
+  for (const Decl *Param : K.Params)
+    if (const auto *Memory = dyn_cast<Buffer>(Param); Memory && Memory != Result) {
+      if (Memory->isWritable())
+        return compose("'{}' also writes '{}'", K.Name, Memory->Name);
+      if (Memory->Role > BufferKind::Uniform)
+        return compose("'{}' takes '{}' memory", K.Name, spelling(Memory->Role));
+    }
+  if (K.Workgroup)
+    return compose("'{}' needs its workgroup", K.Name);
+  if (Facts.has(Effect::Fails | Effect::Returns | Effect::Loops))
+    return compose("'{}' {}", K.Name,
+                   Facts.has(Effect::Fails)   ? "may trap"
+                   : Facts.has(Effect::Loops) ? "has a loop"
+                                              : "returns early");
+  if (!Uses.buffers().lookup(Result).isOwnOnly())
+    return compose("an invocation of '{}' does not write just its own element", K.Name);
+  return std::nullopt;
+}
+
+namespace {
+
+/// Finds the ids and counters that each value of a kernel varies with.
+class Variation {
+public:
+  /// An axis of the grid stands for itself.
+  using Sources = llvm::SmallDenseSet<uintptr_t, 4>;
+
+  Variation(const Kernel &K, ArrayRef<const Buffer *> Watched) : Watched(Watched) {
+    Sources Axes;
+    for (auto [Axis, Extent] : llvm::enumerate(K.Grid))
+      if (asInteger(Extent) != 1)
+        Axes.insert(Axis);
+    visit(K.Body, Axes);
+  }
+
+  unsigned Loads = 0;
+  /// Whether some load stays at one element while an id or a counter around it moves on.
+  bool ReadsAgain = false;
+  bool HasOddAccess = false;
+
+private:
+  Sources sourcesOf(ArrayRef<const Expr *> Roots) const {
+    Sources Found;
+    for (const Expr *Root : Roots)
+      forEachExpr(Root, [&](const Expr *E) {
+        const auto *Id = dyn_cast<BuiltinExpr>(E);
+        if (Id && (Id->id() == Builtin::GlobalId || Id->id() == Builtin::GroupId))
+          Found.insert(Id->axis());
+        const Sources Inherited = Known.lookup(asVariable(E));
+        Found.insert(Inherited.begin(), Inherited.end());
+      });
+    return Found;
+  }
+
+  void visit(const Expr *E, const Sources &Around) {
+    const std::optional<MemoryAccess> Found = accessOf(E);
+    if (!Found || !llvm::is_contained(Watched, Found->Place.Target))
+      return;
+    ++Loads;
+    const Sources Moving = sourcesOf(Found->Indices);
+    ReadsAgain |= llvm::any_of(Around, [&](uintptr_t Each) { return !Moving.contains(Each); });
+    HasOddAccess |= Found->Place.Lanes > 1 || llvm::any_of(Found->Indices, [](const Expr *Index) {
+                      return Index->type() != Type::U32;
+                    });
+  }
+
+  void visit(Block Body, const Sources &Around) {
+    for (const Stmt *S : Body) {
+      for (const Expr *Operand : S->operands())
+        forEachExpr(Operand, [&](const Expr *E) { visit(E, Around); });
+      const auto *Assign = dyn_cast<AssignStmt>(S);
+      const Decl *Target = Assign ? Assign->variable() : declaredBy(S);
+      Sources Own = sourcesOf(S->operands());
+      Sources Inside = Around;
+      if (isa<ForStmt>(S)) {
+        Own.insert(reinterpret_cast<uintptr_t>(S));
+        Inside.insert(reinterpret_cast<uintptr_t>(S));
+      }
+      if (Target)
+        Known[Target].insert(Own.begin(), Own.end());
+      for (const Block Inner : S->blocks())
+        visit(Inner, Inside);
+    }
+  }
+
+  ArrayRef<const Buffer *> Watched;
+  llvm::DenseMap<const Decl *, Sources> Known;
+};
+
+} // namespace
+
+static bool computesWithFloats(Block Body) {
+  bool Found = false;
+  forEachExpr(Body, [&](const Expr *E) { Found |= isa<OpExpr>(E) && E->type().isFloat(); });
+  return Found;
+}
+
+std::optional<std::string> Producer::findObstacle(const BoundLaunch &Consumer,
+                                                  const Target &Device) const {
+  const Kernel &K = *Consumer.Code;
+  const SmallVector<const Buffer *, 1> Params = Consumer.parametersFor(temporary());
+  for (const Buffer *Param : Params) {
+    if (Param->isWritable())
+      return compose("'{}' writes it too", K.Name);
+    if (Param->HoldsWorkgroupCounts)
+      return compose("it decides how '{}' is launched", K.Name);
+  }
+  if (K.FastMath && !Launch.Code->FastMath && computesWithFloats(Launch.Code->Body))
+    return compose("'{}' has '@fast_math' and '{}' does not", K.Name, Launch.Code->Name);
+
+  const Variation Reads(K, Params);
+  if (Reads.HasOddAccess)
+    return compose("'{}' does not index it by u32", K.Name);
+  if (Reads.ReadsAgain)
+    return compose("'{}' reads each element many times", K.Name);
+  if (Reads.Loads > 1 &&
+      uint64_t{summarize(Launch.Code->Body).Size} * Reads.Loads > MaxRepeatedSize)
+    return compose("'{}' would compute it in {} places", K.Name, Reads.Loads);
+
+  // The status may take one more.
+  const size_t Before = bindingsOf(K).size();
+  const size_t After = Before - Params.size() + inputs().size();
+  if (After > Before && After + 1 > Device.MaxStorageBuffers)
+    return compose("'{}' would have more buffers than the target allows", K.Name);
+  return std::nullopt;
+}
+
+} // namespace vyre

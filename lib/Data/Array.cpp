@@ -39,6 +39,7 @@ Array::Array(Type Element, ArrayRef<uint64_t> Shape, std::unique_ptr<llvm::Memor
   assert(Element.isValue() && !Element.isVector() && "an array holds scalars");
   const StringRef Contents = this->Storage->getBuffer().drop_front(Offset);
   Bytes = {reinterpret_cast<const std::byte *>(Contents.data()), Contents.size()};
+  Size = Bytes.size() / Element.bytes();
 }
 
 Expected<Array> Array::allocate(Type Element, ArrayRef<uint64_t> Shape) {
@@ -57,7 +58,17 @@ Array Array::view(Type Element, ArrayRef<uint64_t> Shape, std::unique_ptr<llvm::
   return {Element, Shape, std::move(File), Offset};
 }
 
+Array Array::deferred(Type Element, ArrayRef<uint64_t> Shape, Producer Produce, unsigned Threads) {
+  Array Result(Element, Shape, llvm::MemoryBuffer::getMemBuffer(""), 0);
+  Result.Size = llvm::cantFail(countElements(Shape));
+  Result.Produce = std::move(Produce);
+  Result.Threads = Threads;
+  return Result;
+}
+
 Array Array::borrow() const {
+  if (isDeferred())
+    return deferred(Element, Shape, Produce, Threads);
   const StringRef Contents(reinterpret_cast<const char *>(Bytes.data()), Bytes.size());
   Array Borrowed =
       view(Element, Shape,
@@ -72,7 +83,7 @@ MutableArrayRef<std::byte> Array::mutableBytes() {
 }
 
 Value Array::at(uint64_t Position) const {
-  return Value::load(Element, &Bytes[Position * Element.bytes()]);
+  return Value::load(Element, &bytes()[Position * Element.bytes()]);
 }
 
 } // namespace vyre

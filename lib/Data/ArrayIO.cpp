@@ -129,9 +129,32 @@ static Error unknownSource(StringRef Source, StringRef NonElement) {
                   quote(Name), suggest(Name, Names, compose("use {}", quotedList(Names))));
 }
 
-Expected<Array> readArray(StringRef Source, Type Element) {
+static Expected<Array> readGenerated(StringRef Source, Type Element, bool MayDefer) {
+  VYRE_TRY(Array Data, generate(Source, Element));
+  if (MayDefer && Data.size() * Element.bytes() >= LargeBytes)
+    return Data;
+  return Data.load();
+}
+
+static Expected<Array> readDataFile(DataFile File, Type Element, bool MayDefer) {
+  VYRE_TRY(OpenFile Opened, openFile(File.Path));
+  const std::string Name = Opened.Contents->getBufferIdentifier().str();
+  const uint64_t FileBytes = Opened.Contents->getBufferSize();
+  VYRE_TRY(Array Data, placed(Name, decode(std::move(Opened.Contents), File, Element)));
+  if (!MayDefer || !Opened.ReadAt || !Data.isView())
+    return Data;
+  // A view is the end of its file.
+  const uint64_t Header = FileBytes - Data.bytes().size();
+  const auto ReadPiece = [ReadAt = Opened.ReadAt, Header](uint64_t Offset,
+                                                          MutableArrayRef<std::byte> Piece) {
+    return ReadAt(Header + Offset, Piece);
+  };
+  return Array::deferred(Element, Data.shape(), ReadPiece, ProducerThreads);
+}
+
+static Expected<Array> readSource(StringRef Source, Type Element, bool MayDefer) {
   if (isGenerator(Source))
-    return placed(Source, generate(Source, Element));
+    return placed(Source, readGenerated(Source, Element, MayDefer));
   const std::optional<StringRef> NonElement = firstNonElement(Source);
   if (!NonElement)
     return parseLiteral(Source, Element);
@@ -142,13 +165,21 @@ Expected<Array> readArray(StringRef Source, Type Element) {
   const bool IsPath = File.Format != FileFormat::Unnamed || Source == "-" || Source.contains('/');
   if (!IsPath && !llvm::sys::fs::exists(Source))
     return unknownSource(Source, *NonElement);
-  VYRE_TRY(auto Contents, readFile(File.Path));
-  const std::string Name = Contents->getBufferIdentifier().str();
-  return placed(Name, decode(std::move(Contents), File, Element));
+  return readDataFile(File, Element, MayDefer);
 }
 
+Expected<Array> readArray(StringRef Source, Type Element) {
+  return readSource(Source, Element, /*MayDefer=*/false);
+}
+
+Expected<Array> openArray(StringRef Source, Type Element) {
+  return readSource(Source, Element, /*MayDefer=*/true);
+}
+
+StringRef pathOf(StringRef Name) { return identify(Name).Path; }
+
 bool readsStandardInput(StringRef Source) {
-  const StringRef Path = identify(Source).Path;
+  const StringRef Path = pathOf(Source);
   return Path == "-" || Path == "/dev/stdin" || Path == "/dev/fd/0";
 }
 
@@ -157,6 +188,10 @@ static Error encode(raw_ostream &OS, FileFormat Format, const Array &Data) {
       Format == FileFormat::Npy || Format == FileFormat::Raw || Format == FileFormat::Unnamed;
   if (IsBinary && OS.is_displayed())
     return badInput("binary data would garble the terminal; redirect it, or write 'text:-'");
+  if (!IsBinary && Data.isDeferred()) {
+    VYRE_TRY(const Array Loaded, Data.load());
+    return encode(OS, Format, Loaded);
+  }
   switch (Format) {
   case FileFormat::Npy:
     return writeNpy(OS, Data);
@@ -175,8 +210,7 @@ static Error encode(raw_ostream &OS, FileFormat Format, const Array &Data) {
     break;
   case FileFormat::Raw:
   case FileFormat::Unnamed:
-    writeRaw(OS, Data);
-    break;
+    return writeRaw(OS, Data);
   }
   return Error::success();
 }

@@ -9,6 +9,9 @@
 
 namespace vyre::data {
 
+/// So many threads keep up with a copy to the device, as they read a file or generate data.
+inline constexpr unsigned ProducerThreads = 4;
+
 /// The first word that keeps `Source` from being a literal.
 std::optional<StringRef> firstNonElement(StringRef Source);
 Expected<Array> parseLiteral(StringRef Source, Type Element);
@@ -16,6 +19,7 @@ Expected<Array> parseLiteral(StringRef Source, Type Element);
 SmallVector<StringRef> generatorNames();
 /// Whether `Source` is the name of a generator, a colon and anything else.
 bool isGenerator(StringRef Source);
+/// The result is deferred.
 Expected<Array> generate(StringRef Source, Type Element);
 
 bool hasNpyMagic(StringRef Contents);
@@ -23,7 +27,7 @@ Expected<Array> readNpy(std::unique_ptr<llvm::MemoryBuffer> File, Type Element);
 Error writeNpy(raw_ostream &OS, const Array &Data);
 
 Expected<Array> readRaw(std::unique_ptr<llvm::MemoryBuffer> File, Type Element);
-void writeRaw(raw_ostream &OS, const Array &Data);
+Error writeRaw(raw_ostream &OS, const Array &Data);
 
 Expected<Array> readJson(StringRef Text, Type Element);
 

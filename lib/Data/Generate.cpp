@@ -9,39 +9,35 @@
 namespace vyre::data {
 
 template <typename Rule>
-static void tabulate(Array &Data, Rule ElementAt) {
-  std::byte *Elements = Data.mutableBytes().data();
-  for (uint64_t Position = 0, Size = Data.size(); Position < Size; ++Position)
-    storeAt(Elements, Position, ElementAt(Position));
+static Array::Producer tabulate(Rule ElementAt) {
+  return [ElementAt](uint64_t Offset, MutableArrayRef<std::byte> Piece) {
+    constexpr size_t Width = sizeof(ElementAt(0));
+    const Rule Local = ElementAt; // The stores below could alias the capture.
+    for (uint64_t Index = 0; Index < Piece.size() / Width; ++Index)
+      storeAt(Piece.data(), Index, Local(Offset / Width + Index));
+    return Error::success();
+  };
 }
 
-static Error zeros(Array &Data, StringRef /*Argument*/) {
-  std::ranges::fill(Data.mutableBytes(), std::byte{0});
-  return Error::success();
-}
-
-static Error fill(Array &Data, StringRef Argument) {
-  VYRE_TRY(const Value Filler, parseElement(Argument, Data.elementType()));
+static Expected<Array::Producer> fill(Type Element, uint64_t /*Count*/, StringRef Argument) {
   std::array<std::byte, sizeof(uint64_t)> Bytes{};
-  Filler.store(Bytes.data());
-  withNativeType(Data.elementType(), [&]<typename T>(T) {
-    tabulate(Data, [Element = loadAt<T>(Bytes.data(), 0)](uint64_t) { return Element; });
+  if (!Argument.empty()) {
+    VYRE_TRY(const Value Filler, parseElement(Argument, Element));
+    Filler.store(Bytes.data());
+  }
+  return withNativeType(Element, [&]<typename T>(T) {
+    return tabulate([Filler = loadAt<T>(Bytes.data(), 0)](uint64_t) { return Filler; });
   });
-  return Error::success();
 }
 
-static Error iota(Array &Data, StringRef /*Argument*/) {
-  const bool Fits = withNativeType(Data.elementType(), [&]<typename T>(T Last) {
-    if (Data.size() > 0 && !narrow(Int128{Data.size() - 1}, Last))
-      return false;
-    tabulate(Data,
-             [](uint64_t Position) { return static_cast<T>(static_cast<uint32_t>(Position)); });
-    return true;
+static Expected<Array::Producer> iota(Type Element, uint64_t Count, StringRef /*Argument*/) {
+  return withNativeType(Element, [&]<typename T>(T Last) -> Expected<Array::Producer> {
+    if (Count > 0 && !narrow(Int128{Count - 1}, Last))
+      return badInput("{} cannot hold the last element, {}; use a smaller shape", Element,
+                      Count - 1);
+    return tabulate(
+        [](uint64_t Position) { return static_cast<T>(static_cast<uint32_t>(Position)); });
   });
-  if (!Fits)
-    return badInput("{} cannot hold the last element, {}; use a smaller shape", Data.elementType(),
-                    Data.size() - 1);
-  return Error::success();
 }
 
 /// Output number `Position` of SplitMix64, which needs none of the outputs before it.
@@ -69,16 +65,15 @@ static T fromTopBits(uint64_t Word) {
     return static_cast<T>(Word >> (std::integral<T> ? 64 - 8 * sizeof(T) : 63));
 }
 
-static Error random(Array &Data, StringRef Argument) {
+static Expected<Array::Producer> random(Type Element, uint64_t /*Count*/, StringRef Argument) {
   uint64_t Seed = 0;
   if (!Argument.empty() && Argument.getAsInteger(10, Seed))
     return badInput("{} is not a seed; give a whole number from 0 to {}", quote(Argument),
                     UINT64_MAX);
-  withNativeType(Data.elementType(), [&]<typename T>(T) {
-    tabulate(Data,
-             [Seed](uint64_t Position) { return fromTopBits<T>(randomWord(Seed, Position)); });
+  return withNativeType(Element, [&]<typename T>(T) {
+    return tabulate(
+        [Seed](uint64_t Position) { return fromTopBits<T>(randomWord(Seed, Position)); });
   });
-  return Error::success();
 }
 
 namespace {
@@ -89,11 +84,11 @@ struct Generator {
   /// How many fields, with colons between them, follow the name.
   size_t FewestFields;
   size_t MostFields;
-  Error (*Fill)(Array &Data, StringRef Argument);
+  Expected<Array::Producer> (*Rule)(Type Element, uint64_t Count, StringRef Argument);
 };
 
 constexpr std::array<Generator, 4> Generators = {{
-    {"zeros", "zeros:SHAPE", 1, 1, zeros},
+    {"zeros", "zeros:SHAPE", 1, 1, fill},
     {"iota", "iota:SHAPE", 1, 1, iota},
     {"fill", "fill:SHAPE:VALUE", 2, 2, fill},
     {"random", "random:SHAPE[:SEED]", 1, 2, random},
@@ -133,9 +128,9 @@ Expected<Array> generate(StringRef Source, Type Element) {
                     Chosen.Name, Chosen.Usage);
   const auto [ShapeText, Argument] = Source.split(':').second.split(':');
   VYRE_TRY(const ArrayShape Shape, parseShape(ShapeText));
-  VYRE_TRY(Array Data, Array::allocate(Element, Shape));
-  VYRE_CHECK(Chosen.Fill(Data, Argument));
-  return Data;
+  VYRE_TRY(const uint64_t Count, countElements(Shape));
+  VYRE_TRY(Array::Producer Produce, Chosen.Rule(Element, Count, Argument));
+  return Array::deferred(Element, Shape, std::move(Produce), ProducerThreads);
 }
 
 } // namespace vyre::data

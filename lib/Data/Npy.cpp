@@ -235,13 +235,11 @@ static void writeHeader(raw_ostream &OS, Type Element, ArrayRef<uint64_t> Shape)
 Error writeNpy(raw_ostream &OS, const Array &Data) {
   writeHeader(OS, Data.elementType(), Data.shape());
   const Type Stored = storedType(Data.elementType());
-  if (Stored == Data.elementType()) {
-    writeRaw(OS, Data);
-    return Error::success();
-  }
-  VYRE_TRY(const Array Converted, convertArray(Data, Stored));
-  writeRaw(OS, Converted);
-  return Error::success();
+  if (Stored == Data.elementType())
+    return writeRaw(OS, Data);
+  VYRE_TRY(const Array Loaded, Data.load());
+  VYRE_TRY(const Array Converted, convertArray(Loaded, Stored));
+  return writeRaw(OS, Converted);
 }
 
 } // namespace vyre::data

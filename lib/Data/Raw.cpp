@@ -19,8 +19,11 @@ Expected<Array> readRaw(std::unique_ptr<llvm::MemoryBuffer> File, Type Element) 
   return Array::view(Element, Count, std::move(File));
 }
 
-void writeRaw(raw_ostream &OS, const Array &Data) {
-  OS.write(reinterpret_cast<const char *>(Data.bytes().data()), Data.bytes().size());
+Error writeRaw(raw_ostream &OS, const Array &Data) {
+  return Data.forEachPiece([&](uint64_t /*Offset*/, ArrayRef<std::byte> Piece) {
+    OS.write(reinterpret_cast<const char *>(Piece.data()), Piece.size());
+    return Error::success();
+  });
 }
 
 } // namespace vyre::data

@@ -31,6 +31,18 @@ static bool isColumnName(StringRef Cell) {
          !isElement(Cell) && !startsWithMissingValue(Cell);
 }
 
+/// Whether a lone name is more likely a slip of the finger: `O.5`, `l0`, `x25`, `ture`.
+static bool looksMistyped(StringRef Cell, Type Element) {
+  const auto IsNear = [&](StringRef Word) { return Word.edit_distance_insensitive(Cell) <= 2; };
+  if (Element.isBool() && (IsNear("true") || IsNear("false")))
+    return true;
+  const auto IsUnlikeDigit = [](char Each) {
+    return llvm::isAlpha(Each) && !StringRef("lIOo").contains(Each);
+  };
+  const auto Letters = llvm::count_if(Cell, IsUnlikeDigit);
+  return Letters == 0 || (Letters == 1 && llvm::any_of(Cell, llvm::isDigit));
+}
+
 /// The position of the first character outside quotes that `Matches` accepts, or the length.
 template <typename Predicate>
 static size_t findUnquoted(StringRef Text, const Predicate &Matches) {
@@ -103,13 +115,15 @@ namespace {
 
 class TableReader {
 public:
-  TableReader(Type Element, StringRef Separators) : Builder(Element), Separators(Separators) {}
+  TableReader(Type Element, StringRef Separators)
+      : Element(Element), Builder(Element), Separators(Separators) {}
 
   Expected<Array> read(StringRef Text);
 
 private:
   Error readRow(StringRef Line);
 
+  Type Element;
   ArrayBuilder Builder;
   StringRef Separators;
   char Separator = Blanks;
@@ -117,6 +131,8 @@ private:
   uint64_t LineNumber = 0;
   /// The first line that is not blank, or 0.
   uint64_t FirstLine = 0;
+  /// The first blank line after that, or 0.
+  uint64_t Gap = 0;
   uint64_t Rows = 0;
   uint64_t Columns = 0;
 };
@@ -130,6 +146,10 @@ Error TableReader::readRow(StringRef Line) {
   }
   splitCells(Line, Separator, Cells);
   if (LineNumber == FirstLine && llvm::all_of(Cells, isColumnName)) {
+    if (Cells.size() == 1 && looksMistyped(Cells[0], Element))
+      return badInput("line {}: {} may be a header or a mistyped value; correct it, or make the "
+                      "line a comment with '#'",
+                      LineNumber, quote(Cells[0]));
     // Names may hold blanks, so only another separator tells how many there are.
     Columns = Separator == Blanks ? 0 : Cells.size();
     return Error::success();
@@ -140,6 +160,10 @@ Error TableReader::readRow(StringRef Line) {
   if (Columns != 0 && Cells.size() != Columns)
     return badInput("line {}: this row has {}, but those above have {}; make them equally long",
                     LineNumber, countOf(Cells.size(), "cell"), Columns);
+  if (Gap != 0 && Cells.size() == 1)
+    return badInput("line {}: in a table of one column, a blank line is a missing value; fill it "
+                    "in, or remove the line",
+                    Gap);
   Columns = Cells.size();
   ++Rows;
   return Error::success();
@@ -147,9 +171,13 @@ Error TableReader::readRow(StringRef Line) {
 
 Expected<Array> TableReader::read(StringRef Text) {
   Text.consume_front("\xEF\xBB\xBF");
-  for (LineNumber = 1; !Text.empty(); ++LineNumber)
+  for (LineNumber = 1; !Text.empty(); ++LineNumber) {
+    const bool IsComment = Text.ltrim(" \t").starts_with("#");
     if (const StringRef Line = takeLine(Text); !Line.trim().empty())
       VYRE_CHECK(readRow(Line));
+    else if (!IsComment && FirstLine != 0 && Gap == 0)
+      Gap = LineNumber;
+  }
   if (FirstLine == 0)
     return Builder.finish(uint64_t{0});
   if (Rows == 0)

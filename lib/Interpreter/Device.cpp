@@ -118,6 +118,8 @@ public:
   }
 
   Error submit(ArrayRef<Command> Commands, StringRef /*Label*/) override {
+    VYRE_CHECK(FinishBy.check());
+    Options.FinishBy = FinishBy;
     for (const Command &Next : Commands)
       VYRE_CHECK(std::visit([&](const auto &One) { return perform(One); }, Next));
     return Error::success();

@@ -67,6 +67,11 @@ void Machine::inspectResults() {
 }
 
 bool Machine::step(Members Active, Location Loc) {
+  // Reading the clock takes longer than a step.
+  constexpr uint64_t StepsPerLook = 1 << 16;
+  if (Seen.Steps % StepsPerLook + Active.size() >= StepsPerLook)
+    if (Error Late = Options.FinishBy.check())
+      fail(std::move(Late));
   Seen.Steps += Active.size();
   if (Seen.Steps > Options.MaxSteps && !IsStopped) {
     Report.outOfSteps(Loc, Options.MaxSteps);

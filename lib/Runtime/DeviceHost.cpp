@@ -27,8 +27,11 @@ Expected<std::unique_ptr<DeviceBuffer>> DeviceHost::allocateFor(const Buffer *Na
 Error DeviceHost::prepare(const Arguments &Given) {
   for (const PlannedBuffer &Planned : Plan.Buffers) {
     VYRE_TRY(Memory[Planned.Param], allocateFor(Planned.Param, Planned.Bytes));
+    const auto Upload = [&](uint64_t Offset, ArrayRef<std::byte> Piece) {
+      return On.write(*memoryOf(Planned.Param), Piece, Offset);
+    };
     if (Planned.Param->isSupplied())
-      VYRE_CHECK(On.write(*memoryOf(Planned.Param), Given.Data.at(Planned.Param).bytes()));
+      VYRE_CHECK(Given.Data.at(Planned.Param).forEachPiece(Upload));
   }
   for (const PlannedLaunch &Launch : Plan.Launches)
     VYRE_CHECK(load(*Launch.Entry).takeError());

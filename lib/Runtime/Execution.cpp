@@ -58,28 +58,31 @@ Expected<BenchmarkReport> Execution::benchmark(unsigned Runs) {
   return summarizeRuns(*Plan, ArrayRef(Measured).take_back(Runs));
 }
 
-/// A range that splits an element gives bytes.
-static Expected<Array> cut(const Array &Whole, ByteRange Range) {
-  const unsigned Width = Whole.elementType().bytes();
-  const Type Element =
-      Range.Begin % Width == 0 && Range.End % Width == 0 ? Whole.elementType() : Type::U8;
-  const ArrayRef<std::byte> Bytes = Whole.bytes().slice(Range.Begin, Range.End - Range.Begin);
-  VYRE_TRY(Array Part, Array::allocate(Element, {Bytes.size() / Element.bytes()}));
-  std::ranges::copy(Bytes, Part.mutableBytes().begin());
-  return Part;
-}
-
-Expected<Array> Execution::read(const Buffer *Result) {
+Expected<Array> Execution::open(const Buffer *Result) {
   const auto Planned = std::ranges::find(Plan->Buffers, Result, &PlannedBuffer::Param);
   assert(Planned != Plan->Buffers.end() && "not a buffer of this plan");
   ArrayShape Shape = Planned->Shape;
   if (Result->Ty.isVector())
     Shape.push_back(Result->Ty.lanes());
-  VYRE_TRY(Array Contents, Array::allocate(Result->Ty.scalar(), Shape));
-  VYRE_CHECK(Steps->On.read(memoryOf(Result), Contents.mutableBytes()));
-  if (const std::optional<ByteRange> Range = Result->Attributes.Range)
-    return cut(Contents, *Range);
-  return Contents;
+  Type Element = Result->Ty.scalar();
+  uint64_t Start = 0;
+  if (const std::optional<ByteRange> Range = Result->Attributes.Range) {
+    // A range that splits an element gives bytes.
+    if (Range->Begin % Element.bytes() != 0 || Range->End % Element.bytes() != 0)
+      Element = Type::U8;
+    Start = Range->Begin;
+    Shape = {(Range->End - Range->Begin) / Element.bytes()};
+  }
+  VYRE_CHECK(countElements(Shape).takeError());
+  const auto ReadPiece = [&On = Steps->On, &Memory = memoryOf(Result), Start](uint64_t Offset, MutableArrayRef<std::byte> Piece) {
+    return On.read(Memory, Piece, Start + Offset);
+  };
+  return Array::deferred(Element, Shape, ReadPiece, /*Threads=*/1);
+}
+
+Expected<Array> Execution::read(const Buffer *Result) {
+  VYRE_TRY(const Array Deferred, open(Result));
+  return Deferred.load();
 }
 
 } // namespace vyre

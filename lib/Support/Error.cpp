@@ -20,9 +20,8 @@ FailureReport takeFailure(Error Result) {
     const ExitCode Code =
         Info.isA<Failure>() ? static_cast<const Failure &>(Info).code() : ExitCode::BadInput;
     Report.Code = std::max(Report.Code, Code);
-    if (!Report.Message.empty())
-      Report.Message += '\n';
-    Report.Message += Info.message();
+    const std::string Message = Info.message();
+    Report.Message += Report.Message.empty() || Message.empty() ? Message : '\n' + Message;
   });
   return Report;
 }

@@ -29,13 +29,56 @@ static std::string describe(std::error_code Code) {
   return StringRef(Text).take_front().lower() + Text.substr(1);
 }
 
+Error cannotRead(StringRef Path, std::error_code Cause) {
+  return badInput("{}: cannot read: {}", Path, describe(Cause));
+}
+
+static Error readPart(int Descriptor, StringRef Path, uint64_t Offset,
+                      MutableArrayRef<std::byte> Part) {
+  while (!Part.empty()) {
+    Expected<size_t> Count = fs::readNativeFileSlice(
+        Descriptor, {reinterpret_cast<char *>(Part.data()), Part.size()}, Offset);
+    if (!Count)
+      return cannotRead(Path, llvm::errorToErrorCode(Count.takeError()));
+    if (*Count == 0)
+      return badInput("{}: the file shrank while it was read; run again once it is complete", Path);
+    Part = Part.drop_front(*Count);
+    Offset += *Count;
+  }
+  return Error::success();
+}
+
+Expected<OpenFile> openFile(StringRef Path) {
+  if (Path == "-") {
+    auto Piped = llvm::MemoryBuffer::getSTDIN();
+    if (!Piped)
+      return cannotRead("<stdin>", Piped.getError());
+    return OpenFile{std::move(*Piped)};
+  }
+  int Descriptor = -1;
+  if (const std::error_code Code = fs::openFileForRead(Path, Descriptor))
+    return cannotRead(Path, Code);
+  const std::shared_ptr<void> Closer(nullptr, [Descriptor](void *) { ::close(Descriptor); });
+  fs::file_status Status;
+  const bool IsLarge = !fs::status(Descriptor, Status) && fs::is_regular_file(Status) &&
+                       Status.getSize() >= LargeBytes;
+  auto Contents =
+      llvm::MemoryBuffer::getOpenFile(Descriptor, Path, /*FileSize=*/UINT64_MAX,
+                                      /*RequiresNullTerminator=*/!IsLarge, /*IsVolatile=*/!IsLarge);
+  if (!Contents)
+    return cannotRead(Path, Contents.getError());
+  OpenFile File = {std::move(*Contents)};
+  if (IsLarge)
+    File.ReadAt = [Descriptor, Closer, Name = Path.str()](uint64_t Offset,
+                                                          MutableArrayRef<std::byte> Part) {
+      return readPart(Descriptor, Name, Offset, Part);
+    };
+  return File;
+}
+
 Expected<std::unique_ptr<llvm::MemoryBuffer>> readFile(StringRef Path) {
-  auto File = llvm::MemoryBuffer::getFileOrSTDIN(Path, /*IsText=*/false,
-                                                 /*RequiresNullTerminator=*/false);
-  if (!File)
-    return badInput("{}: cannot read: {}", Path == "-" ? "<stdin>" : Path,
-                    describe(File.getError()));
-  return std::move(*File);
+  VYRE_TRY(OpenFile File, openFile(Path));
+  return std::move(File.Contents);
 }
 
 static Error cannotOpen(StringRef Path, std::error_code Code = llvm::errnoAsErrorCode()) {
@@ -107,6 +150,14 @@ static Expected<std::string> destinationOf(StringRef Path) {
     return cannotOpen(Path, Code);
   path::append(Destination, path::filename(Target));
   return Destination.str().str();
+}
+
+std::string canonicalPath(StringRef Path) {
+  return llvm::expectedToStdOptional(destinationOf(Path)).value_or(Path.str());
+}
+
+bool isStandardOutput(StringRef Path) {
+  return Path == "-" || descriptorNamed(followLinks(Path.str())) == STDOUT_FILENO;
 }
 
 static void discard(const std::string &Temporary) {
@@ -181,6 +232,13 @@ Error writeFile(StringRef Path, FileWriter Write) {
   OutputFiles Files;
   VYRE_CHECK(Files.add(Path, Write));
   return Files.commit();
+}
+
+Error printTo(StringRef Path, function_ref<void(raw_ostream &)> Print) {
+  return writeFile(Path, [&](raw_ostream &OS) {
+    Print(OS);
+    return Error::success();
+  });
 }
 
 } // namespace vyre

@@ -29,6 +29,13 @@ StringRef Sources::add(StringRef Name, StringRef Text) {
   return add(llvm::MemoryBuffer::getMemBufferCopy(Text, Name));
 }
 
+std::vector<const llvm::MemoryBuffer *> Sources::files() const {
+  std::vector<const llvm::MemoryBuffer *> All;
+  for (unsigned Id = 1; Id <= Files->getNumBuffers(); ++Id)
+    All.push_back(Files->getMemoryBuffer(Id));
+  return All;
+}
+
 Location Sources::addStep(uint32_t Parent, std::string Text) {
   Steps.push_back({Parent, std::move(Text)});
   return {nullptr, static_cast<uint32_t>(Steps.size())};

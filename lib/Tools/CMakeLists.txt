@@ -1,14 +1,22 @@
 vyre_add_library(Tools
   SOURCES
+    Batch.cpp
     Check.cpp
     CommandLine.cpp
     Compile.cpp
     ExpectedDiagnostics.cpp
     Input.cpp
+    Job.cpp
+    JobParser.cpp
+    LineReader.cpp
     Opt.cpp
+    Programs.cpp
+    Progress.cpp
     Results.cpp
     Run.cpp
     RunOptions.cpp
+    Session.cpp
+    ShellWords.cpp
     Temporaries.cpp
     Tool.cpp
     Translate.cpp

@@ -13,7 +13,8 @@ InterpreterOptions Checks::interpreterOptions(uint32_t SubgroupSize) const {
   return {.Check = Options.Check != CheckMode::Off,
           .SubgroupSize = SubgroupSize,
           .Files = &Diags.sources(),
-          .Printed = &llvm::errs()};
+          .Printed = &llvm::errs(),
+          .FinishBy = Deadline(Options.TimeoutMs)};
 }
 
 Error Checks::report(ArrayRef<Finding> Findings) {

@@ -4,16 +4,14 @@
 #include "vyre/Support/File.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/raw_ostream.h"
 
 #include <cmath>
-#include <deque>
 
 namespace vyre {
-
-namespace cl = llvm::cl;
 
 void OptionTable::flag(StringRef Flag, StringRef Help, std::function<void()> Apply) {
   Options.push_back({Flag.str(), Option::Takes::Nothing, "", Help.str(), Group,
@@ -82,54 +80,78 @@ static void printHelp(raw_ostream &OS, const ToolDescription &Tool, ArrayRef<Opt
   OS << "\nExamples:\n" << Tool.Examples;
 }
 
-namespace {
-
-/// One occurrence of an option, or of a file name if `Given` is null.
-struct Occurrence {
-  const Option *Given;
-  std::string Value;
-};
-
-/// llvm::cl starts each line of a complaint with the tool's name, and so does our report.
-std::string withoutToolName(StringRef Complaint) {
-  SmallVector<StringRef> Lines;
-  for (const StringRef Line : llvm::split(Complaint.trim(), '\n'))
-    Lines.push_back(Line.contains(": ") ? Line.split(": ").second : Line);
-  return llvm::join(Lines, "; ");
+/// As in LLVM's tools, one dash is as good as two.
+static const Option *findOption(const OptionTable &Table, StringRef Flag) {
+  const auto *Found = llvm::find_if(Table.options(), [Name = Flag.ltrim('-')](const Option &Each) {
+    return StringRef(Each.Flag).ltrim('-') == Name;
+  });
+  return Found == Table.options().end() ? nullptr : Found;
 }
 
-/// Lets llvm::cl cut the arguments into options and values, and leaves their meaning to the table.
-Expected<std::vector<Occurrence>> splitArguments(ArrayRef<const char *> Arguments,
-                                                 ArrayRef<Option> Options) {
-  // LLVM registers options of its own on first use, such as --color and --stats. None is ours.
-  cl::getRegisteredOptions();
-  cl::ResetCommandLineParser();
-  std::vector<Occurrence> Found;
-  std::deque<cl::list<std::string>> Registered;
-  const auto Record = [&Found](const Option *Given) {
-    return cl::callback(
-        [&Found, Given](const std::string &Value) { Found.push_back({Given, Value}); });
-  };
-  Registered.emplace_back(cl::Positional, Record(nullptr));
-  for (const Option &Each : Options) {
-    const cl::ValueExpected Expectation =
-        Each.Argument == Option::Takes::Nothing ? cl::ValueDisallowed
-        : Each.Argument == Option::Takes::Value ? cl::ValueRequired
-                                                : cl::ValueOptional;
-    Registered.emplace_back(StringRef(Each.Flag).ltrim('-'), Expectation,
-                            Each.Flag == "-D" ? cl::Prefix : cl::NormalFormatting, Record(&Each));
+static Error unknownOption(const OptionTable &Table, StringRef Flag) {
+  const auto Flags =
+      llvm::map_to_vector(Table.options(), [](const Option &Each) { return StringRef(Each.Flag); });
+  return badInput("unknown option '{}'; {}", Flag, suggest(Flag, Flags, "see --help"));
+}
+
+/// Applies the option that `Word` starts, which may take its value from `Rest`. Returns it, or null
+/// if the word held a value too.
+static Expected<const Option *> applyOption(StringRef Word, ArrayRef<StringRef> &Rest,
+                                            const OptionTable &Table) {
+  auto [Flag, Value] = Word.split('=');
+  bool HasValue = Word.contains('=');
+  if (Word.starts_with("-D") && Flag != "-D") {
+    std::tie(Flag, Value) = std::pair(Word.take_front(2), Word.drop_front(2));
+    HasValue = true;
   }
-  std::string Complaint;
-  llvm::raw_string_ostream OS(Complaint);
-  const bool IsSound =
-      cl::ParseCommandLineOptions(static_cast<int>(Arguments.size()), Arguments.data(), "", &OS);
-  cl::ResetCommandLineParser();
-  if (!IsSound)
-    return Complaint.empty() ? diagnosed() : badInput("{}", withoutToolName(Complaint));
-  return Found;
+  const Option *Given = findOption(Table, Flag);
+  if (!Given)
+    return unknownOption(Table, Flag);
+  if (HasValue && Given->Argument == Option::Takes::Nothing)
+    return badInput("{} takes no value; remove '={}'", Given->Flag, Value);
+  if (!HasValue && Given->Argument == Option::Takes::Value) {
+    if (Rest.empty())
+      return badInput("{} needs a value; write {} {}", Given->Flag, Given->Flag, Given->ValueName);
+    Value = Rest.front();
+    Rest = Rest.drop_front();
+  }
+  VYRE_CHECK(withContext(Given->Flag, Given->Apply(Value)));
+  if (Table.OnApplied)
+    Table.OnApplied(Given->Flag, Value);
+  return HasValue ? nullptr : Given;
 }
 
-} // namespace
+/// Refuses a word that names no file, and was plainly meant as part of an option.
+static Error checkMeantAsFile(StringRef Word, const Option *Before, const OptionTable &Table) {
+  const bool LacksSign = Before && Before->Argument == Option::Takes::OptionalValue &&
+                         (llvm::all_of(Word, llvm::isDigit) || Word == Before->ValueName);
+  const bool LacksFlag = Word.contains('=') && findOption(Table, "--in");
+  if ((!LacksSign && !LacksFlag) || llvm::sys::fs::exists(Word))
+    return Error::success();
+  return badInput("'{}' is neither an option nor a file; did you mean '{}{}'?", Word,
+                  LacksSign ? Before->Flag + "=" : "--in ", Word);
+}
+
+Error applyOptions(ArrayRef<StringRef> Words, const OptionTable &Table, std::string &Input) {
+  std::optional<StringRef> Named;
+  const Option *Before = nullptr;
+  bool OnlyFilesFollow = false;
+  while (!Words.empty()) {
+    const StringRef Word = Words.front();
+    Words = Words.drop_front();
+    if (OnlyFilesFollow || Word == "-" || !Word.starts_with("-")) {
+      VYRE_CHECK(checkMeantAsFile(Word, std::exchange(Before, nullptr), Table));
+      if (const std::optional<StringRef> Earlier = std::exchange(Named, Word))
+        return badInput("both '{}' and '{}' are given as the input; name one file", *Earlier, Word);
+      Input = Word;
+    } else if (Word == "--") {
+      OnlyFilesFollow = true;
+    } else {
+      VYRE_TRY(Before, applyOption(Word, Words, Table));
+    }
+  }
+  return Error::success();
+}
 
 Expected<bool> parseCommandLine(ArrayRef<const char *> Arguments, const ToolDescription &Tool,
                                 const OptionTable &Table, std::string &Input) {
@@ -141,24 +163,14 @@ Expected<bool> parseCommandLine(ArrayRef<const char *> Arguments, const ToolDesc
   All.flag("-h", "The same", WantsHelp);
   All.flag("--version", "Print the version", WantsVersion);
 
-  VYRE_TRY(const std::vector<Occurrence> Found, splitArguments(Arguments, All.options()));
-  std::optional<std::string> Named;
-  for (const auto &[Given, Value] : Found) {
-    if (Given)
-      VYRE_CHECK(withContext(Given->Flag, Given->Apply(Value)));
-    else if (const std::optional<std::string> Earlier = std::exchange(Named, Value))
-      return badInput("both '{}' and '{}' are given as the input; {} reads one file", *Earlier,
-                      Value, Tool.Name);
-  }
-  Input = Named.value_or(Input);
+  VYRE_CHECK(applyOptions(SmallVector<StringRef>(Arguments.drop_front()), All, Input));
   if (!WantsHelp && !WantsVersion)
     return true;
-  VYRE_CHECK(writeFile("-", [&](raw_ostream &OS) {
+  VYRE_CHECK(printTo("-", [&](raw_ostream &OS) {
     if (WantsHelp)
       printHelp(OS, Tool, All.options());
     else
       OS << Tool.Name << " " VYRE_VERSION "\n";
-    return Error::success();
   }));
   return false;
 }

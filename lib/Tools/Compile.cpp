@@ -21,7 +21,11 @@ static Expected<Executable> readCompiled(StringRef Bytes, const ProgramOptions &
   if (!Options.Definitions.empty() || !Options.Grid.empty())
     return needsProgram(Options.Grid.empty() ? "-D" : "--grid");
   if (Options.Resident)
-    return needsProgram("--resident");
+ return needsProgram("--resident");
+   if (!Options.Tune || Options.Inlining != InlineMode::Auto)
+    return needsProgram(Options.Tune ? "--inline-params" : "-O0");
+  if (Options.TargetName)
+    return needsProgram("--target");
   VYRE_TRY(SpirvWords Words, readSpirv(Bytes));
   VYRE_CHECK(validateSpirv(Words));
   VYRE_TRY(Abi Interface, recoverAbi(Words, Ctx));

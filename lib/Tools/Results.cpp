@@ -9,6 +9,8 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/raw_ostream.h"
 
+#include <functional>
+
 namespace vyre {
 
 Expected<Results::Result *> Results::find(StringRef Flag, StringRef Name) {
@@ -40,55 +42,98 @@ Expected<Results> Results::prepare(const Abi &Interface, const RunOptions &Optio
       return withContext("--expect " + Name, Wanted.takeError());
     Named->Wanted = std::move(*Wanted);
   }
+  for (Result &Each : Prepared.All) {
+    Each.IsPrinted = Each.Destinations.empty() && !Each.Wanted && Options.BenchmarkRuns == 0;
+    llvm::erase(Each.Destinations, "/dev/null");
+  }
+  if (!Options.PlanOnly)
+    VYRE_CHECK(Prepared.checkStandardOutput());
   return Prepared;
+}
+
+Error Results::checkStandardOutput() const {
+  SmallVector<std::string> Writers;
+  if (Options->BatchFile || Options->BenchmarkRuns > 0 || Options->PrintJson)
+    Writers.push_back(Options->BatchFile   ? "--batch"
+                      : Options->PrintJson ? "--json"
+                                           : "--benchmark");
+  else if (const auto Printed = llvm::find_if(All, std::mem_fn(&Result::IsPrinted));
+           Printed != All.end())
+    Writers.push_back(compose("the result '{}'", Printed->Param->Name));
+  if (Options->TraceFile && isStandardOutput(*Options->TraceFile))
+    Writers.push_back("--trace");
+  for (const auto &[Name, Destination] : Options->Outputs)
+    if (isStandardOutput(pathOf(Destination)))
+      Writers.push_back(compose("--out {}", Name));
+  if (Writers.size() > 1)
+    return badInput(
+        "both {} and {} go to standard output; send one of them to a file, or to /dev/null",
+        Writers[0], Writers[1]);
+  return Error::success();
+}
+
+Error Results::write(const Result &Written, const Array &Data) {
+  for (const StringRef Destination : Written.Destinations)
+    VYRE_CHECK(withContext(compose("--out {}", Written.Param->Name),
+                           writeArray(*Files, Destination, Data)));
+  return Error::success();
 }
 
 Error Results::collect(Execution &Job) {
   for (Result &Each : All) {
-    const bool IsPrinted = Each.Destinations.empty() && !Each.Wanted && Options->BenchmarkRuns == 0;
-    llvm::erase(Each.Destinations, "/dev/null");
-    if (!IsPrinted && !Each.Wanted && Each.Destinations.empty())
+    if (!Each.IsPrinted && !Each.Wanted && Each.Destinations.empty())
       continue;
-    const StringRef Name = Each.Param->Name;
-    VYRE_TRY(Array Actual, Job.read(Each.Param));
-    for (const StringRef Destination : Each.Destinations)
-      VYRE_CHECK(withContext(compose("--out {}", Name), writeArray(*Files, Destination, Actual)));
-    if (const std::optional<std::string> Report =
-            Each.Wanted ? compareArrays(Actual, *Each.Wanted, Options->Allowed) : std::nullopt)
-      Mismatches.push_back(compose("--expect {}: {}", Name, *Report));
-    if (IsPrinted)
-      Each.ToPrint = std::move(Actual);
+    VYRE_TRY(const Array Actual, Job.open(Each.Param));
+    if (!Each.IsPrinted && !Each.Wanted &&
+        Actual.size() * Actual.elementType().bytes() >= LargeBytes)
+      VYRE_CHECK(write(Each, Actual));
+    else
+      VYRE_CHECK(Actual.load().moveInto(Each.Actual));
   }
   return Error::success();
 }
 
-void Results::print(raw_ostream &OS) const {
-  constexpr uint64_t MostOnATerminal = 1000;
-  llvm::ListSeparator Comma;
-  OS << (Options->PrintJson ? R"({"outputs": {)" : "");
+Error Results::stage() {
   for (const Result &Each : All) {
-    if (Each.ToPrint && Options->PrintJson) {
-      Json(Each.Param->Name).print(OS << Comma, JsonStyle::Line);
-      printArrayAsJson(OS << ": ", *Each.ToPrint);
-    } else if (Each.ToPrint) {
-      printArray(OS << Each.Param->Name << " = ", *Each.ToPrint,
-                 OS.is_displayed() ? MostOnATerminal : Array::MaxElements);
-      OS << '\n';
-    }
+    if (!Each.Actual)
+      continue;
+    VYRE_CHECK(write(Each, *Each.Actual));
+    if (const std::optional<std::string> Report =
+            Each.Wanted ? compareArrays(*Each.Actual, *Each.Wanted, Options->Allowed)
+                        : std::nullopt)
+      Mismatches.push_back(compose("--expect {}: {}", Each.Param->Name, *Report));
   }
-  OS << (Options->PrintJson ? "}}\n" : "");
+  return Error::success();
 }
 
-Error Results::deliver() {
-  if (Options->BenchmarkRuns == 0)
-    VYRE_CHECK(Files->add("-", [&](raw_ostream &OS) {
-      print(OS);
-      return Error::success();
-    }));
+Error Results::commit() {
   VYRE_CHECK(Files->commit());
   if (Mismatches.empty())
     return Error::success();
   return llvm::make_error<Failure>(ExitCode::CheckFailed, llvm::join(Mismatches, "\n"));
+}
+
+void Results::print(raw_ostream &OS) const {
+  constexpr uint64_t MostOnATerminal = 1000;
+  for (const Result &Each : All) {
+    if (!Each.IsPrinted)
+      continue;
+    printArray(OS << Each.Param->Name << " = ", *Each.Actual,
+               OS.is_displayed() ? MostOnATerminal : Array::MaxElements);
+    OS << '\n';
+  }
+}
+
+void Results::printJson(raw_ostream &OS) const {
+  llvm::ListSeparator Comma;
+  OS << '{';
+  for (const Result &Each : All) {
+    if (!Each.IsPrinted)
+      continue;
+    Json(Each.Param->Name).print(OS << Comma, JsonStyle::Line);
+    printArrayAsJson(OS << ": ", *Each.Actual);
+  }
+  OS << '}';
 }
 
 } // namespace vyre

@@ -15,24 +15,33 @@ public:
   /// Checks the names, and reads what is expected, before anything runs.
   static Expected<Results> prepare(const Abi &Interface, const RunOptions &Options);
 
-  /// Reads back, one at a time, the results that somebody wants. Stages the files.
+  /// Reads back the results that somebody wants. A large one that goes only to files is written
+  /// at once, piece by piece.
   Error collect(Execution &Job);
-  /// Prints, replaces the files, and fails if a result was not as expected.
-  Error deliver();
+  /// Compares, and writes the remaining files. None is replaced yet.
+  Error stage();
+  /// Replaces the files, and fails if a result was not as expected.
+  Error commit();
+
+  /// The results that have no other use: a line for each, or one JSON object.
+  void print(raw_ostream &OS) const;
+  void printJson(raw_ostream &OS) const;
 
 private:
   struct Result {
     const Buffer *Param;
     SmallVector<StringRef, 1> Destinations = {};
     std::optional<Array> Wanted = std::nullopt;
-    std::optional<Array> ToPrint = std::nullopt;
+    bool IsPrinted = false;
+    std::optional<Array> Actual = std::nullopt;
   };
 
   explicit Results(const RunOptions &Options)
       : Options(&Options), Files(std::make_unique<OutputFiles>()) {}
 
   Expected<Result *> find(StringRef Flag, StringRef Name);
-  void print(raw_ostream &OS) const;
+  Error checkStandardOutput() const;
+  Error write(const Result &Written, const Array &Data);
 
   const RunOptions *Options;
   std::vector<Result> All;

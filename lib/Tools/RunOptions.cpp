@@ -7,6 +7,8 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/MathExtras.h"
 
+#include <array>
+
 namespace vyre {
 
 static void addNamed(OptionTable &Table, StringRef Flag, StringRef Form, StringRef Help,
@@ -66,6 +68,20 @@ static Expected<uint32_t> parseSubgroupSize(StringRef Text) {
   return Lanes;
 }
 
+static Expected<std::string> parseSelector(StringRef Text) {
+  if (Text.empty())
+    return badInput("the value is empty; give 'auto', or a device from --list-devices");
+  return Text.str();
+}
+
+/// An option that is missing here costs a compilation, and never gives stale code.
+static bool leavesCodeAlone(StringRef Flag) {
+  static constexpr auto Flags = std::to_array<StringRef>(
+      {"--in", "--out", "--json", "--expect", "--ulp", "--atol", "--rtol", "--device", "--validate",
+       "--plan", "--benchmark", "--batch", "--timeout", "--trace", "--cache-dir", "--no-cache"});
+  return llvm::is_contained(Flags, Flag);
+}
+
 bool RunOptions::wantsInterpreter() const { return Device.Selector == InterpreterName; }
 
 OptionTable RunOptions::table() {
@@ -97,10 +113,9 @@ OptionTable RunOptions::table() {
                       "Run each grid as a queue that persistent workers drain",
                       into(Program.Resident, parseWorkers));
 
-  Table.group("The device");
-  Table.value(
-      "--device", "auto|interp|INDEX|NAME", "Where to run; VYRE_DEVICE sets the default",
-      into(Device.Selector, [](StringRef Text) { return Expected<std::string>(Text.str()); }));
+   Table.group("The device");
+  Table.value("--device", "auto|interp|INDEX|NAME", "Where to run; VYRE_DEVICE sets the default",
+              into(Device.Selector, parseSelector));
   Table.value("--subgroup-size", "N", "The lanes of a subgroup in the interpreter (default 32)",
               into(SubgroupSize, parseSubgroupSize));
   Table.flag("--list-devices", "List the devices", ListDevices);
@@ -113,7 +128,28 @@ OptionTable RunOptions::table() {
   Table.optionalValue("--benchmark", "RUNS",
                       "Print device times as JSON instead of results (default 20 runs)",
                       into(BenchmarkRuns, parseRuns));
+  Table.value("--timeout", "MS", "Exit with 3 if the work takes longer (default 0: no limit)",
+              into(TimeoutMs, parseCount));
+
+  Table.group("Many runs");
+  Table.value("--batch", "FILE", "Run a job for each line, and answer each with a line of JSON",
+              BatchFile);
+  Table.value("--cache-dir", "DIR", "Keep compiled code here, and not under XDG_CACHE_HOME",
+              CacheFolder);
+  Table.flag("--no-cache", "Neither read nor write compiled code on disk", NoCache);
+  Table.value("--trace", "FILE", "Write a time line of host and device work, for Perfetto",
+              TraceFile);
+
+  Table.OnApplied = [this](StringRef Flag, StringRef Value) {
+    if (!leavesCodeAlone(Flag))
+      CodeOptions += compose("{} {}:{} ", Flag, Value.size(), Value);
+  };
   return Table;
+}
+
+size_t RunOptions::standardInputReaders() const {
+  const auto ReadsInput = [](const NamedSource &Given) { return readsStandardInput(Given.Source); };
+  return llvm::count_if(Inputs, ReadsInput) + llvm::count_if(Expectations, ReadsInput);
 }
 
 Error RunOptions::check() const {
@@ -124,10 +160,7 @@ Error RunOptions::check() const {
   if (SubgroupSize && !wantsInterpreter())
     return badInput("a Vulkan device has its own width of subgroups; remove --subgroup-size, or "
                     "add --device=interp");
-  const auto ReadsInput = [](const NamedSource &Given) { return readsStandardInput(Given.Source); };
-  if (llvm::count_if(Inputs, ReadsInput) + llvm::count_if(Expectations, ReadsInput) +
-          (Program.Input == "-" ? 1 : 0) >
-      1)
+  if (standardInputReaders() + (Program.Input == "-" ? 1 : 0) > 1)
     return badInput("standard input is wanted twice; name a file for the program or for the data");
   return Error::success();
 }

@@ -26,8 +26,15 @@ struct RunOptions {
   uint32_t BenchmarkRuns = 0;
   /// Of the interpreter.
   std::optional<uint32_t> SubgroupSize;
+  uint32_t TimeoutMs = 0;
+  std::optional<std::string> BatchFile, TraceFile, CacheFolder;
+  bool NoCache = false;
+  /// The options as they were given, less those that are known to leave the compiled code alone.
+  std::string CodeOptions;
 
   bool wantsInterpreter() const;
+  /// How many sources of data name standard input.
+  size_t standardInputReaders() const;
   OptionTable table();
   /// Refuses options that contradict each other.
   Error check() const;

@@ -39,16 +39,21 @@ void ProgramOptions::addCodeOptions(OptionTable &Table) {
                [this](size_t Index) { Inlining = static_cast<InlineMode>(Index); });
 }
 
-void Workspace::flushDiagnostics(bool ShowRemarks) {
+size_t Workspace::flushDiagnostics(bool ShowRemarks) {
   constexpr size_t MostErrors = 50;
+  raw_ostream &OS = Log ? *Log : llvm::errs();
   size_t Errors = 0;
+  size_t Printed = 0;
   for (const Diagnostic &Reported : Diags.take()) {
     Errors += Reported.Level == Severity::Error ? 1 : 0;
-    if (Errors <= MostErrors && (ShowRemarks || Reported.Level != Severity::Remark))
-      print(llvm::errs(), Reported, Diags.sources());
+    if (Errors > MostErrors || (!ShowRemarks && Reported.Level == Severity::Remark))
+      continue;
+    print(OS, Reported, Diags.sources());
+    ++Printed;
   }
   if (Errors > MostErrors)
-    llvm::errs() << countOf(Errors - MostErrors, "more error") << " not shown\n";
+    OS << countOf(Errors - MostErrors, "more error") << " not shown\n";
+  return Printed;
 }
 
 int runTool(ArrayRef<const char *> Arguments, const ToolDescription &Tool, const OptionTable &Table,

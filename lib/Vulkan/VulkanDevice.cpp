@@ -71,8 +71,16 @@ Expected<std::unique_ptr<DeviceKernel>> VulkanDevice::load(ArrayRef<uint32_t> Sp
   return Parts->Pipelines.load(Spirv, Entry);
 }
 
+/// A missed deadline leaves the device idle or lost, and never busy with work that nobody wants.
+Error VulkanDevice::checkDeadline() {
+  if (FinishBy.nanosecondsLeft() > 0)
+    return Error::success();
+  VYRE_CHECK(synchronize());
+  return FinishBy.missed();
+}
+
 Error VulkanDevice::submit(ArrayRef<Command> Commands, StringRef Label) {
-  VYRE_CHECK(FinishBy.check());
+  VYRE_CHECK(checkDeadline());
   VYRE_CHECK(checkCommands(Commands, Description));
   for (const Command &Next : Commands)
     VYRE_CHECK(Parts->Queue.add(Next, Label));
@@ -81,7 +89,7 @@ Error VulkanDevice::submit(ArrayRef<Command> Commands, StringRef Label) {
 
 /// It all goes in one command buffer, so that no gap between submissions is timed.
 Expected<Timings> VulkanDevice::time(ArrayRef<Command> Setup, ArrayRef<Command> Commands) {
-  VYRE_CHECK(FinishBy.check());
+  VYRE_CHECK(checkDeadline());
   VYRE_CHECK(checkCommands(Setup, Description));
   VYRE_CHECK(checkCommands(Commands, Description));
   VYRE_CHECK(synchronize());

@@ -56,6 +56,7 @@ public:
   Error close() override;
 
 private:
+  Error checkDeadline();
   void tearDown();
 
   Target Description;

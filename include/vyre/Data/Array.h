@@ -8,8 +8,10 @@
 
 #include "llvm/Support/MemoryBuffer.h"
 
+#include <cassert>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -39,6 +41,19 @@ public:
   static Array view(Type Element, ArrayRef<uint64_t> Shape,
                     std::unique_ptr<llvm::MemoryBuffer> File, size_t Offset = 0);
 
+  /// Fills in the whole elements that start at a byte offset.
+  using Producer = std::function<Error(uint64_t Offset, MutableArrayRef<std::byte> Piece)>;
+  using Consumer = function_ref<Error(uint64_t Offset, ArrayRef<std::byte> Piece)>;
+
+  /// An array that holds no bytes, and gets them when forEachPiece() or load() asks. Up to
+  /// `Threads` calls of `Produce` run at once. The shape has passed countElements().
+  static Array deferred(Type Element, ArrayRef<uint64_t> Shape, Producer Produce, unsigned Threads);
+  bool isDeferred() const { return Produce != nullptr; }
+  /// Hands over all the bytes of any array, in order.
+  Error forEachPiece(Consumer Consume) const;
+  /// The same elements in memory. For an array that is there already, it is borrow().
+  Expected<Array> load() const;
+
   /// A read-only array over the same bytes. It must not outlive this one.
   Array borrow() const;
 
@@ -46,9 +61,14 @@ public:
   ArrayRef<uint64_t> shape() const { return Shape; }
   size_t rank() const { return Shape.size(); }
   /// The number of elements.
-  uint64_t size() const { return Bytes.size() / Element.bytes(); }
+  uint64_t size() const { return Size; }
 
-  ArrayRef<std::byte> bytes() const { return Bytes; }
+  /// Neither this nor at() is for a deferred array.
+  ArrayRef<std::byte> bytes() const {
+    assert(!isDeferred() && "load it first");
+    return Bytes;
+  }
+  bool isView() const { return !Writable && !isDeferred(); }
   /// Only for an array that allocate() made.
   MutableArrayRef<std::byte> mutableBytes();
 
@@ -68,6 +88,9 @@ private:
   ArrayShape Shape;
   std::unique_ptr<llvm::MemoryBuffer> Storage;
   ArrayRef<std::byte> Bytes;
+  uint64_t Size = 0;
+  Producer Produce;
+  unsigned Threads = 0;
   bool Writable = false;
   bool LooseShape = false;
 };

@@ -12,6 +12,12 @@ namespace vyre {
 /// `1,2,3` and a raw file have rank 1. The caller adds the parameter's name to a failure.
 Expected<Array> readArray(StringRef Source, Type Element);
 
+/// Likewise, but the result is deferred where it is large and needs no conversion.
+Expected<Array> openArray(StringRef Source, Type Element);
+
+/// A source or a destination without the prefix that names its format.
+StringRef pathOf(StringRef Name);
+
 /// Whether readArray() would consume standard input, which only one source can do.
 bool readsStandardInput(StringRef Source);
 

@@ -33,6 +33,7 @@ struct InterpreterOptions {
   const Sources *Files = nullptr;
   /// Where `print` speaks.
   raw_ostream *Printed = nullptr;
+  Deadline FinishBy = {};
 };
 
 /// Why a sound device may give another result than the interpreter.

@@ -49,6 +49,8 @@ public:
   /// The contents of a buffer of the plan. The lanes of a vector are the last dimension. With
   /// `@range` it is that part, flat.
   Expected<Array> read(const Buffer *Result);
+  /// The same as a deferred array, which must not outlive this.
+  Expected<Array> open(const Buffer *Result);
   /// The memory of a buffer of the plan. `swap` changes it, so ask after the run.
   DeviceBuffer &memoryOf(const Buffer *Param);
 

@@ -7,6 +7,8 @@
 
 #include "llvm/Support/MemoryBuffer.h"
 
+#include <cstddef>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -16,6 +18,23 @@ namespace vyre {
 /// Reads a file or a pipe to its end; "-" is standard input, named "<stdin>". A large regular file
 /// is mapped rather than copied, so no null character follows the contents.
 Expected<std::unique_ptr<llvm::MemoryBuffer>> readFile(StringRef Path);
+
+/// From this size on, a file is mapped, and an array is worth moving in pieces.
+inline constexpr uint64_t LargeBytes = uint64_t{16} << 20;
+
+struct OpenFile {
+  std::unique_ptr<llvm::MemoryBuffer> Contents;
+  /// Set for a large regular file. It reads a part of the same file, on any thread, and unlike the
+  /// mapping it takes no memory.
+  std::function<Error(uint64_t Offset, MutableArrayRef<std::byte> Part)> ReadAt = nullptr;
+};
+
+Expected<OpenFile> openFile(StringRef Path);
+Error cannotRead(StringRef Path, std::error_code Cause);
+
+/// The one name of the file that reading or writing `Path` reaches, even before it exists.
+std::string canonicalPath(StringRef Path);
+bool isStandardOutput(StringRef Path);
 
 using FileWriter = function_ref<Error(raw_ostream &)>;
 
@@ -50,6 +69,8 @@ private:
 
 /// OutputFiles for a single file.
 Error writeFile(StringRef Path, FileWriter Write);
+/// Likewise, where only the writing can fail.
+Error printTo(StringRef Path, function_ref<void(raw_ostream &)> Print);
 
 } // namespace vyre
 

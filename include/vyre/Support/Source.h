@@ -57,6 +57,8 @@ public:
   /// Keeps a file alive for as long as locations may point into it, and returns its text.
   StringRef add(std::unique_ptr<llvm::MemoryBuffer> File);
   StringRef add(StringRef Name, StringRef Text);
+  /// All that were added, in that order.
+  std::vector<const llvm::MemoryBuffer *> files() const;
 
   /// The root of a file that has no useful lines, and the steps down from it: `kernels[0].body`.
   Location root(StringRef FileName);

@@ -43,6 +43,9 @@ public:
 
   ArrayRef<Option> options() const { return Options; }
 
+  /// Hears of every option that is applied.
+  std::function<void(StringRef Flag, StringRef Value)> OnApplied;
+
 private:
   std::string Group;
   std::vector<Option> Options;
@@ -54,8 +57,11 @@ struct ToolDescription {
   StringRef Examples;
 };
 
-/// Applies the options in the order given, and sets `Input` if a file is named. Returns false if
-/// `--help` or `--version` has been answered and nothing is left to do. Once for each process.
+/// Applies the options in the order given, and sets `Input` if a file is named.
+Error applyOptions(ArrayRef<StringRef> Words, const OptionTable &Table, std::string &Input);
+
+/// Likewise for a whole command line. Returns false if `--help` or `--version` has been answered
+/// and nothing is left to do.
 Expected<bool> parseCommandLine(ArrayRef<const char *> Arguments, const ToolDescription &Tool,
                                 const OptionTable &Table, std::string &Input);
 

@@ -7,9 +7,13 @@
 
 namespace vyre {
 
+struct VulkanOptions;
+
 int optMain(ArrayRef<const char *> Arguments);
 int translateMain(ArrayRef<const char *> Arguments);
+/// These end the process themselves where that saves tearing a device down.
 int runMain(ArrayRef<const char *> Arguments);
+int runMain(ArrayRef<const char *> Arguments, const VulkanOptions &Defaults);
 
 } // namespace vyre
 

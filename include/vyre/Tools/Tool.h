@@ -44,8 +44,11 @@ struct Workspace {
   Context Ctx;
   Diagnostics Diags;
 
-  /// Prints what has been reported since the last time to standard error.
-  void flushDiagnostics(bool ShowRemarks);
+  /// Null for standard error.
+  raw_ostream *Log = nullptr;
+
+  /// Prints what has been reported since the last time to the log, and returns how many those were.
+  size_t flushDiagnostics(bool ShowRemarks);
 };
 
 /// The whole of a `main`: parses the command line, runs the tool, reports, and gives the exit code.

@@ -1,0 +1,67 @@
+// One run of one program, in steps that a batch gives to different threads. Only execute() uses
+// the device.
+
+#ifndef VYRE_LIB_TOOLS_JOB_H
+#define VYRE_LIB_TOOLS_JOB_H
+
+#include "Check.h"
+#include "Results.h"
+#include "Session.h"
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+
+namespace vyre {
+
+class Job {
+public:
+  /// Diagnostics go to `Log`. The label names the job in traces and in the device's errors.
+  Job(RunOptions Options, std::string Label, raw_ostream &Log);
+  Job(const Job &) = delete;
+  Job &operator=(const Job &) = delete;
+
+  const RunOptions &options() const { return Options; }
+
+  /// Finds the code, opens the inputs and plans.
+  Error prepare(Session &Shared);
+  /// Runs, and reads the results back.
+  Error execute(Session &Shared);
+  /// Writes the files, which stay aside until commit().
+  Error stage(Session &Shared);
+  /// Puts the files in place, and fails if --expect or --check did.
+  Error commit();
+
+  /// What goes to standard output: the results, the plan or the times.
+  void print(raw_ostream &OS) const;
+  /// The same as one member of a JSON object on one line.
+  void printMember(raw_ostream &OS) const;
+  void flushDiagnostics() { Work->flushDiagnostics(Options.Program.ShowRemarks); }
+
+private:
+  Error prepareForInterpreter();
+  Error prepareForVulkan(Session &Shared);
+  Error openInputs();
+  Error runOn(Device &On, Trace *Timeline);
+
+  RunOptions Options;
+  std::string Label;
+  std::shared_ptr<Workspace> Work = std::make_shared<Workspace>();
+  Checks Found;
+
+  std::shared_ptr<const Executable> Code;
+  /// What the interpreter runs, as the device or as the reference for one.
+ KernelTable ToInterpret;
+ std::optional<Module> ToCheck;
+  /// Each is read once, and `Given` borrows from it.
+  std::map<std::string, Array> Inputs;
+  Arguments Given;
+  RunPlan Plan;
+  std::optional<Results> Wanted;
+  std::optional<BenchmarkReport> Times;
+};
+
+} // namespace vyre
+
+#endif // VYRE_LIB_TOOLS_JOB_H

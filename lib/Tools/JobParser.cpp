@@ -1,0 +1,67 @@
+#include "JobParser.h"
+
+#include "vyre/Data/ArrayIO.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/FileSystem.h"
+
+#include <array>
+
+namespace vyre {
+
+Error JobParser::checkDefaults(const RunOptions &Defaults) {
+  for (const auto &[Name, Source] :
+       llvm::concat<const NamedSource>(Defaults.Inputs, Defaults.Expectations))
+    if (bool IsPipe = false; !llvm::sys::fs::is_other(pathOf(Source), IsPipe) && IsPipe)
+      return badInput("every job reads '{}' anew, and '{}' can be read only once; put it in a file",
+                      Name, Source);
+  return Error::success();
+}
+
+/// Adds the defaults whose names the job does not give itself.
+static void addDefaults(std::vector<NamedSource> &Own, ArrayRef<NamedSource> Defaults) {
+  const size_t OwnCount = Own.size();
+  for (const NamedSource &Default : Defaults)
+    if (llvm::none_of(ArrayRef(Own).take_front(OwnCount),
+                      [&](const NamedSource &Given) { return Given.Name == Default.Name; }))
+      Own.push_back(Default);
+}
+
+Error JobParser::checkSharesSession() const {
+  const std::array<std::pair<StringRef, bool>, 8> Changes = {{
+      {"--batch", Draft.BatchFile != Defaults.BatchFile},
+      {"--device", Draft.Device.Selector != Defaults.Device.Selector && !Draft.wantsInterpreter()},
+      {"--validate", Draft.Device.Validate != Defaults.Device.Validate},
+      {"--trace", Draft.TraceFile != Defaults.TraceFile},
+      {"--cache-dir", Draft.CacheFolder != Defaults.CacheFolder},
+      {"--no-cache", Draft.NoCache != Defaults.NoCache},
+      {"--list-devices", Draft.ListDevices},
+      {"--describe-device", Draft.DescribeDevice},
+  }};
+  for (const auto &[Flag, IsChanged] : Changes)
+    if (IsChanged)
+      return badInput("{} concerns the whole process, not one job; give it on the command line",
+                      Flag);
+  return Error::success();
+}
+
+Expected<RunOptions> JobParser::parse(ArrayRef<std::string> Words) {
+  Draft = Defaults;
+  Draft.Inputs.clear();
+  Draft.Outputs.clear();
+  Draft.Expectations.clear();
+  VYRE_CHECK(applyOptions(SmallVector<StringRef, 16>(Words), Table, Draft.Program.Input));
+  addDefaults(Draft.Inputs, Defaults.Inputs);
+  addDefaults(Draft.Outputs, Defaults.Outputs);
+  addDefaults(Draft.Expectations, Defaults.Expectations);
+
+  VYRE_CHECK(checkSharesSession());
+  if (Draft.Program.Input == "-")
+    return badInput("the job has no program; name a file, on its line or beside --batch");
+  if (Draft.standardInputReaders() > 0)
+    return badInput("a job cannot read standard input; name a file");
+  VYRE_CHECK(Draft.check());
+  return std::move(Draft);
+}
+
+} // namespace vyre

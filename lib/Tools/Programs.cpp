@@ -1,0 +1,112 @@
+#include "Programs.h"
+
+#include "vyre/Support/File.h"
+
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/raw_ostream.h"
+#include "llvm/ADT/StringExtras.h"
+
+#include <set>
+
+namespace vyre {
+
+constexpr size_t MostRecentPrograms = 256;
+
+/// Cached code has no remarks, and its ABI has no places in the source for --check to point at.
+static bool needsFreshCode(const RunOptions &Options) {
+  return Options.Program.ShowRemarks || Options.Check != CheckMode::Off;
+}
+
+/// The names under --out and --expect count, since they turn temporaries into results.
+static std::string optionsOfCode(const RunOptions &Options) {
+  const std::set Requested(Options.Program.Requested.begin(), Options.Program.Requested.end());
+  return compose("{}{}=", Options.CodeOptions, llvm::join(Requested, "="));
+}
+
+static std::string nameInMemory(const RunOptions &Options) {
+  return cacheKeyOf({optionsOfCode(Options), Options.Program.Input});
+}
+
+/// Empty for what is not a regular file, such as a pipe, which cannot be read again.
+static std::string digestOfFile(StringRef Path) {
+  if (!llvm::sys::fs::is_regular_file(Path))
+    return "";
+  const auto File = llvm::expectedToStdOptional(readFile(Path));
+  return File ? cacheKeyOf((*File)->getBuffer()) : "";
+}
+
+/// Changes with every build of the compiler, and not only with its version.
+static std::string compilerIdentity() {
+  llvm::sys::fs::file_status Status;
+  if (llvm::sys::fs::status(llvm::sys::fs::getMainExecutable(nullptr, nullptr), Status))
+    return VYRE_VERSION;
+  return compose(VYRE_VERSION " {} {}", Status.getSize(),
+                 Status.getLastModificationTime().time_since_epoch().count());
+}
+
+static std::string keyOnDisk(const Target &Device, const RunOptions &Options, const Sources &Read) {
+  static const std::string Compiler = compilerIdentity();
+  std::string Described;
+  llvm::raw_string_ostream OS(Described);
+  printTarget(OS, Device);
+  const std::string Chosen = optionsOfCode(Options);
+ SmallVector<StringRef> Parts = {"program", Compiler, Described, Chosen};
+  for (const llvm::MemoryBuffer *File : Read.files())
+    Parts.append({File->getBufferIdentifier(), File->getBuffer()});
+  return cacheKeyOf(Parts);
+}
+
+static Expected<Executable> decodeStored(StringRef Bytes, Context &Ctx) {
+  VYRE_TRY(SpirvWords Words, readSpirv(Bytes));
+  VYRE_TRY(Abi Interface, recoverAbi(Words, Ctx));
+  return Executable{std::move(Interface), std::move(Words)};
+}
+
+Expected<Executable> Programs::compileOrLoad(Entry Read, const Target &Device,
+                                             const RunOptions &Options, Workspace &Work) const {
+  if (!Disk || needsFreshCode(Options) || std::holds_alternative<Executable>(Read))
+    return compile(std::move(Read), Device, Options.Program, Work);
+  const std::string Key = keyOnDisk(Device, Options, Work.Diags.sources());
+  if (const std::optional<std::string> Stored = Disk->find(Key))
+    if (auto Code = llvm::expectedToStdOptional(decodeStored(*Stored, Work.Ctx)))
+      return std::move(*Code);
+
+  Work.flushDiagnostics(false);
+  VYRE_TRY(Executable Code, compile(std::move(Read), Device, Options.Program, Work));
+  // The next run would miss the compiler's warnings.
+  if (Work.flushDiagnostics(false) == 0)
+    Disk->store(Key, {reinterpret_cast<const char *>(Code.Words.data()),
+                      Code.Words.size() * sizeof(uint32_t)});
+  return Code;
+}
+
+std::shared_ptr<const Executable> Programs::recall(const RunOptions &Options) const {
+  const std::shared_ptr<const Program> Known = Recent.lookup(nameInMemory(Options));
+  if (!Known || needsFreshCode(Options))
+    return nullptr;
+  for (const auto &[Path, Digest] : Known->Files)
+    if (digestOfFile(Path) != Digest)
+      return nullptr;
+  return {Known, &Known->Code};
+}
+
+Expected<std::shared_ptr<const Executable>>
+Programs::obtain(Entry Read, const Target &Device, const RunOptions &Options,
+                 const std::shared_ptr<Workspace> &Work) {
+  std::vector<FileDigest> Files;
+  for (const llvm::MemoryBuffer *File : Work->Diags.sources().files())
+    if (llvm::sys::fs::is_regular_file(File->getBufferIdentifier()))
+      Files.push_back({File->getBufferIdentifier().str(), cacheKeyOf(File->getBuffer())});
+  if (const std::optional<std::string> &Path = Options.Program.TargetName)
+    Files.push_back({*Path, digestOfFile(*Path)});
+
+  VYRE_TRY(Executable Code, compileOrLoad(std::move(Read), Device, Options, *Work));
+  const auto Made =
+      std::make_shared<const Program>(Program{Work, std::move(Code), std::move(Files)});
+  if (Recent.size() == MostRecentPrograms)
+    Recent.clear();
+  Recent[nameInMemory(Options)] = Made;
+  return std::shared_ptr<const Executable>(Made, &Made->Code);
+}
+
+} // namespace vyre

@@ -1,0 +1,86 @@
+#include "Session.h"
+
+#include "vyre/Support/File.h"
+
+namespace vyre {
+
+Expected<Target> describeDevice(const RunOptions &Options) {
+  if (Options.wantsInterpreter())
+    return interpreterTarget(Options.SubgroupSize.value_or(DefaultSubgroupSize));
+  VYRE_TRY(std::vector<Target> Devices, listVulkanDevices());
+  VYRE_TRY(const size_t Index, selectDevice(Devices, Options.Device.Selector));
+  return std::move(Devices[Index]);
+}
+
+static std::optional<DiskCache> cacheFor(const RunOptions &Options) {
+  const std::optional<std::string> Folder =
+      Options.CacheFolder ? Options.CacheFolder : DiskCache::defaultFolder();
+  if (Options.NoCache || !Folder)
+    return std::nullopt;
+  return DiskCache(*Folder);
+}
+
+Session::Session(const RunOptions &Options)
+    : Options(Options), Cache(cacheFor(Options)), Known(Cache ? &*Cache : nullptr) {
+  if (Options.TraceFile)
+    Timeline.emplace();
+  if (Options.wantsInterpreter() || Options.PlanOnly)
+    return;
+  Selected = Selection.get_future();
+  Opened = std::async(std::launch::async, [this] { open(); });
+}
+
+void Session::open() {
+  VulkanOptions Wanted = Options.Device;
+  Wanted.Cache = Cache ? &*Cache : nullptr;
+  Wanted.Timeline = timeline();
+  Wanted.OnSelected = [&](const Target &Chosen) {
+    Description = Chosen;
+    Selection.set_value();
+  };
+  Refusal = takeFailure(openVulkanDevice(Wanted).moveInto(Gpu));
+  if (!Description)
+    Selection.set_value();
+}
+
+Expected<const Target &> Session::target() {
+  if (Selected.valid()) {
+    Selected.wait();
+  } else if (!Description) {
+    VYRE_TRY(Description, describeDevice(Options));
+  }
+  if (!Description)
+    return llvm::make_error<Failure>(Refusal.Code, Refusal.Message);
+  return *Description;
+}
+
+Expected<Device &> Session::device() {
+  Opened.wait();
+  if (!Gpu)
+    return llvm::make_error<Failure>(Refusal.Code, Refusal.Message);
+  return *Gpu;
+}
+
+bool Session::isLost() const {
+  return Opened.valid() && Opened.wait_for(std::chrono::seconds(0)) == std::future_status::ready &&
+         Gpu && Gpu->isLost();
+}
+
+Error Session::closeIfValidating() {
+  if (!Options.Device.Validate || !Opened.valid())
+    return Error::success();
+  Opened.wait();
+  if (!Gpu)
+    return Error::success();
+  WasLost = Gpu->isLost();
+  return std::exchange(Gpu, nullptr)->close();
+}
+
+Error Session::writeTrace() const {
+  if (!Timeline)
+    return Error::success();
+  return withContext("--trace",
+                     printTo(*Options.TraceFile, [&](raw_ostream &OS) { Timeline->print(OS); }));
+}
+
+} // namespace vyre

@@ -21,8 +21,6 @@ config.environment["PATH"] = os.pathsep.join(
     [os.path.join(config.vyre_binary_root, "bin"), config.environment["PATH"]]
 )
 
-config.environment["XDG_CACHE_HOME"] = os.path.join(config.test_exec_root, "cache")
-
 config.substitutions += [
     # Device tests run under the validation layer, and fail where there is no device.
     ("%run", "vyre-run --validate"),

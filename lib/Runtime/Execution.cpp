@@ -74,7 +74,8 @@ Expected<Array> Execution::open(const Buffer *Result) {
     Shape = {(Range->End - Range->Begin) / Element.bytes()};
   }
   VYRE_CHECK(countElements(Shape).takeError());
-  const auto ReadPiece = [&On = Steps->On, &Memory = memoryOf(Result), Start](uint64_t Offset, MutableArrayRef<std::byte> Piece) {
+  const auto ReadPiece = [&On = Steps->On, &Memory = memoryOf(Result),
+                          Start](uint64_t Offset, MutableArrayRef<std::byte> Piece) {
     return On.read(Memory, Piece, Start + Offset);
   };
   return Array::deferred(Element, Shape, ReadPiece, /*Threads=*/1);

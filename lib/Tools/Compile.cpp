@@ -21,8 +21,8 @@ static Expected<Executable> readCompiled(StringRef Bytes, const ProgramOptions &
   if (!Options.Definitions.empty() || !Options.Grid.empty())
     return needsProgram(Options.Grid.empty() ? "-D" : "--grid");
   if (Options.Resident)
- return needsProgram("--resident");
-   if (!Options.Tune || Options.Inlining != InlineMode::Auto)
+    return needsProgram("--resident");
+  if (!Options.Tune || Options.Inlining != InlineMode::Auto)
     return needsProgram(Options.Tune ? "--inline-params" : "-O0");
   if (Options.TargetName)
     return needsProgram("--target");

@@ -62,7 +62,8 @@ Error Job::prepare(Session &Shared) {
   VYRE_TRY(const Target Limits, PlansForFile ? readTarget(Options.Program.TargetName)
                                 : Interprets ? describeDevice(Options)
                                              : Expected<Target>(Shared.target()));
-  VYRE_TRY(Plan, Options.PlanOnly ? planRun(Code->Interface, Given, Limits, MostListedLaunches) : planRun(Code->Interface, Given, Limits));
+  VYRE_TRY(Plan, Options.PlanOnly ? planRun(Code->Interface, Given, Limits, MostListedLaunches)
+                                  : planRun(Code->Interface, Given, Limits));
   if (!ToCheck)
     return Error::success();
   const TracedPhase Phase(Shared.timeline(), "check", Label);
@@ -74,7 +75,7 @@ Error Job::runOn(Device &On, Trace *Timeline) {
              return Execution::prepare(On, Code->Words, Plan, Given);
            }));
   Running.printTo(&llvm::errs());
- Given.Data.clear();
+  Given.Data.clear();
   Inputs.clear();
   {
     const TracedPhase Phase(Timeline, "run", Label);

@@ -17,7 +17,7 @@ namespace vyre {
 
 class Job {
 public:
-  /// Diagnostics go to `Log`. The label names the job in traces and in the device's errors.
+  /// Diagnostics go to `Log`. The label names the job in traces.
   Job(RunOptions Options, std::string Label, raw_ostream &Log);
   Job(const Job &) = delete;
   Job &operator=(const Job &) = delete;
@@ -52,8 +52,8 @@ private:
 
   std::shared_ptr<const Executable> Code;
   /// What the interpreter runs, as the device or as the reference for one.
- KernelTable ToInterpret;
- std::optional<Module> ToCheck;
+  KernelTable ToInterpret;
+  std::optional<Module> ToCheck;
   /// Each is read once, and `Given` borrows from it.
   std::map<std::string, Array> Inputs;
   Arguments Given;

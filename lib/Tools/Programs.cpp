@@ -2,9 +2,9 @@
 
 #include "vyre/Support/File.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/raw_ostream.h"
-#include "llvm/ADT/StringExtras.h"
 
 #include <set>
 
@@ -50,7 +50,7 @@ static std::string keyOnDisk(const Target &Device, const RunOptions &Options, co
   llvm::raw_string_ostream OS(Described);
   printTarget(OS, Device);
   const std::string Chosen = optionsOfCode(Options);
- SmallVector<StringRef> Parts = {"program", Compiler, Described, Chosen};
+  SmallVector<StringRef> Parts = {"program", Compiler, Described, Chosen};
   for (const llvm::MemoryBuffer *File : Read.files())
     Parts.append({File->getBufferIdentifier(), File->getBuffer()});
   return cacheKeyOf(Parts);

@@ -113,7 +113,7 @@ OptionTable RunOptions::table() {
                       "Run each grid as a queue that persistent workers drain",
                       into(Program.Resident, parseWorkers));
 
-   Table.group("The device");
+  Table.group("The device");
   Table.value("--device", "auto|interp|INDEX|NAME", "Where to run; VYRE_DEVICE sets the default",
               into(Device.Selector, parseSelector));
   Table.value("--subgroup-size", "N", "The lanes of a subgroup in the interpreter (default 32)",

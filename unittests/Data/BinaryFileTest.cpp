@@ -105,13 +105,13 @@ TEST_F(BinaryFile, WritesWhatNumPyWrites) {
             npy(padded(header("<f4", "()")), "00002040"));
 }
 
-TEST_F(BinaryFile, MatchingFilesAreNotCopied) {
+TEST_F(BinaryFile, LargeMatchingFilesAreNotCopied) {
   for (const StringRef Name : {"a.npy", "a.bin"}) {
-    const size_t Size = saved(Name, arrayOf("zeros:100000", Type::U8)).size();
+    const size_t Size = saved(Name, arrayOf(compose("zeros:{}", LargeBytes), Type::U8)).size();
     const Array Data = arrayOf(path(Name), Type::U8);
     std::fstream File(path(Name), std::ios::in | std::ios::out | std::ios::binary);
     File.seekp(static_cast<std::streamoff>(Size) - 1).put(7).flush();
-    EXPECT_EQ(Data.at(99999).bits(), 7U) << "the array must show the file as it is now";
+    EXPECT_EQ(Data.at(LargeBytes - 1).bits(), 7U) << "the array must show the file as it is now";
   }
 }
 

@@ -1,4 +1,5 @@
 #include "vyre/Support/File.h"
+#include "vyre/Support/DiskCache.h"
 
 #include "ScratchFolder.h"
 
@@ -39,9 +40,23 @@ protected:
 };
 
 TEST_F(FileTest, MapsLargeFilesOfWholePages) {
-  const auto File = unwrap(readFile(write("big", std::string(1 << 20, 'x'))));
+  const auto File = unwrap(readFile(write("big", std::string(LargeBytes, 'x'))));
   EXPECT_EQ(File->getBufferKind(), llvm::MemoryBuffer::MemoryBuffer_MMap);
-  EXPECT_EQ(File->getBufferSize(), 1U << 20);
+  EXPECT_EQ(File->getBufferSize(), LargeBytes);
+}
+
+TEST_F(FileTest, ACacheKeepsToItsSizeAndSparesOtherFiles) {
+  const DiskCache Cache(path(""), /*MaxBytes=*/16 * 3 * 4096);
+  const auto KeyOf = [](int Number) { return compose("a{}", Number); };
+  Cache.store(KeyOf(0), "zero");
+  const std::string Foreign = write("a/mine", "text");
+  for (int Number = 1; Number < 10; ++Number)
+    Cache.store(KeyOf(Number), "other");
+  int Kept = 0;
+  for (int Number = 0; Number < 10; ++Number)
+    Kept += Cache.find(KeyOf(Number)).has_value();
+  EXPECT_EQ(Kept, 3);
+  EXPECT_TRUE(fs::exists(Foreign));
 }
 
 TEST_F(FileTest, SaysWhyAPathIsUnusable) {

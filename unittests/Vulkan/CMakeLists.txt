@@ -4,3 +4,9 @@ vyre_add_unittest(Vulkan
     SelectionTest.cpp
   USES Vulkan
   LINKS ${VYRE_SPIRV_TOOLS})
+target_include_directories(VulkanTests SYSTEM PRIVATE ${Vulkan_INCLUDE_DIRS} ${VYRE_VOLK_INCLUDE_DIR})
+target_compile_options(VulkanTests PRIVATE -Wno-missing-field-initializers)
+
+vyre_add_executable(vyre-faulty-run SOURCES FaultyRun.cpp USES Tools)
+target_include_directories(vyre-faulty-run SYSTEM PRIVATE ${Vulkan_INCLUDE_DIRS} ${VYRE_VOLK_INCLUDE_DIR})
+add_dependencies(vyre-unittests vyre-faulty-run)

@@ -1,5 +1,11 @@
 #include "TestSupport.h"
+#include "vyre/Runtime/Chain.h"
 #include "vyre/Vulkan/Vulkan.h"
+
+// volk comes first, since it replaces the prototypes of Vulkan's header.
+#include <volk.h>
+
+#include "vyre/Vulkan/Native.h"
 
 #include <gmock/gmock.h>
 #include <spirv-tools/libspirv.hpp>
@@ -114,6 +120,17 @@ MutableArrayRef<std::byte> bytesOf(std::vector<T> &Items) {
   return {reinterpret_cast<std::byte *>(Items.data()), Items.size() * sizeof(T)};
 }
 
+VolkDeviceTable Functions;
+unsigned BarrierCount = 0;
+
+void countBarriers(VolkDeviceTable &Api) {
+  Functions = Api;
+  Api.vkCmdPipelineBarrier = [](auto... Arguments) {
+    ++BarrierCount;
+    Functions.vkCmdPipelineBarrier(Arguments...);
+  };
+}
+
 /// Every test runs under the validation layer: once as the device likes, once through a tiny ring.
 class VulkanDevice : public testing::TestWithParam<bool> {
 protected:
@@ -149,8 +166,10 @@ protected:
             {Count, 1, 1}};
   }
 
-  std::unique_ptr<Device> Gpu = unwrap(
-      openVulkanDevice({.Validate = true, .ForceStaging = GetParam(), .StagingBytes = PieceBytes}));
+  std::unique_ptr<Device> Gpu = unwrap(openVulkanDevice({.Validate = true,
+                                                         .ForceStaging = GetParam(),
+                                                         .StagingBytes = PieceBytes,
+                                                         .EditFunctions = countBarriers}));
   std::vector<std::unique_ptr<DeviceBuffer>> Buffers;
   std::vector<std::unique_ptr<DeviceKernel>> Kernels;
 };
@@ -172,6 +191,74 @@ TEST_P(VulkanDevice, CopiesAndZeroesInOrder) {
   unwrap(Gpu->run({CopyCommand{Second, First}, ZeroCommand{First}, ZeroCommand{upload({})}}));
   EXPECT_THAT(download<uint8_t>(First, 5), ElementsAre(0, 0, 0, 0, 0));
   EXPECT_THAT(download<uint8_t>(Second, 5), ElementsAre(1, 2, 3, 4, 5));
+}
+
+TEST_P(VulkanDevice, ReachesRangesOfAnyAlignment) {
+  DeviceBuffer *Data = upload<uint8_t>({1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13});
+  unwrap(Gpu->submit(
+      {ZeroCommand{Data, 3, 6}, ZeroCommand{Data, 1, 1}, CopyCommand{Data, Data, 5, 10, 2}}));
+  unwrap(Gpu->write(*Data, {std::byte{77}}, 11));
+  EXPECT_THAT(download<uint8_t>(Data, 13),
+              ElementsAre(1, 0, 3, 0, 0, 11, 12, 0, 0, 10, 11, 77, 13));
+}
+
+TEST_P(VulkanDevice, TakesCountsFromABuffer) {
+  DeviceBuffer *Sums = upload({0, 0, 0});
+  DeviceBuffer *Counts = upload({9, 9, 9, 9});
+  DispatchCommand Indirect = accumulate(Sums, 0, 1);
+  Indirect.Indirect = {Counts, 4};
+  unwrap(Chain()
+             .copy(*Counts, *upload({0, 2, 1, 1}))
+             .dispatch(Indirect)
+             .zero(*Counts)
+             .dispatch(Indirect)
+             .submit(*Gpu));
+  EXPECT_THAT(download(Sums, 3), ElementsAre(10, 10, 0));
+}
+
+TEST_P(VulkanDevice, RunsALongChainWhoseBuffersGoEarly) {
+  DeviceBuffer *Sums = upload({0});
+  unwrap(Gpu->submit(std::vector<Command>(2000, accumulate(Sums, 1, 1)), "long"));
+  Kernels.clear();
+  Buffers.pop_back();
+  upload({0, 0});
+  unwrap(Chain().wait(60000).submit(*Gpu));
+  EXPECT_TRUE(unwrap(Gpu->poll()));
+  EXPECT_THAT(download(Sums, 1), ElementsAre(20000));
+}
+
+TEST_P(VulkanDevice, RecordsForTheCallerWithBarriersOnlyOnConflict) {
+  const NativeHandles Native = nativeHandlesOf(*Gpu);
+  const VkCommandPoolCreateInfo PoolInfo = {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
+                                            .queueFamilyIndex = Native.QueueFamily};
+  VkCommandPool Pool = VK_NULL_HANDLE;
+  Functions.vkCreateCommandPool(Native.Device, &PoolInfo, nullptr, &Pool);
+  const VkCommandBufferAllocateInfo Request = {.sType =
+                                                   VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
+                                               .commandPool = Pool,
+                                               .commandBufferCount = 1};
+  VkCommandBuffer Mine = VK_NULL_HANDLE;
+  Functions.vkAllocateCommandBuffers(Native.Device, &Request, &Mine);
+  const VkCommandBufferBeginInfo Begin = {.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO};
+  Functions.vkBeginCommandBuffer(Mine, &Begin);
+
+  const DispatchCommand First = accumulate(upload({1}), 1, 1);
+  DispatchCommand Second = First;
+  Second.Buffers[0] = upload({2});
+  unwrap(Gpu->synchronize());
+  BarrierCount = 0;
+  const auto Kept = unwrap(recordInto(Mine, *Gpu, {First, Second, First, Second}));
+  EXPECT_EQ(BarrierCount, 3U) << "one at each end, and one between the two pairs";
+  Functions.vkEndCommandBuffer(Mine);
+  EXPECT_THAT(download(First.Buffers[0], 1), ElementsAre(1));
+
+  const VkSubmitInfo Work = {
+      .sType = VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1, .pCommandBuffers = &Mine};
+  Functions.vkQueueSubmit(Native.Queue, 1, &Work, VK_NULL_HANDLE);
+  Functions.vkQueueWaitIdle(Native.Queue);
+  EXPECT_THAT(download(First.Buffers[0], 1), ElementsAre(21));
+  EXPECT_THAT(download(Second.Buffers[0], 1), ElementsAre(22));
+  Functions.vkDestroyCommandPool(Native.Device, Pool, nullptr);
 }
 
 TEST_P(VulkanDevice, DeliversEachDispatchItsOwnParameters) {

@@ -6,11 +6,17 @@ import tempfile
 from pathlib import Path
 
 import compiler
+import dispatch
 import interpreter
 import kernels
 from harness import BenchmarkError, Setup
 
-SUITES = {"kernels": kernels.run, "compiler": compiler.run, "interpreter": interpreter.run}
+SUITES = {
+    "kernels": kernels.run,
+    "dispatch": dispatch.run,
+    "compiler": compiler.run,
+    "interpreter": interpreter.run,
+}
 
 
 def main() -> int:

@@ -15,6 +15,9 @@ Job::Job(RunOptions Options, std::string Label, raw_ostream &Log)
 
 Error Job::prepareForInterpreter() {
   VYRE_TRY(const Entry Read, readEntry(Options.Program, *Work));
+  // A check speaks of the program as it was written.
+  if (Options.Check != CheckMode::Off)
+    Options.Program.Resident.reset();
   VYRE_TRY(InterpretedProgram Laid, prepareToInterpret(Read, Options.Program, *Work));
   ToInterpret = std::move(Laid.Code);
   Code = std::make_shared<Executable>(Executable{std::move(Laid.Interface), {}});

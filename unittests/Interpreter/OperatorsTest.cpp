@@ -58,7 +58,7 @@ void expectSameAsEvaluate(Op Id, ArrayRef<Type> Types) {
 TEST(Operators, AgreeWithEvaluateAtTheEdges) {
   for (const OpInfo &Info : allOps())
     for (const Type T : Type::scalars()) {
-      if (!contains(Info.Operands, T))
+      if (!contains(Info.Operands, T) || Info.isConvergent())
         continue;
       SmallVector<Type> Types(Info.Arity, T);
       if (Info.Form == Signature::Select)

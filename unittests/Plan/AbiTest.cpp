@@ -28,7 +28,8 @@ constexpr StringRef Sample = R"({
     {"name": "t", "kind": "uniform", "type": "u32", "shape": [20]},
     {"name": "p", "kind": "push", "type": "u8", "shape": [3]},
     {"name": "a", "kind": "scalar", "type": "f32", "default": {"const": 1.5, "type": "f32"}}],
-  "entry_points": [{"name": "main", "workgroup_size": [8, 4, 1], "shared_bytes": 256,
+  "entry_points": [{"name": "main", "workgroup_size": [8, 4, 1], "subgroup_size": 0,
+    "shared_bytes": 256,
     "bindings": [
       {"name": "y", "role": "buffer", "set": 0, "binding": 0, "descriptor": "storage", "access": "write"},
       {"name": "z", "role": "buffer", "set": 0, "binding": 1, "descriptor": "storage", "access": "read"},

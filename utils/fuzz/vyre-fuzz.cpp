@@ -102,8 +102,11 @@ struct Tally {
   void print(raw_ostream &OS) {
     OS << compose("agreed={} discarded={} failed={} device-runs={} refused={}; changed by", Agreed,
                   Discarded, Failed, DeviceRuns, Refused);
+    // A sample is one kernel, so there is nothing to fuse.
+    const std::vector<const Pass *> Compiling = compilerPipeline(/*Tune=*/true);
     for (const Pass &Each : allPasses())
-      OS << compose(" {}={}", Each.Name, Fired[&Each]);
+      if (llvm::is_contained(Compiling, &Each) && Each.Name != "fuse")
+        OS << compose(" {}={}", Each.Name, Fired[&Each]);
     OS << '\n';
   }
 };

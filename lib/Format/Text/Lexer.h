@@ -19,6 +19,7 @@ struct Token {
   StringRef Text;
 
   bool is(StringRef Spelling) const { return Text == Spelling; }
+  bool startsRoutine() const { return is("kernel") || is("pipeline") || is("fn"); }
   bool isQuoted() const { return Text.starts_with("`") || What == String; }
   Location loc() const { return Location::inText(Text.begin()); }
   /// A name or a string without its delimiters and escapes.

@@ -21,7 +21,7 @@ SourceFile::SourceFile(StringRef Text, Context &Ctx, Diagnostics &Diags,
   for (size_t Index = 0; Index + 1 < Tokens.size(); ++Index) {
     const Token &First = Tokens[Index];
     const Token &Name = Tokens[Index + 1];
-    if (First.What == Token::End)
+    if (First.What == Token::End || First.startsRoutine())
       Braces = 0;
     if (First.is("{") || First.is("}"))
       Braces = First.is("{") ? Braces + 1 : std::max(Braces, 1U) - 1;
@@ -37,7 +37,9 @@ SourceFile::SourceFile(StringRef Text, Context &Ctx, Diagnostics &Diags,
     if (Braces > 0 || !Names || Name.What != Token::Name)
       continue;
     Deferred &Item = Items.emplace(Index, Deferred{Name, Index}).first->second;
-    if (const auto [Entry, IsNew] = Names->try_emplace(Name.value(), &Item); !IsNew)
+    // The verifier reports a second function.
+    if (const auto [Entry, IsNew] = Names->try_emplace(Name.value(), &Item);
+        !IsNew && Names != &Functions)
       Diags.error(Name.loc(), "'{}' is defined twice", Name.value())
           .fix("rename one of them")
           .note(Entry->second->Name.loc(), "the first definition is here");

@@ -18,7 +18,7 @@ Block Parser::parseBlock() {
   In.expect("{", "to open a block");
   return B.block([&] {
     while (!In.consume("}") && !In.isStuck()) {
-      if (In.atEnd() || In.peek().is("kernel") || In.peek().is("pipeline") || In.peek().is("fn"))
+      if (In.atEnd() || In.peek().startsRoutine())
         return In.abandon(Open, "this block never ends", "close it with '}'");
       const size_t Start = In.position();
       parseStatement();
@@ -61,9 +61,10 @@ void Parser::parseStatement() {
     const Expr *Condition = parseExpr(Type::Bool);
     const Block Body = parseBlock();
     B.at(Loc).whileLoop(Condition, Body);
-  } else if (First.is("{") || (First.is("region") && In.peek(1).What == Token::String)) {
+  } else if (First.is("{") || (First.is("region") && In.peek(1).Text.starts_with("\""))) {
     const std::optional<std::string> Origin =
-        In.consume("region") ? std::optional(In.take().value()) : std::nullopt;
+        In.consume("region") ? std::optional(In.expect(Token::String, "an origin").value())
+                             : std::nullopt;
     std::optional<std::string> Source;
     if (Origin && In.consume("from"))
       Source = In.expect(Token::String, "a string in double quotes").value();

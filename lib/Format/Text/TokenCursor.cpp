@@ -75,7 +75,7 @@ void TokenCursor::skipFrom(size_t Start) {
   IsStuck = false;
   Position = Start;
   for (unsigned Depth = 0; !atEnd();) {
-    if (Depth == 0 && peek().is("}") && Position > Start)
+    if (Depth == 0 ? peek().is("}") && Position > Start : peek().startsRoutine())
       return;
     const Token Skipped = take();
     if (Skipped.is("{"))

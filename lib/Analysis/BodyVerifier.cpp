@@ -3,6 +3,7 @@
 
 #include "vyre/Analysis/Claims.h"
 #include "vyre/Analysis/Verifier.h"
+#include "vyre/Analysis/Matrices.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -48,6 +49,7 @@ void BodyVerifier::verifyBody(const llvm::DenseSet<const Function *> &Callable) 
   for (const Variable *Size : R.Sizes)
     declare(Size);
   verify(R.Body);
+  verifyMatrices(R.Body, Diags);
 }
 
 void BodyVerifier::verifyOnHost(const llvm::DenseSet<const Function *> &Callable,

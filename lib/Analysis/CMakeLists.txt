@@ -4,9 +4,11 @@ vyre_add_library(Analysis
     Claims.cpp
     Cuts.cpp
     Elements.cpp
+    Forms.cpp
     IntegerModel.cpp
     IntrinsicChecker.cpp
     Launches.cpp
+    Matrices.cpp
     PipelineVerifier.cpp
     Polynomial.cpp
     Prover.cpp

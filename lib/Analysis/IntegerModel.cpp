@@ -2,6 +2,7 @@
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/Support/MathExtras.h"
 
 #include <algorithm>
 
@@ -17,6 +18,19 @@ IntegerModel::IntegerModel(const Kernel &K) {
       ofHostVariable(cast<Variable>(Param));
   for (unsigned Axis = 0; Axis < 3; ++Axis)
     describeAxis(K, Axis);
+  if (K.SubgroupSize != 0) {
+    const Int128 Subgroups = llvm::divideCeil(invocationsOf(K), K.SubgroupSize);
+    SubgroupIds = {{Builtin::SubgroupSize, Int128(K.SubgroupSize)},
+                   {Builtin::SubgroupId, Facts.newAtom({0, Subgroups - 1}, /*IsHostValue=*/false)},
+                   {Builtin::LaneId, Facts.newAtom({0, K.SubgroupSize - 1}, /*IsHostValue=*/false)}};
+  }
+}
+
+Polynomial IntegerModel::ofSubgroupId(Builtin Id) {
+  const auto [Entry, IsNew] = SubgroupIds.try_emplace(Id);
+  if (IsNew)
+    Entry->second = unknown(Type::U32);
+  return Entry->second;
 }
 
 void IntegerModel::describeAxis(const Kernel &K, unsigned Axis) {

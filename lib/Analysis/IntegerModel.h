@@ -36,6 +36,8 @@ public:
     return Builtins[static_cast<size_t>(Id)][Axis];
   }
 
+  Polynomial ofSubgroupId(Builtin Id);
+
   Prover Facts;
 
 private:
@@ -51,6 +53,7 @@ private:
   std::map<std::tuple<Op, Type::Kind, std::vector<Polynomial>>, Polynomial> Interned;
   llvm::DenseMap<const Decl *, Polynomial> HostValues;
   std::array<std::array<Polynomial, 3>, 5> Builtins;
+  std::map<Builtin, Polynomial> SubgroupIds;
 };
 
 } // namespace vyre

@@ -1,4 +1,4 @@
-#include "Polynomial.h"
+#include "vyre/Analysis/Polynomial.h"
 
 #include <algorithm>
 #include <functional>
@@ -53,6 +53,24 @@ Polynomial Polynomial::leadingFactor() const {
     Factor.add(Leading);
   }
   return Factor;
+}
+
+std::pair<Polynomial, Polynomial> Polynomial::divide(const Polynomial &Divisor) const {
+  if (!IsValid || !Divisor.IsValid || Divisor.Terms.size() != 1)
+    return {invalid(), invalid()};
+  const Term &By = Divisor.Terms.front();
+  Polynomial Quotient, Rest;
+  for (const Term &Summand : Terms) {
+    if (Summand.Coefficient % By.Coefficient != 0 ||
+        !std::ranges::includes(Summand.atoms(), By.atoms(), std::greater())) {
+      Rest.add(Summand);
+      continue;
+    }
+    Term Divided{{}, Summand.Coefficient / By.Coefficient};
+    std::ranges::set_difference(Summand.atoms(), By.atoms(), Divided.Factors.begin(), std::greater());
+    Quotient.add(Divided);
+  }
+  return {Quotient, Rest};
 }
 
 Polynomial operator+(const Polynomial &Left, const Polynomial &Right) {

@@ -7,7 +7,7 @@
 #ifndef VYRE_LIB_ANALYSIS_PROVER_H
 #define VYRE_LIB_ANALYSIS_PROVER_H
 
-#include "Polynomial.h"
+#include "vyre/Analysis/Polynomial.h"
 
 #include "llvm/ADT/DenseMap.h"
 

@@ -35,6 +35,17 @@ public:
       Values[Size] = {Model.ofHostVariable(Size)};
   }
 
+  void assumeOnHost(const Expr *Condition) {
+    if (const OpExpr *Both = asOp(Condition, Op::And)) {
+      assumeOnHost(Both->operand(0));
+      assumeOnHost(Both->operand(1));
+    } else if (asOp(Condition, Op::Le) || asOp(Condition, Op::Ge)) {
+      const Polynomial Gap =
+          Model.ofHostExpr(Condition->operand(0)) - Model.ofHostExpr(Condition->operand(1));
+      Facts.assume(asOp(Condition, Op::Ge) ? Gap : Gap * -1);
+    }
+  }
+
   void walk(Block Body, ArrayRef<Polynomial> Given = {}) {
     const size_t Mark = Facts.mark();
     assume(Given);
@@ -137,13 +148,45 @@ private:
       return {*Constant};
     if (const auto *Id = dyn_cast<BuiltinExpr>(E); Id && hasAxes(Id->id()))
       return {Model.ofBuiltin(Id->id(), Id->axis())};
+    if (const auto *Id = dyn_cast<BuiltinExpr>(E))
+      return {Model.ofSubgroupId(Id->id())};
     if (const auto *Length = dyn_cast<LengthExpr>(E))
       return {Model.lengthOf(Length->buffer())};
     if (isa<CastExpr, BitcastExpr>(E) && E->operand(0)->type().isInteger())
       return {Model.exact(Operands[0].Form, E->operand(0)->type())};
-    if (Operation && !Operation->info().isConvergent())
-      return {Model.apply(Operation, llvm::map_to_vector(Operands, std::mem_fn(&Known::Form)))};
-    return unknown(E->type());
+    if (!Operation || Operation->info().isConvergent())
+      return unknown(E->type());
+    const auto Values = llvm::map_to_vector(Operands, std::mem_fn(&Known::Form));
+    if (llvm::is_contained({Op::Min, Op::Max, Op::Clamp, Op::Rem}, Operation->op())) {
+      const Outcome Found = decide(Operation, Values);
+      if (auto [Entry, IsNew] = Result.Outcomes.try_emplace(E, Found); Entry->second != Found)
+        Entry->second = Outcome::Unknown;
+      if (Found != Outcome::Unknown)
+        return {Found == Outcome::Difference ? Values[0] - Values[1]
+                                             : Values[Found == Outcome::First ? 0 : 1]};
+    }
+    return {Model.apply(Operation, Values)};
+  }
+
+  Outcome decide(const OpExpr *E, ArrayRef<Polynomial> Operands) {
+    const Polynomial First = Model.exact(Operands[0], E->type());
+    const Polynomial Second = Model.exact(Operands[1], E->type());
+    if (E->op() == Op::Clamp)
+      return Facts.proves(First - Second) && Facts.proves(Model.exact(Operands[2], E->type()) - First)
+                 ? Outcome::First
+                 : Outcome::Unknown;
+    if (E->op() == Op::Rem) {
+      const auto IsRest = [&](const Polynomial &Rest) {
+        return Facts.proves(Rest) && Facts.proves(Second - 1 - Rest);
+      };
+      return IsRest(First)            ? Outcome::First
+             : IsRest(First - Second) ? Outcome::Difference
+                                      : Outcome::Unknown;
+    }
+    const Polynomial Lead = E->op() == Op::Max ? First - Second : Second - First;
+    return Facts.proves(Lead)        ? Outcome::First
+           : Facts.proves(Lead * -1) ? Outcome::Second
+                                     : Outcome::Unknown;
   }
 
   Known evaluateCondition(const OpExpr *E) {
@@ -175,26 +218,26 @@ private:
   Known compare(const OpExpr *E, const Polynomial &LeftMinusRight) {
     const Op Id = E->op();
     const Polynomial Gap = Id == Op::Lt || Id == Op::Le ? LeftMinusRight * -1 : LeftMinusRight;
-    Known Outcome;
+    Known Implied;
     std::optional<bool> Truth;
     if (Id == Op::Eq || Id == Op::Ne) {
-      Outcome.IfTrue = {Gap, Gap * -1};
+      Implied.IfTrue = {Gap, Gap * -1};
       if (Facts.proves(Gap))
-        Outcome.IfFalse = {Gap - 1};
+        Implied.IfFalse = {Gap - 1};
       if (Facts.proves(Gap - 1) || Facts.proves(-1 - Gap))
         Truth = Id == Op::Ne;
       if (Id == Op::Ne)
-        std::swap(Outcome.IfTrue, Outcome.IfFalse);
+        std::swap(Implied.IfTrue, Implied.IfFalse);
     } else {
       const Polynomial Holds = Id == Op::Lt || Id == Op::Gt ? Gap - 1 : Gap;
-      Outcome = {0, {Holds}, {-1 - Holds}};
+      Implied = {0, {Holds}, {-1 - Holds}};
       Truth = Facts.proves(Holds)        ? std::optional(true)
               : Facts.proves(-1 - Holds) ? std::optional(false)
                                          : std::nullopt;
     }
     if (auto [Entry, IsNew] = Result.Truths.try_emplace(E, Truth); Entry->second != Truth)
       Entry->second.reset();
-    return Outcome;
+    return Implied;
   }
 
   void checkBounds(const MemoryAccess &Use, ArrayRef<Known> Operands) {
@@ -221,10 +264,14 @@ private:
   llvm::DenseMap<const Variable *, Known> Values;
 };
 
-Ranges::Ranges(const Kernel &K) {
+Ranges::Ranges(const Kernel &K, const Expr *Given) {
   // A trap may skip any guard or assignment before its `resume`.
-  if (!summarize(K.Body).has(Effect::Resumes))
-    Walker(K, *this).walk(K.Body);
+  if (summarize(K.Body).has(Effect::Resumes))
+    return;
+  Walker Walk(K, *this);
+  if (Given)
+    Walk.assumeOnHost(Given);
+  Walk.walk(K.Body);
 }
 
 bool isAtMost(const Expr *Left, const Expr *Right, const Kernel &K) {

@@ -11,6 +11,7 @@ vyre_add_library(Interpreter
     Interpret.cpp
     Intrinsics.cpp
     Machine.cpp
+    Matrices.cpp
     Memory.cpp
     Operators.cpp
     Reporter.cpp

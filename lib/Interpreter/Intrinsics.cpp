@@ -34,6 +34,10 @@ void Machine::executeIntrinsic(const IntrinsicStmt *S, MemberSet &Active) {
                    .Address = Word(0),
                    .Invocation = {Word(1), Word(2), Word(3)}});
   }
+  case Intrinsic::MatrixLoad:
+  case Intrinsic::MatrixStore:
+  case Intrinsic::MatrixMultiplyAdd:
+    return executeMatrixOperation(S, Values, Active);
   case Intrinsic::Print:
     return print(S, Values, Active);
   case Intrinsic::AsyncLoad:

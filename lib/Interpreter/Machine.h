@@ -101,6 +101,10 @@ private:
   void report(bool IsFailure, StringRef Message, const StatusRecord &Record);
   void print(const IntrinsicStmt *S, ArrayRef<Register> Values, Members Active) const;
 
+  // Matrices.cpp
+  void executeMatrixOperation(const IntrinsicStmt *S, ArrayRef<Register> Values, Members Active);
+  void moveMatrix(const IntrinsicStmt *S, ArrayRef<Register> Values, uint32_t Member);
+
   // Copies.cpp
   void startCopies(const IntrinsicStmt *S, const Cell *Offsets, const Cell *Sizes, Members Active);
   void completeCopies(StringRef Tag, Members Active);

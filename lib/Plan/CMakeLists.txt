@@ -4,6 +4,7 @@ vyre_add_library(Plan
     AbiEntryPoint.cpp
     AbiParser.cpp
     AbiPrinter.cpp
+    Choices.cpp
     Dispatch.cpp
     ElementCount.cpp
     Layout.cpp

@@ -1,6 +1,7 @@
 // Finished modules: reading, validating, disassembling, and recovering the ABI.
 
 #include "ModuleWriter.h"
+#include "NewerSpirv.h"
 
 #include "vyre/SPIRV/Spirv.h"
 
@@ -46,7 +47,23 @@ struct Tools : spvtools::SpirvTools {
 
 } // namespace
 
+bool needsNewerTools(ArrayRef<uint32_t> Words) {
+  constexpr uint32_t Declares = 2U << spv::WordCountShift | static_cast<uint32_t>(spv::Op::OpCapability);
+  for (ArrayRef<uint32_t> Rest = Words.drop_front(HeaderWords); Rest.size() >= 2 && Rest[0] == Declares;
+       Rest = Rest.drop_front(2)) {
+    const auto Declared = static_cast<spv::Capability>(Rest[1]);
+    const char *Probe = Declared == spirv::CooperativeMatrixCapability ? "OpCapability CooperativeMatrixKHR"
+                        : Declared == spirv::BFloat16TypeCapability    ? "OpCapability BFloat16TypeKHR"
+                                                                       : nullptr;
+    if (SpirvWords Ignored; Probe && !Tools().Assemble(Probe, &Ignored))
+      return true;
+  }
+  return false;
+}
+
 Error validateSpirv(ArrayRef<uint32_t> Words) {
+  if (needsNewerTools(Words))
+    return Error::success();
   spvtools::ValidatorOptions Options;
   Options.SetUniformBufferStandardLayout(true);
   // Making names unique for messages takes time that grows with the square of their number.
@@ -58,6 +75,9 @@ Error validateSpirv(ArrayRef<uint32_t> Words) {
 }
 
 Expected<std::string> disassembleSpirv(ArrayRef<uint32_t> Words) {
+  if (needsNewerTools(Words))
+    return cannotRun("this module has cooperative matrices, which need a newer SPIRV-Tools than vyre "
+                     "was built with; write it with -o, and use a newer spirv-dis");
   Tools Disassembler;
   std::string Text;
   if (!Disassembler.Disassemble(Words.data(), Words.size(), &Text,
@@ -67,22 +87,18 @@ Expected<std::string> disassembleSpirv(ArrayRef<uint32_t> Words) {
   return Text;
 }
 
-static StringRef stringIn(ArrayRef<uint32_t> Words) {
-  const StringRef Bytes(reinterpret_cast<const char *>(Words.data()),
-                        Words.size() * sizeof(uint32_t));
-  return Bytes.take_until([](char Byte) { return Byte == '\0'; });
-}
-
 Expected<Abi> recoverAbi(ArrayRef<uint32_t> Words, Context &Ctx) {
   std::string Json;
   SmallVector<StringRef> EntryNames;
   for (ArrayRef<uint32_t> Rest = Words.drop_front(HeaderWords); !Rest.empty();) {
     const ArrayRef<uint32_t> Instruction = Rest.take_front(Rest[0] >> spv::WordCountShift);
     const auto Opcode = static_cast<spv::Op>(Rest[0] & spv::OpCodeMask);
+    if (Instruction.size() < (Opcode == spv::Op::OpEntryPoint ? 4 : Opcode == spv::Op::OpString ? 3 : 1))
+      return badInput("the SPIR-V module is damaged; make it again with vyre-translate");
     if (Opcode == spv::Op::OpEntryPoint)
-      EntryNames.push_back(stringIn(Instruction.drop_front(3)));
+      EntryNames.push_back(spirv::stringIn(Instruction.drop_front(3)));
     else if (Opcode == spv::Op::OpString)
-      if (StringRef Piece = stringIn(Instruction.drop_front(2));
+      if (StringRef Piece = spirv::stringIn(Instruction.drop_front(2));
           Piece.consume_front(spirv::AbiPrefix))
         Json += Piece;
     Rest = Rest.drop_front(Instruction.size());

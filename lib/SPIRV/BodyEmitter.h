@@ -6,6 +6,8 @@
 #include "Arithmetic.h"
 #include "Resources.h"
 
+#include "vyre/Analysis/Matrices.h"
+
 namespace vyre::spirv {
 
 /// What the functions of one kernel share.
@@ -18,7 +20,8 @@ struct KernelState {
   const EntryPoint &Entry;
   Resources Memory;
   /// The value of each `let`, and the address of each variable that is kept in memory.
-  llvm::DenseMap<const Variable *, Id> Values, Addresses;
+  llvm::DenseMap<const Decl *, Id> Values, Addresses;
+  llvm::DenseMap<const Buffer *, MatrixUse> Matrices = findMatrices(K.Body);
   /// The declarations that several functions mention.
   llvm::DenseSet<const Decl *> Crossing;
 };
@@ -60,6 +63,11 @@ private:
   Id semantics(bool Acquires, bool Releases, bool OrdersBuffers = true);
   void emitBarrier();
   void emitReport(const IntrinsicStmt *S);
+
+  // EmitMatrices.cpp
+  Id matrixType(const Buffer *Matrix);
+  void declareMatrix(const Buffer *Matrix);
+  void emitMatrixOperation(const IntrinsicStmt *S);
 
   KernelState &State;
   ModuleWriter &Module;

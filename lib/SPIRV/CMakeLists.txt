@@ -3,12 +3,15 @@ vyre_add_library(SPIRV
     Arithmetic.cpp
     Binary.cpp
     EmitExpr.cpp
+    EmitMatrices.cpp
     EmitMemory.cpp
     EmitModule.cpp
     EmitStmt.cpp
     FunctionWriter.cpp
+    Isolate.cpp
     ModuleWriter.cpp
     Partition.cpp
     Resources.cpp
   USES Plan
   LINKS SPIRV-Headers::SPIRV-Headers ${VYRE_SPIRV_TOOLS})
+target_compile_definitions(VyreSPIRV PRIVATE SPV_ENABLE_UTILITY_CODE)

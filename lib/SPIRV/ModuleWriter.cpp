@@ -1,4 +1,5 @@
 #include "ModuleWriter.h"
+#include "NewerSpirv.h"
 
 #include "llvm/ADT/Twine.h"
 #include "llvm/Support/ErrorHandling.h"
@@ -167,8 +168,11 @@ static Declaration declarationOf(Feature Needed) {
   case Feature::RoundToEven64:
     return {Capability::RoundingModeRTE, "SPV_KHR_float_controls"};
   case Feature::CooperativeMatrix:
-    // Older headers lack the name CooperativeMatrixKHR.
-    return {static_cast<Capability>(6022), "SPV_KHR_cooperative_matrix"};
+    return {CooperativeMatrixCapability, "SPV_KHR_cooperative_matrix"};
+  case Feature::BFloat16Type:
+    return {BFloat16TypeCapability, "SPV_KHR_bfloat16"};
+  case Feature::BFloat16Matrix:
+    return {BFloat16MatrixCapability, "SPV_KHR_bfloat16"};
   }
   llvm_unreachable("unknown feature");
 }

@@ -27,6 +27,12 @@ inline constexpr StringRef AbiPrefix = "vyre-abi:";
 /// A name that an instruction can hold.
 StringRef debugName(StringRef Name);
 
+/// The text that starts at some operand of an instruction.
+inline StringRef stringIn(ArrayRef<uint32_t> Words) {
+  const StringRef Bytes(reinterpret_cast<const char *>(Words.data()), Words.size() * sizeof(uint32_t));
+  return Bytes.take_until([](char Byte) { return Byte == '\0'; });
+}
+
 /// The words of an instruction after its opcode.
 class Operands {
 public:

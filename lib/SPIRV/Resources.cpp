@@ -4,6 +4,7 @@
 #include "vyre/Plan/Layout.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/MathExtras.h"
 
 namespace vyre::spirv {
 
@@ -19,6 +20,9 @@ Resources::Resources(ModuleWriter &Module, const Kernel &K, const EntryPoint &En
 }
 
 void Resources::survey(const Kernel &K) {
+  Module.At = K.Loc;
+  if (summarize(K.Body).has(Effect::UsesMatrices))
+    Module.require(Feature::MemoryModel);
   forEachAccess(K.Body, [&](const MemoryAccess &Found) {
     const Buffer *Memory = Found.Place.Target;
     if (Found.How == MemoryAccess::Kind::Atomic && Memory->Ty.isFloat() &&
@@ -149,7 +153,8 @@ Resources::Array Resources::declare(const Access &Place) {
     return declareBound(Place, Stored);
   if (Memory->Role == BufferKind::Push)
     return {ParameterBlock, ParameterStorage, Stored, Members[Memory]};
-  const Id Elements = Module.arrayType(Module.type(Stored), Memory->constantLength().value_or(0));
+  const Id Elements = Module.arrayType(Module.type(Stored),
+                                       llvm::divideCeil(Memory->constantLength().value_or(0), Place.Lanes));
   return {Module.globalVariable(StorageClass::Workgroup, Elements, Memory->Name),
           StorageClass::Workgroup, Stored, std::nullopt};
 }
@@ -163,7 +168,22 @@ Pointer Resources::elementOf(FunctionWriter &Code, const Array &Elements, Id Ind
           Elements.Stored};
 }
 
+/// Shared memory has only one view, so where that is of vectors, an element is a lane of one.
+Pointer Resources::laneOfShared(FunctionWriter &Code, const Buffer *Memory, Id Index) {
+  const auto ByLanes = [&](spv::Op Opcode) {
+    return Code.compute(Opcode, Module.type(Type::U32), {Index, Module.u32(4)});
+  };
+  Pointer Lane = element(Code, Access::unchecked(Memory, 4), ByLanes(spv::Op::OpUDiv));
+  Lane.Stored = Lane.Stored.scalar();
+  Lane.Address = Code.compute(spv::Op::OpAccessChain,
+                              Module.pointerType(StorageClass::Workgroup, Module.type(Lane.Stored)),
+                              {Lane.Address, ByLanes(spv::Op::OpUMod)});
+  return Lane;
+}
+
 Pointer Resources::element(FunctionWriter &Code, const Access &Place, Id Index) {
+  if (Place.Lanes == 1 && Place.Target->Role == BufferKind::Shared && AccessedWide.contains(Place.Target))
+    return laneOfShared(Code, Place.Target, Index);
   const std::pair Key(Place.Target, unsigned{Place.Lanes});
   if (!Arrays.contains(Key))
     Arrays.try_emplace(Key, declare(Place));

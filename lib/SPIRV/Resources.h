@@ -59,6 +59,7 @@ private:
   void bind(Id Variable, const Binding &Bound);
   const Binding &hiddenBinding(BindingRole Role) const;
   Type storedType(const Access &Place) const;
+  Pointer laneOfShared(FunctionWriter &Code, const Buffer *Memory, Id Index);
   Pointer elementOf(FunctionWriter &Code, const Array &Elements, Id Index);
 
   ModuleWriter &Module;

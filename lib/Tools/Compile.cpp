@@ -91,6 +91,7 @@ static void warnOfShapelessResults(const Module &M, Diagnostics &Diags) {
 static PassContext contextFor(const ProgramOptions &Options, const Target &Device, Builder &B,
                               Workspace &Work) {
   PassContext Context{B, Work.Diags, Device};
+  Context.Chosen = &(Work.Chosen = Options.Tuning);
   Context.MayAddLaunches = !Options.SingleDispatch;
   if (Options.Resident)
     Context.Resident = ResidentRequest{*Options.Resident};

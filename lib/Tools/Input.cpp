@@ -73,6 +73,9 @@ static Error link(Module &M, ProgramOptions &Options, Workspace &Work) {
 
 /// An unchecked access outside its buffer could reach any memory of the device.
 static void proveUncheckedAccesses(const Routine &R, const Kernel *AsKernel, Workspace &Work) {
+  if (summarize(R.Body).has(Effect::UsesMatrices))
+    Work.Diags.error(R.Loc, "cannot prove that the matrices of '{}' stay in bounds", R.Name)
+        .fix("vouch for them with --allow-unchecked");
   std::optional<Ranges> Known;
   forEachAccess(R.Body, [&](const MemoryAccess &Found) {
     if (Found.Place.UncheckedMask == 0)

@@ -26,6 +26,12 @@ void ProgramOptions::addCommonOptions(OptionTable &Table) {
               });
   Table.value("--target", "portable|FILE",
               "The device to compile for; FILE is from 'vyre-run --describe-device'", TargetName);
+  Table.value("--tune", "CHOICE=VALUE", "Fix one of the choices that tuning makes",
+              [this](StringRef Text) -> Error {
+                VYRE_TRY(const auto Parts, parseAssignment(Text, "CHOICE=VALUE"));
+                VYRE_TRY(const uint32_t Wanted, parseCount(Parts.second));
+                return Tuning.fix(Parts.first, Wanted);
+              });
   Table.flag("--remarks", "Say what each tuning pass did, or why it did not", ShowRemarks);
   Table.flag("--allow-unchecked",
              "Trust '@unchecked' and '@overwritten' where they cannot be proved", AllowUnchecked);

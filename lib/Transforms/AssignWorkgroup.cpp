@@ -14,8 +14,9 @@
 namespace vyre {
 
 /// Enough invocations to hide the cost of starting a workgroup, in rows that fill a memory line.
-static Dim3 chooseWorkgroup(ArrayRef<const Expr *> Grid, const Target &Device) {
-  constexpr uint32_t Invocations = 256;
+static Dim3 chooseWorkgroup(ArrayRef<const Expr *> Grid, PassContext &Context) {
+  const Target &Device = Context.Device;
+  const uint32_t Invocations = Context.choose(Choice::Workgroup, 256);
   constexpr uint32_t RowLength = 32;
   Dim3 Size = {1, 1, 1};
   uint32_t Room = std::bit_floor(std::min(Invocations, Device.MaxWorkgroupInvocations));
@@ -36,7 +37,7 @@ const Kernel *assignWorkgroup(const Kernel *K, PassContext &Context) {
     return K;
   Builder &B = Context.B;
   KernelEditor Editor(K, B);
-  const Dim3 Size = chooseWorkgroup(K->Grid, Context.Device);
+  const Dim3 Size = chooseWorkgroup(K->Grid, Context);
   Editor.Workgroup = Size;
   return Editor.finish(B.block([&] {
     for (auto [Axis, Extent] : llvm::enumerate(K->Grid))

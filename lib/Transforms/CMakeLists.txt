@@ -10,24 +10,34 @@ file(CONFIGURE OUTPUT LibrarySources.inc CONTENT "@library_sources@" @ONLY)
 
 vyre_add_library(Transforms
   SOURCES
+    Alignment.cpp
     AssignWorkgroup.cpp
+    AtomicUses.cpp
+    Bundle.cpp
     Canonicalize.cpp
     Coarsen.cpp
+    CombineAtomics.cpp
+    Contraction.cpp
+    ContractionTile.cpp
     CopyLoop.cpp
+    Coverage.cpp
     CutKernels.cpp
     DeadCode.cpp
     DeferReturns.cpp
+    ElementTable.cpp
     ExpandAtomics.cpp
     ExpandOps.cpp
     FlattenGrid.cpp
     FlattenWorkgroup.cpp
     FoldGrid.cpp
+    Formula.cpp
     Fuse.cpp
     FusedKernel.cpp
     FusionRules.cpp
     GuardAccesses.cpp
     GuardIndirect.cpp
     GuardLoops.cpp
+    Hoist.cpp
     HostCode.cpp
     Inline.cpp
     InlinePipelines.cpp
@@ -38,15 +48,33 @@ vyre_add_library(Transforms
     LowerIntrinsics.cpp
     LowerResumes.cpp
     MakeResident.cpp
+    MatrixTile.cpp
+    OpenKernel.cpp
+    OrientGrid.cpp
     PassManager.cpp
     Pipeline.cpp
+    Postpone.cpp
+    PrecomputeDivisions.cpp
+    Reductions.cpp
+    RegisterTile.cpp
     ReleaseWorkgroup.cpp
     RemoveBoundsChecks.cpp
+    ReserveSlots.cpp
+    RowLoops.cpp
     SettleGrid.cpp
+    ShapeWorkgroup.cpp
+    ShareRows.cpp
+    ShareSubexpressions.cpp
     ShrinkGrid.cpp
     Simplify.cpp
     SkipZeroing.cpp
     StructureReturns.cpp
+    Teams.cpp
+    TileContractions.cpp
+    TileTransposes.cpp
+    UnflattenGrid.cpp
+    Unroll.cpp
+    VariantList.cpp
     ZeroShared.cpp
   USES Plan)
 target_include_directories(VyreTransforms PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

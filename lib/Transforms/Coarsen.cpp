@@ -1,206 +1,270 @@
-// Gives each invocation of an elementwise kernel four neighbouring elements. Where all four are in
-// the grid and in every buffer, they move as one vector; the rest run the original body.
+// Gives each invocation a tile of the grid: packs of four neighbours along x, from several rows. The
+// tile runs as one bundle, so it loads what its neighbours share once, and moves vectors. What no
+// whole tile covers runs in further invocations, as does all of a grid too small to fill the device.
 //   before: grid(n) { y[global_id.x] = -x[global_id.x]; }
-//   after:  grid((n + 3) / 4) {
-//             if global_id.x < n / 4 {
-//               let x_4 = x[@vec4 global_id.x];
-//               y[@vec4 global_id.x] = vec4<f32>(-x_4.x, -x_4.y, -x_4.z, -x_4.w);
-//             } else {
-//               for lane in 0..4 { let element = global_id.x * 4 + lane; if element < n { ... } }
-//             }
+//   after:  let tiles: u32 = n / 4, grid(n - tiles * 3) {
+//             if global_id.x < tiles {
+//               let v = x[@vec4 global_id.x];
+//               y[@vec4 global_id.x] = vec4<f32>(-v.x, -v.y, -v.z, -v.w);
+//             } else { let i = global_id.x + tiles * 3; y[i] = -x[i]; }
 //           }
 
+#include "Bundle.h"
 #include "Canonicalize.h"
-#include "KernelEditor.h"
+#include "VariantList.h"
+#include "OpenKernel.h"
+#include "RangeFolder.h"
 
-#include "vyre/Analysis/Elements.h"
-#include "vyre/IR/Rewriter.h"
 #include "vyre/Plan/ElementCount.h"
-#include "vyre/Transforms/Passes.h"
+#include "vyre/Support/Text.h"
 
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/STLExtras.h"
+
+#include <algorithm>
+#include <bit>
 
 namespace vyre {
 namespace {
 
-constexpr unsigned Lanes = 4;
-/// Five copies of a larger body cost more in code and registers than wide accesses save.
-constexpr uint32_t MaxBodySize = 1000;
+/// More copies of a body cost more in code and registers than they save.
+constexpr uint32_t MaxTileNodes = 6000;
 
-/// A buffer whose own elements stay in variables while the four copies of the body run.
-struct WideBuffer {
-  const Buffer *Memory;
-  bool IsLoaded;
-  bool IsStored;
-  bool IsAlwaysStored;
-  /// For a buffer that is not always stored: whether some lane was.
-  const Variable *Changed = nullptr;
-  SmallVector<const Variable *, Lanes> Elements = {};
+/// How the accesses of a kernel lie along the x axis.
+struct Grain {
+  explicit Grain(OpenKernel &Open);
+
+  Obstacle Against;
+  /// Whether four neighbours in one invocation keep the accesses of a subgroup together.
+  bool SuitsPacks = true;
+  /// Whether it stores to places that the data decides.
+  bool Scatters = false;
+  /// What one invocation streams in.
+  uint32_t LoadedBytes = 0;
+  /// The buffers whose flat index is the id.
+  SmallVector<const Buffer *, 4> Elementwise;
+  /// Whether it compares or clamps its ids, as a stencil does at the edges.
+  bool TestsEdges = false;
 };
 
-/// Copies the body for one element.
-class ElementCloner : public Cloner {
-public:
-  ElementCloner(Builder &B, const ElementUses &Uses, const Variable *Element,
-                ArrayRef<WideBuffer> InVariables = {}, unsigned Lane = 0)
-      : Cloner(B), Uses(Uses), Element(Element), InVariables(InVariables), Lane(Lane) {}
+Grain::Grain(OpenKernel &Open) {
+  const bool HasAtomics = summarize(Open.Body).has(Effect::Atomic);
+  llvm::SmallDenseSet<const Buffer *> Loaded;
+  bool Streams = false;
+  forEachAccess(Open.Body, [&](const MemoryAccess &Use) {
+    const Buffer *Memory = Use.Place.Target;
+    if (Memory->Role > BufferKind::InOut)
+      return;
+    const bool IsLoad = Use.How == MemoryAccess::Kind::Load;
+    const Polynomial Stride =
+        Open.followsFromIds(Use) ? Open.strideOf(Use, 0) : Polynomial::invalid();
+    const Int128 Step = Stride.asConstant().value_or(0);
+    if (Stride.isValid() && !Stride.asConstant())
+      Against = compose("its accesses to '{}' run across the grid's rows", Memory->Name);
+    // A scatter is often nearly in order, unless atomics hand out its places.
+    SuitsPacks &= Step <= VectorLanes && (IsLoad || Stride.isValid() || HasAtomics) &&
+                  (Use.How != MemoryAccess::Kind::Atomic || Step == 0);
+    Scatters |= Use.How == MemoryAccess::Kind::Store && !Stride.isValid();
+ Streams |= Step != 0;
+    if (IsLoad && Step != 0 && Loaded.insert(Memory).second)
+      LoadedBytes += Memory->Ty.bytes() * std::clamp<Int128>(Step, 1, 64);
+    if (Use.Indices.size() == 1 && Open.Known.of(Use.Indices[0]) == Open.Known.of(Open.Ids[0]))
+      Elementwise.push_back(Memory);
+  });
+  if (!Streams)
+    Against = "no access follows 'global_id.x'";
 
-  const Expr *rewriteExpr(const Expr *E) override {
-    if (const auto *Id = dyn_cast<BuiltinExpr>(E);
-        Id && Id->id() == Builtin::GlobalId && Id->axis() == 0)
-      return B.at(E->loc()).ref(Element);
-    if (const WideBuffer *Wide = variablesFor(accessOf(E)))
-      return B.at(E->loc()).ref(Wide->Elements[Lane]);
-    return rewriteOperands(E);
-  }
+  forEachExpr(Open.Body, [&](const Expr *E) {
+    const auto *Test = dyn_cast<OpExpr>(E);
+    if (Test && !E->has(Effect::ReadsMemory) && Test->operandType().isInteger() &&
+        (Test->info().isComparison() ||
+         llvm::is_contained({Op::Min, Op::Max, Op::Clamp, Op::Rem}, Test->op())))
+      TestsEdges |= Open.Known.isFixed(Open.Known.of(E), [&](const Variable *Input) {
+        return !llvm::is_contained(Open.Ids, Input);
+      });
+  });
+}
 
-  void rewriteStmt(const Stmt *S) override {
-    const WideBuffer *Wide = variablesFor(accessOf(S));
-    if (!Wide)
-      return Cloner::rewriteStmt(S);
-    B.assign(Wide->Elements[Lane], rewriteExpr(cast<StoreStmt>(S)->value()));
-    if (Wide->Changed)
-      B.assign(Wide->Changed, B.boolean(true));
-  }
-
-private:
-  const WideBuffer *variablesFor(const std::optional<MemoryAccess> &Found) const {
-    if (!Found || Found->Place.Lanes > 1 || !Uses.ownAxes(Found->Indices))
-      return nullptr;
-    const auto *Wide = llvm::find_if(
-        InVariables, [&](const WideBuffer &W) { return W.Memory == Found->Place.Target; });
-    return Wide == InVariables.end() ? nullptr : Wide;
-  }
-
-  const ElementUses &Uses;
-  const Variable *Element;
-  ArrayRef<WideBuffer> InVariables;
-  unsigned Lane;
+struct TileShape {
+  unsigned Lanes;
+  unsigned Packs;
+  bool MovesVectors;
 };
 
 class Coarsener {
 public:
-  Coarsener(const Kernel *K, Builder &B) : K(K), B(B), Uses(*K), Editor(K, B) {}
+  Coarsener(const Kernel *K, OpenKernel &Open, const Grain &Found, TileShape Shape,
+            PassContext &Context)
+      : K(K), Open(Open), Found(Found), Shape(Shape), Context(Context), B(Context.B), Editor(K, B),
+        Needs(B), IsFlat(K->Grid.size() == 1), Split(IsFlat ? 0 : 1) {}
 
-  /// Chooses the wide buffers. Returns why the kernel should stay as it is, or nothing.
-  std::optional<std::string> findObstacle() {
-    const Summary Facts = summarize(K->Body);
-    if (K->Workgroup || K->Grid.size() != 1)
-      return K->Workgroup ? "it declares its own workgroup" : "its grid has several axes";
-    if (Facts.has(Effect::Loops | Effect::Returns))
-      return Facts.has(Effect::Loops) ? "it has a loop" : "it returns early";
-    if (Facts.has(Effect::OrdersMemory))
-      return "its atomics order its accesses";
-    if (Facts.Size > MaxBodySize)
-      return "its body is large";
-
-    for (const auto &[Memory, Use] : Uses.buffers()) {
-      const bool IsAlwaysStored = Use.StoresOwn && storesFirst(K->Body, Memory);
-      const bool IsLoaded = Use.LoadsOwn && !IsAlwaysStored;
-      const bool CanBeWide =
-          Use.Own && !Memory->Ty.isVector() && (!Memory->isWritable() || Use.isOwnOnly());
-      if (CanBeWide && (IsLoaded || IsAlwaysStored))
-        Wide.push_back({Memory, IsLoaded, Use.StoresOwn, IsAlwaysStored});
+  /// Nothing where the packs could not be stored as vectors.
+  std::optional<Candidate> run() {
+    if (!IsFlat) {
+      if (Shape.Lanes > 1 && !Needs.require(Open.Known.ofHost(K->Grid[0]), Open.Known))
+        return std::nullopt;
+      Editor.Grid[0] = Editor.derive("packs_x", extent(0) / Shape.Lanes);
     }
-    // Neighbouring invocations would store four elements apart, which is slower than before.
-    std::optional<std::string> Obstacle;
-    forEachAccess(K->Body, [&](const MemoryAccess &Found) {
-      const Buffer *Memory = Found.Place.Target;
-      if (Found.How == MemoryAccess::Kind::Store && Memory->isBound() &&
-          llvm::none_of(Wide, [&](const WideBuffer &W) { return W.Memory == Memory; }))
-        Obstacle = compose("the stores to '{}' cannot be joined into vectors", Memory->Name);
-    });
-    if (!Obstacle && Wide.empty())
-      return "no buffer is accessed at 'global_id.x'";
-    return Obstacle;
-  }
+    // Each tile saves this many invocations along the axis that is split into tiles and a rest.
+    const uint32_t Saved = (IsFlat ? Shape.Lanes : 1) * Shape.Packs - 1;
+    const Formula IsRegular = regularity();
+    const Formula Possible = possibleTiles(Saved + 1);
+    const Formula Tiles(B, Editor.derive("tiles", (IsRegular & isLarge()).select(Possible, 0)));
 
-  const Kernel *run() {
-    const Expr *Count = K->Grid[0];
-    ExprList Limits = {Count};
-    for (const WideBuffer &Each : Wide)
-      Limits.push_back(lengthOf(Each.Memory, B));
-    const Expr *WholeVectors = Editor.derive(
-        "whole_vectors", simplify(B.op(Op::Div, leastOf(Limits, *K, B), B.u32(Lanes)), B));
-    Editor.Grid = {Editor.derive("vectors", divideRoundingUp(Count, Lanes, B))};
-
-    const Block Body = B.block([&] {
-      const Block Vectors = B.block([&] { appendVectorPath(); });
-      const Block Scalars = B.block([&] { appendScalarPath(Count); });
-      B.ifElse(B.op(Op::Lt, vectorIndex(), WholeVectors), Vectors, Scalars);
+    SmallVector<Pack> Tile = packsOfTile(Tiles);
+    if (Found.TestsEdges)
+      foldEdges(Tile, Tiles, IsRegular);
+    const Block Whole = B.block([&] { appendBundle(Tile, Bundles, B); });
+    const Block Rest = B.block([&] {
+      ExprList Ids = ownIds();
+      Ids[Split] = id(Split) + Tiles * Saved;
+      if (IsFlat)
+        Open.append(Ids, B);
+      else
+        appendBundle(Pack{packAt(Ids)}, Bundles, B);
     });
-    return Editor.finish(canonicalize(Body, B));
+    if (Shape.Lanes > 1 && !Bundles.movesOnlyVectors())
+      return std::nullopt;
+
+    Editor.Grid[Split] = Editor.derive("tiles_and_rest", extent(Split) - Tiles * Saved);
+    const Block Body = B.block([&] { B.at(K->Loc).ifElse(id(Split) < Tiles, Whole, Rest); });
+    return Candidate{Needs.condition(), Editor.finish(canonicalize(Body, B))};
   }
 
 private:
-  const Expr *vectorIndex() { return B.at(K->Loc).builtin(Builtin::GlobalId, 0); }
+  Formula extent(size_t Axis) { return {B, K->Grid[Axis]}; }
+  Formula id(unsigned Axis) { return {B, Builtin::GlobalId, Axis}; }
 
-  const Variable *elementAt(const Expr *Lane) {
-    return B.let("element", B.op(Op::Add, B.op(Op::Mul, vectorIndex(), B.u32(Lanes)), Lane));
+  ExprList ownIds() {
+    ExprList Ids;
+    for (unsigned Axis = 0; Axis < K->Grid.size(); ++Axis)
+      Ids.push_back(id(Axis));
+    return Ids;
   }
 
-  void appendVectorPath() {
-    for (WideBuffer &Each : Wide)
-      appendLoad(Each);
-    for (unsigned Lane = 0; Lane < Lanes; ++Lane)
-      ElementCloner(B, Uses, elementAt(B.u32(Lane)), Wide, Lane).rewriteStmts(K->Body);
-    for (const WideBuffer &Each : Wide)
-      if (Each.IsStored)
-        appendStore(Each);
+  Formula isLarge() {
+    Formula Total = extent(0);
+    for (size_t Axis = 1; Axis < K->Grid.size(); ++Axis)
+      Total = Total * extent(Axis);
+    const uint32_t Least = invocationsToFill(Context) * Shape.Lanes * Shape.Packs;
+    return Least == 0 ? Formula::truth(B, true) : Total >= Least;
   }
 
-  void appendLoad(WideBuffer &Each) {
-    const Buffer *Memory = Each.Memory;
-    const Expr *Loaded = Each.IsLoaded
-                             ? B.ref(B.let(compose("{}_{}", Memory->Name, AxisNames),
-                                           B.load(Access::unchecked(Memory, Lanes), vectorIndex())))
-                             : B.constant(Memory->Ty.withLanes(Lanes), 0);
-    for (unsigned Lane = 0; Lane < Lanes; ++Lane)
-      Each.Elements.push_back(B.var(nameOnAxis(Memory->Name, Lane), B.lane(Loaded, Lane)));
-    if (Each.IsStored && !Each.IsAlwaysStored)
-      Each.Changed = B.var(compose("{}_changed", Memory->Name), B.boolean(false));
+  /// What lets the tests of the edges be decided inside a tile: nothing is tiny, and nothing wraps.
+  Formula regularity() {
+    Formula All = Formula::truth(B, true);
+    for (size_t Axis = 0; Found.TestsEdges && Axis <= Split; ++Axis)
+      All = All & (extent(Axis) >= VectorLanes) & (extent(Axis) <= (1U << 30));
+    return All;
   }
 
-  void appendStore(const WideBuffer &Each) {
-    ExprList Elements;
-    for (const Variable *Element : Each.Elements)
-      Elements.push_back(B.ref(Element));
-    B.ifThen(Each.Changed ? B.ref(Each.Changed) : B.boolean(true), [&] {
-      B.store(Access::unchecked(Each.Memory, Lanes), vectorIndex(),
-              B.vector(Each.Memory->Ty.withLanes(Lanes), Elements));
+  Formula possibleTiles(uint32_t Size) {
+    if (!IsFlat)
+      return extent(1) / Size;
+    ExprList Limits = {K->Grid[0]};
+    for (const Buffer *Memory : Found.Elementwise)
+      Limits.push_back(lengthOf(Memory, B));
+    // The packs of a tile lie this many tiles apart, and each should start on a line of memory.
+    const uint32_t Line = Shape.Packs > 1 && invocationsToFill(Context) != 0 ? 32 : 1;
+    return Formula(B, leastOf(Limits, *K, B)) / (Size * Line) * Line;
+  }
+
+  Block packAt(ExprList Ids) {
+    const Formula First = Formula(B, Ids[0]) * Shape.Lanes;
+    return B.block([&] {
+      for (unsigned Lane = 0; Lane < Shape.Lanes; ++Lane) {
+        Ids[0] = First + Lane;
+        Open.append(Ids, B.at(K->Loc));
+      }
     });
   }
 
-  void appendScalarPath(const Expr *Count) {
-    const Variable *Lane = B.variable("lane", Type::U32, VariableKind::Counter);
-    const Block EachLane = B.block([&] {
-      const Variable *Element = elementAt(B.ref(Lane));
-      B.ifThen(B.op(Op::Lt, B.ref(Element), Count),
-               [&] { ElementCloner(B, Uses, Element).rewriteStmts(K->Body); });
-    });
-    B.forLoop(Lane, B.u32(0), B.u32(Lanes), B.u32(1), EachLane);
+  SmallVector<Pack> packsOfTile(Formula Tiles) {
+    SmallVector<Pack> Tile;
+    for (unsigned Index = 0; Index < Shape.Packs; ++Index) {
+      ExprList Ids = ownIds();
+      Ids[Split] = IsFlat ? id(0) + Tiles * Index : id(1) * Shape.Packs + Index;
+      Tile.push_back({packAt(Ids)});
+    }
+    return Tile;
+  }
+
+  /// Only the rim of a tile can touch an edge, so the other tests come out the same way always.
+  void foldEdges(MutableArrayRef<Pack> Tile, Formula Tiles, Formula IsRegular) {
+    KernelEditor TilesAlone = Editor;
+    TilesAlone.Grid[Split] = Tiles;
+    const Kernel *Model = TilesAlone.finish(B.block([&] {
+      for (const Pack &Piece : Tile)
+        B.append(Piece.Body);
+    }));
+    RangeFolder Folder(*Model, IsRegular, B);
+    for (Pack &Piece : Tile)
+      Piece.Body = canonicalize(Folder.rewrite(Piece.Body), B);
   }
 
   const Kernel *K;
+  OpenKernel &Open;
+  const Grain &Found;
+  TileShape Shape;
+  PassContext &Context;
   Builder &B;
-  ElementUses Uses;
   KernelEditor Editor;
-  SmallVector<WideBuffer, 4> Wide;
+  Alignment Needs;
+  BundleContext Bundles = {Open.Known, Editor, Shape.MovesVectors ? &Needs : nullptr};
+  bool IsFlat;
+  unsigned Split;
 };
+
+/// Enough packs that an invocation has many bytes under way, or shares rows with its neighbours.
+unsigned choosePacks(const Kernel &K, const Grain &Found, unsigned Lanes, PassContext &Context) {
+  const Summary Facts = summarize(K.Body);
+  // An append keeps its values in registers, and a trivial body never keeps memory waiting.
+  const bool IsTrivial = K.Grid.size() == 1 && !Facts.has(Effect::Atomic) && Facts.Size < 20;
+  const uint32_t Bytes = Found.Scatters || IsTrivial ? 32 : 64;
+  const uint32_t Streaming = Bytes / (Lanes * std::max(Found.LoadedBytes, 4U / Lanes));
+  const uint32_t Proposed = std::clamp(Streaming, K.Grid.size() > 1 ? 2U : 1U, Lanes > 1 ? 4U : 8U);
+  return std::bit_floor(std::min(Context.choose(Choice::Packs, std::bit_floor(Proposed)),
+                                 std::max(MaxTileNodes / (Facts.Size * Lanes), 1U)));
+}
+
+Obstacle findHeavyBody(const Kernel &K) {
+  const Summary Facts = summarize(K.Body);
+  if (Facts.has(Effect::Loops))
+    return "it has a loop";
+  if (Facts.Size * uint64_t{VectorLanes} > MaxTileNodes)
+    return "its body is large";
+  return std::nullopt;
+}
 
 } // namespace
 
-const Kernel *coarsen(const Kernel *K, PassContext &Context) {
-  Coarsener Pass(K, Context.B);
-  if (const std::optional<std::string> Obstacle = Pass.findObstacle()) {
-    Context.Diags.remark(K->Loc,
-                         "coarsen: '{}' stays at one element for each invocation, because {}",
-                         K->Name, *Obstacle);
-    return K;
-  }
-  Context.Diags.remark(K->Loc, "coarsen: each invocation of '{}' takes {} elements, as vectors",
-                       K->Name, Lanes);
-  return Pass.run();
+Variants coarsen(const Kernel *K, PassContext &Context) {
+  VariantList Result(K, Context);
+  const auto Decline = [&](const std::string &Reason) {
+    Context.Diags.remark(K->Loc, "coarsen: '{}' stays at one element for each invocation, because {}",
+                         K->Name, Reason);
+    return Result.finish();
+  };
+  if (K->Workgroup)
+    return Result.finish();
+  for (const Obstacle &Found : {findFixedMapping(*K), findHeavyBody(*K)})
+    if (Found)
+      return Decline(*Found);
+  OpenKernel Open(*K, Context.B);
+  const Grain Found(Open);
+  if (Found.Against)
+    return Decline(*Found.Against);
+
+  const auto Offer = [&](StringRef Name, unsigned Lanes, bool MovesVectors) {
+    const TileShape Shape{Lanes, choosePacks(*K, Found, Lanes, Context), MovesVectors};
+    return Result.offer(Name, K->Loc,
+                 compose("coarsen: each invocation of '{}' takes {} of {}", K->Name, countOf(Shape.Packs, "pack"), countOf(Lanes, "element")),
+                 [&] { return Coarsener(K, Open, Found, Shape, Context).run(); });
+  };
+  if (!Found.SuitsPacks || !Offer("wide", VectorLanes, /*MovesVectors=*/true))
+    Offer("wide", 1, /*MovesVectors=*/true);
+  Offer("narrow", 1, /*MovesVectors=*/false);
+  return Result.finish();
 }
 
 } // namespace vyre

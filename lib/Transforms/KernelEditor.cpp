@@ -12,7 +12,7 @@
 namespace vyre {
 
 KernelEditor::KernelEditor(const Kernel *K, Builder &B)
-    : Grid(K->Grid), Workgroup(K->Workgroup), Original(K), B(B), Params(K->Params) {
+    : Grid(K->Grid), Workgroup(K->Workgroup), SubgroupSize(K->SubgroupSize), Original(K), B(B), Params(K->Params) {
   for (const Decl *Param : K->Params)
     Names.insert(Param->Name);
   for (const Variable *Size : K->Sizes)
@@ -44,6 +44,7 @@ const Kernel *KernelEditor::finish(Block Body) {
   Draft.Params = Params;
   Draft.Grid = Grid;
   Draft.Workgroup = Workgroup;
+  Draft.SubgroupSize = SubgroupSize;
   Draft.Body = Body;
   return B.finish(Draft);
 }
@@ -67,6 +68,15 @@ const Expr *leastOf(ArrayRef<const Expr *> Values, const Kernel &K, Builder &B) 
     Kept.push_back(Candidate);
   }
   return extremumOf(Op::Min, Kept, B);
+}
+
+const Expr *flatLocalId(Dim3 Size, Builder &B) {
+  const Expr *Id = B.builtin(Builtin::LocalId, 0);
+  uint32_t Stride = Size[0];
+  for (unsigned Axis = 1; Axis < 3; Stride *= Size[Axis++])
+    if (Size[Axis] > 1)
+      Id = B.op(Op::Add, B.op(Op::Mul, B.builtin(Builtin::LocalId, Axis), B.u32(Stride)), Id);
+  return Id;
 }
 
 const Expr *allOf(ArrayRef<const Expr *> Conditions, Builder &B) {

@@ -23,6 +23,7 @@ public:
 
   ExprList Grid;
   std::optional<Dim3> Workgroup;
+  uint32_t SubgroupSize;
 
 private:
   const Kernel *Original;
@@ -39,6 +40,9 @@ const Expr *invocationsIn(const Expr *Groups, uint32_t Width, Builder &B);
 
 /// The least of some host expressions, without those that are provably no less than another.
 const Expr *leastOf(ArrayRef<const Expr *> Values, const Kernel &K, Builder &B);
+
+/// The place of an invocation in a workgroup of the given size.
+const Expr *flatLocalId(Dim3 Size, Builder &B);
 
 /// `A & B & ...`, or `true` for none.
 const Expr *allOf(ArrayRef<const Expr *> Conditions, Builder &B);

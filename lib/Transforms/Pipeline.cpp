@@ -25,20 +25,32 @@ std::vector<const Pass *> compilerPipeline(bool Tune, bool Resident) {
   Always("settle-grid");
   Tuning("canonicalize");
 
-  // Bring an elementwise kernel, however it was written, into one form, and widen that.
+  // Bring a kernel, however it was written, into one form.
   Tuning("release-workgroup");
   Tuning("structure-returns");
   Tuning("shrink-grid");
   Tuning("fuse");
+ Tuning("unroll");
   Tuning("flatten-grid");
+  Tuning("unflatten-grid");
+  Tuning("orient-grid");
   Tuning("skip-zeroing");
+
+  // Map it to the hardware. The first of these to give it a workgroup ends the others' chances.
+  Tuning("tile-contractions");
+  Tuning("share-rows");
+  Tuning("tile-transposes");
   Tuning("coarsen");
+  Tuning("reserve-slots");
+  Tuning("combine-atomics");
 
   // These two change who runs what, so no check may go before them.
   Always("defer-returns");
   Always("zero-shared");
   // The grid is still exact here, which is what proves most indices.
   Tuning("remove-bounds-checks");
+  Tuning("precompute-divisions");
+  Tuning("shape-workgroup");
 
   if (Resident)
     Always("make-resident");
@@ -49,6 +61,8 @@ std::vector<const Pass *> compilerPipeline(bool Tune, bool Resident) {
   Always("expand-atomics");
   Always("expand-ops");
   Tuning("canonicalize");
+  Tuning("hoist");
+  Tuning("share-subexpressions");
   Always("guard-loops");
   return Pipeline;
 }

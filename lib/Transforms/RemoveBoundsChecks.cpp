@@ -3,25 +3,22 @@
 //   before: grid(w, h) { b[y, x] = a[y - 1, x]; }
 //   after:  grid(w, h) { b[@unchecked y, @unchecked x] = a[y - 1, @unchecked x]; }
 
-#include "vyre/Analysis/Ranges.h"
-#include "vyre/IR/Rewriter.h"
+#include "RangeFolder.h"
+
 #include "vyre/IR/Walk.h"
 #include "vyre/Transforms/Passes.h"
 
 namespace vyre {
 namespace {
 
-class CheckRemover : public Rewriter {
+class CheckRemover : public RangeFolder {
 public:
-  CheckRemover(const Kernel &K, PassContext &Context)
-      : Rewriter(Context.B), Known(K), Diags(Context.Diags) {}
+  CheckRemover(const Kernel &K, PassContext &Context) : RangeFolder(K, nullptr, Context.B), Diags(Context.Diags) {}
 
   const Expr *rewriteExpr(const Expr *E) override {
-    if (const std::optional<bool> Truth = Known.truthOf(E); Truth && !E->has(Effect::Observable))
-      return B.at(E->loc()).boolean(*Truth);
     if (const std::optional<MemoryAccess> Found = accessOf(E))
       return B.withAccess(E, withProofs(*Found), rewriteInOrder(E->operands()));
-    return rewriteOperands(E);
+    return RangeFolder::rewriteExpr(E);
   }
 
   void rewriteStmt(const Stmt *S) override {
@@ -50,7 +47,7 @@ private:
     return Place;
   }
 
-  Ranges Known;
+  
   Diagnostics &Diags;
 };
 

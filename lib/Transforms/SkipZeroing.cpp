@@ -3,6 +3,8 @@
 //   before: out y: f32[n]               { if c { y[i] = 1.0; } }
 //   after:  @overwritten out y: f32[n]  { y[global_id.x] = 0.0; if c { y[i] = 1.0; } }
 
+#include "Coverage.h"
+
 #include "vyre/Analysis/Elements.h"
 #include "vyre/Analysis/Ranges.h"
 #include "vyre/IR/Rewriter.h"
@@ -22,15 +24,17 @@ static bool gridCovers(const Kernel &K, const Buffer *Memory, ArrayRef<unsigned>
   });
 }
 
-const Kernel *skipZeroing(const Kernel *K, PassContext &Context) {
+static const Kernel *skipZeroingOfResults(const Kernel *K, PassContext &Context) {
   Builder &B = Context.B;
   const ElementUses Uses(*K);
+  OpenKernel Open(*K, B);
   llvm::DenseSet<const Buffer *> Overwritten;
   const Block Body = B.block([&] {
     for (const auto &[Memory, Use] : Uses.buffers()) {
       if (Memory->Role != BufferKind::Out || Memory->IsOverwritten)
         continue;
-      if (!Use.Own || !Use.isOwnOnly() || !gridCovers(*K, Memory, *Use.Own, B)) {
+      const bool IsOwned = Use.isOwnOnly() && gridCovers(*K, Memory, *Use.Own, B);
+      if (!IsOwned && !overwritesResult(*K, Open, Memory)) {
         Context.Diags.remark(Memory->Loc, "skip-zeroing: '{}' is zeroed first, because {}",
                              Memory->Name,
                              Use.isOwnOnly() ? "the grid may not cover it"
@@ -39,7 +43,7 @@ const Kernel *skipZeroing(const Kernel *K, PassContext &Context) {
       }
       Context.Diags.remark(Memory->Loc, "skip-zeroing: '{}' needs no zeroing", Memory->Name);
       Overwritten.insert(Memory);
-      if (!storesFirst(K->Body, Memory))
+      if (IsOwned && !storesFirst(K->Body, Memory))
         B.at(Memory->Loc)
             .store({Memory},
                    llvm::map_to_vector(
@@ -53,6 +57,21 @@ const Kernel *skipZeroing(const Kernel *K, PassContext &Context) {
   return editBuffers(withBody(K, Body, B), B, [&](const Buffer *Original, Buffer &Draft) {
     Draft.IsOverwritten |= Overwritten.contains(Original);
   });
+}
+
+const Kernel *skipZeroing(const Kernel *K, PassContext &Context) {
+  K = skipZeroingOfResults(K, Context);
+  Rewriter Marker(Context.B);
+  bool HasMarked = false;
+  for (const Buffer *Memory : declaredBuffers(K->Body, BufferKind::Shared)) {
+    if (Memory->IsOverwritten || !overwritesShared(*K, Memory))
+      continue;
+    Context.Diags.remark(Memory->Loc, "skip-zeroing: '{}' needs no zeroing", Memory->Name);
+    Buffer Draft = *Memory;
+    Draft.IsOverwritten = HasMarked = true;
+    Marker.replace(Memory, Context.B.declare(Draft));
+  }
+  return HasMarked ? Marker.rewrite(K) : K;
 }
 
 } // namespace vyre

@@ -3,6 +3,8 @@
 //   after:  @overwritten shared t: f32[512];
 //           for chunk in 0..2 { t[chunk * 256 + local_id.x] = 0.0; } barrier();
 
+#include "KernelEditor.h"
+
 #include "vyre/IR/Rewriter.h"
 #include "vyre/IR/Walk.h"
 #include "vyre/Transforms/Passes.h"
@@ -28,15 +30,6 @@ public:
       rewriteChildren(S);
   }
 };
-
-const Expr *flatLocalId(Dim3 Size, Builder &B) {
-  const Expr *Id = B.builtin(Builtin::LocalId, 0);
-  uint32_t Stride = Size[0];
-  for (unsigned Axis = 1; Axis < 3; Stride *= Size[Axis++])
-    if (Size[Axis] > 1)
-      Id = B.op(Op::Add, B.op(Op::Mul, B.builtin(Builtin::LocalId, Axis), B.u32(Stride)), Id);
-  return Id;
-}
 
 void appendZeroing(const Buffer *Memory, const Expr *Id, uint32_t Invocations, Builder &B) {
   const uint64_t Chunks = llvm::divideCeil(Memory->constantLength().value_or(0), Invocations);

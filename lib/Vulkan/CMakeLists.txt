@@ -21,7 +21,7 @@ vyre_add_library(Vulkan
     Stream.cpp
     Transfers.cpp
     VulkanDevice.cpp
-  USES Runtime
+  USES Runtime SPIRV
   LINKS ${CMAKE_DL_LIBS})
 
 target_include_directories(VyreVulkan SYSTEM PRIVATE ${Vulkan_INCLUDE_DIRS} ${VYRE_VOLK_INCLUDE_DIR})

@@ -13,6 +13,8 @@ Expected<ExtensionSet> extensionsOf(const Instance &Root, VkPhysicalDevice Physi
     Names.insert(Extension.extensionName);
   if (!Root.understands(VK_MAKE_API_VERSION(0, 1, 3, 255)))
     Names.erase(VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME);
+  if (!Root.understands(VK_MAKE_API_VERSION(0, 1, 4, 311)))
+    Names.erase(VK_KHR_SHADER_BFLOAT16_EXTENSION_NAME);
   return Names;
 }
 

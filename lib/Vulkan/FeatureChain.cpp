@@ -36,6 +36,8 @@ VkBool32 &FeatureChain::flag(Feature Id) {
   case Feature::RoundToEven32:          return FloatControls.shaderRoundingModeRTEFloat32;
   case Feature::RoundToEven64:          return FloatControls.shaderRoundingModeRTEFloat64;
   case Feature::CooperativeMatrix:      return Matrices.cooperativeMatrix;
+  case Feature::BFloat16Type:           return BFloat16.shaderBFloat16Type;
+  case Feature::BFloat16Matrix:         return BFloat16.shaderBFloat16CooperativeMatrix;
   }
   // clang-format on
   llvm_unreachable("unknown feature");
@@ -48,7 +50,9 @@ FeatureChain::FeatureChain(const FeatureSet &Enabled) {
   Vulkan12.vulkanMemoryModelDeviceScope = Vulkan12.vulkanMemoryModel;
   if (AtomicFloat.shaderBufferFloat32AtomicAdd || AtomicFloat.shaderSharedFloat32AtomicAdd)
     link(AtomicFloat, VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME);
-  if (Matrices.cooperativeMatrix)
+  if (BFloat16.shaderBFloat16Type)
+ link(BFloat16, VK_KHR_SHADER_BFLOAT16_EXTENSION_NAME);
+ if (Matrices.cooperativeMatrix)
     link(Matrices, VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME);
 }
 
@@ -70,7 +74,9 @@ FeatureSet FeatureChain::query(VkPhysicalDevice Physical, const ExtensionSet &Of
   FeatureChain Chain(FeatureSet{});
   if (Offered.contains(VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME))
     Chain.link(Chain.AtomicFloat, VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME);
-  if (Offered.contains(VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME))
+  if (Offered.contains(VK_KHR_SHADER_BFLOAT16_EXTENSION_NAME))
+ Chain.link(Chain.BFloat16, VK_KHR_SHADER_BFLOAT16_EXTENSION_NAME);
+ if (Offered.contains(VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME))
     Chain.link(Chain.Matrices, VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME);
   vkGetPhysicalDeviceFeatures2(Physical, &Chain.Core);
 

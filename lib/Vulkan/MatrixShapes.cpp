@@ -10,7 +10,9 @@ static Type typeOf(VkComponentTypeKHR Component) {
   static constexpr std::array InVulkanOrder = {Type::F16, Type::F32, Type::F64, Type::I8,
                                                Type::I16, Type::I32, Type::I64, Type::U8,
                                                Type::U16, Type::U32, Type::U64};
-  const auto Index = static_cast<size_t>(Component);
+  if (Component == VK_COMPONENT_TYPE_BFLOAT16_KHR)
+ return Type::BF16;
+ const auto Index = static_cast<size_t>(Component);
   return Index < InVulkanOrder.size() ? InVulkanOrder[Index] : Type::Invalid;
 }
 

@@ -1,5 +1,7 @@
 #include "PipelineCache.h"
 
+#include "vyre/SPIRV/Spirv.h"
+
 #include "llvm/Support/xxhash.h"
 
 namespace vyre::vulkan {
@@ -49,7 +51,7 @@ Expected<std::unique_ptr<DeviceKernel>> PipelineCache::load(ArrayRef<uint32_t> S
   const std::string Key = identify(Spirv, Entry);
   std::shared_ptr<const Pipeline> &Known = Made[Key];
   if (!Known) {
-    VYRE_TRY(Known, create(Spirv, Entry, Key));
+    VYRE_TRY(Known, create(isolateEntryPoint(Spirv, Entry.Name), Entry, Key));
   }
   return std::make_unique<LoadedPipeline>(Known);
 }

@@ -1,6 +1,8 @@
 """What the benchmarks share: running the tools, and printing tables."""
 
+import re
 import subprocess
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +20,17 @@ class Setup:
     device: str
     runs: int
     scratch: Path
+    #: A regular expression for the names of the kernels to time.
+    only: str = ".*"
+
+    def wants(self, kernel: str) -> bool:
+        return re.fullmatch(self.only, kernel) is not None
+
+    @staticmethod
+    def show(row: list[str]) -> list[str]:
+        """Reports a row as progress."""
+        print("  ".join(row), file=sys.stderr, flush=True)
+        return row
 
     def run(self, tool: str, *arguments: object) -> str:
         command = [str(self.bin / tool), *map(str, arguments)]

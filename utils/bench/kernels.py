@@ -1,76 +1,60 @@
-"""Times kernels beside their peers, and checks the results of both."""
+"""Times kernels beside their peers on a CUDA card, and checks their results against the peers'."""
 
 import json
-from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from harness import KERNELS, BenchmarkError, Setup, print_table
-from peers import Array, Peer, best_peer
+from cases import MEMORY_BOUND, PRODUCTS, Kernel
+from harness import BenchmarkError, Setup, print_table
+from job import Job
+from peers import Peers
+
+LOG_SIZE = 28
+#: Untuned kernels take up to a tenth of a second.
+UNTUNED_RUNS = 5
 
 
-@dataclass(frozen=True)
-class Case:
-    """A kernel of `a` and `b` into `c`, and the function of NumPy and PyTorch that it equals."""
-
-    kernel: str
-    function: str
-    shape: tuple[int, ...]
+def on_card(peers: Peers, value: Any) -> Any:
+    if not isinstance(value, np.ndarray):
+        return value
+    # PyTorch has few operations on unsigned words.
+    return peers.torch.from_numpy(value.view(np.int32) if value.dtype == np.uint32 else value).cuda()
 
 
-def cases(log_size: int) -> list[Case]:
-    size = 1 << log_size
-    side = 1 << log_size // 2
-    return [
-        Case("add", "add", (size,)),
-        Case("add", "add", (size - 3,)),
-        Case("add_guarded", "add", (size - 3,)),
-        Case("larger", "maximum", (side - 1, side - 3)),
-    ]
-
-
-def check(who: str, case: Case, found: Array, wanted: Array) -> None:
-    if not np.array_equal(found, wanted):
-        raise BenchmarkError(f"{who} gives a wrong result for {case}")
-
-
-def time_ours(setup: Setup, case: Case, wanted: Array, *options: str) -> tuple[float, float]:
-    """The median milliseconds, and the gigabytes a second."""
-    a, b, c = (setup.scratch / f"{name}.npy" for name in "abc")
-    report = json.loads(
-        setup.run(
-            "vyre-run",
-            KERNELS / f"{case.kernel}.vyre",
-            *(f"--device={setup.device}", f"--benchmark={setup.runs}", *options),
-            *("--in", f"a={a}", "--in", f"b={b}", "--out", f"c={c}"),
-        )
+def measure(job: Job, peers: Peers) -> list[str]:
+    report, results = job.time(job.setup.runs)
+    peer = getattr(peers, job.kernel.name)(
+        **{name: on_card(peers, value) for name, value in job.inputs.items()}
     )
-    check("vyre", case, np.load(c, mmap_mode="r"), wanted)
-    c.unlink()
-    return report["median_ms"], report["gb_per_s"]
+    peer_ms = peers.time(peer)
+    found = {name: on_card(peers, value) for name, value in results.items()}
+    job.check(found, (peer.reference or peer.run)(), lambda x: x.sort()[0], job.kernel.tolerance)
+    untuned, _ = job.time(UNTUNED_RUNS, "-O0", keep=False)
+    times = [f"{ms:.3f}" for ms in (untuned["median_ms"], report["median_ms"], peer_ms)]
+    return [*job.label, peer.name, *times, f"{peer_ms / report['median_ms']:.2f}"]
 
 
-def measure(setup: Setup, case: Case, peer: Peer) -> list[str]:
-    random = np.random.default_rng(0)
-    inputs = [random.random(case.shape, dtype=np.float32) for _ in "ab"]
-    for name, array in zip("ab", inputs):
-        np.save(setup.scratch / f"{name}.npy", array)
-    wanted = getattr(np, case.function)(*inputs)
-
-    tuned_ms, rate = time_ours(setup, case, wanted)
-    peer_ms, peer_result = peer.time(case.function, inputs, setup.runs)
-    check(peer.name, case, peer_result, wanted)
-    plain_ms, _ = time_ours(setup, case, wanted, "-O0")
-    times = [f"{milliseconds:.3f}" for milliseconds in (plain_ms, tuned_ms, peer_ms)]
-    size = " x ".join(map(str, case.shape))
-    return [case.kernel, size, *times, f"{rate:.0f}", f"{peer_ms / tuned_ms:.3f}"]
+def compare(setup: Setup, kernels: list[Kernel]) -> None:
+    device = json.loads(setup.run("vyre-run", "--describe-device", f"--device={setup.device}"))
+    if device["kind"] != "discrete":
+        raise BenchmarkError(f"{device['name']} has no peers; run the suite 'untuned' on it")
+    peers = Peers(setup)
+    print_table(
+        f"{device['name']}, {device['driver']}, PyTorch {peers.torch.__version__}. "
+        f"Medians of {setup.runs} runs.",
+        ["Kernel", "Sizes", "Peer", "-O0 ms", "vyre ms", "Peer ms", "Peer / vyre"],
+        [
+            setup.show(measure(Job(setup, kernel, sizes), peers))
+            for kernel in kernels
+            if setup.wants(kernel.name)
+            for sizes in kernel.sizes(LOG_SIZE)
+        ],
+    )
 
 
 def run(setup: Setup) -> None:
-    device = json.loads(setup.run("vyre-run", "--describe-device", f"--device={setup.device}"))
-    on_gpu = device["kind"] == "discrete"
-    peer = best_peer(on_gpu)
-    print_table(
-        f"Kernels on {device['name']}, against {peer.name}. Medians of {setup.runs} runs.",
-        ["Kernel", "Elements", "-O0 ms", "vyre ms", "Peer ms", "GB/s", "Peer / vyre"],
-        [measure(setup, case, peer) for case in cases(28 if on_gpu else 24)],
-    )
+    compare(setup, MEMORY_BOUND)
+
+
+def run_products(setup: Setup) -> None:
+    compare(setup, PRODUCTS)

@@ -9,14 +9,10 @@ import compiler
 import dispatch
 import interpreter
 import kernels
+import untuned
 from harness import BenchmarkError, Setup
 
-SUITES = {
-    "kernels": kernels.run,
-    "dispatch": dispatch.run,
-    "compiler": compiler.run,
-    "interpreter": interpreter.run,
-}
+SUITES = {"kernels": kernels.run, "products": kernels.run_products, "untuned": untuned.run, "dispatch": dispatch.run, "compiler": compiler.run, "interpreter": interpreter.run}
 
 
 def main() -> int:
@@ -26,12 +22,13 @@ def main() -> int:
     parser.add_argument("--bin", type=Path, default=default_bin, help="the folder of the tools")
     parser.add_argument("--device", default="auto", help="as for vyre-run")
     parser.add_argument("--runs", type=int, default=50, help="timed runs of each measurement")
+    parser.add_argument("--only", default=".*", metavar="PATTERN", help="the kernels to time")
     options = parser.parse_args()
     if unknown := [name for name in options.suites if name not in SUITES]:
         parser.error(f"unknown suite '{unknown[0]}'; choose from {', '.join(SUITES)}")
 
     with tempfile.TemporaryDirectory() as scratch:
-        setup = Setup(options.bin, options.device, options.runs, Path(scratch))
+        setup = Setup(options.bin, options.device, options.runs, Path(scratch), options.only)
         try:
             for name in options.suites or SUITES:
                 SUITES[name](setup)

@@ -16,7 +16,8 @@ namespace vyre {
 /// about the bodies of called functions.
 class Ranges {
 public:
-  explicit Ranges(const Kernel &K);
+  /// `Given` is a conjunction of the host's comparisons that is taken to hold, or null.
+  explicit Ranges(const Kernel &K, const Expr *Given = nullptr);
 
   /// Bit N is set if index N of a load, store or atomic is always in bounds.
   uint16_t inBoundsMask(const Node *Site) const { return InBounds.lookup(Site); }
@@ -24,11 +25,16 @@ public:
   /// The value of a comparison that always comes out the same way.
   std::optional<bool> truthOf(const Expr *Comparison) const { return Truths.lookup(Comparison); }
 
+/// What an integer `min`, `max`, `clamp` or `%` always comes to.
+  enum class Outcome : uint8_t { Unknown, First, Second, Difference };
+  Outcome outcomeOf(const Expr *E) const { return Outcomes.lookup(E); }
+
 private:
   class Walker;
 
   llvm::DenseMap<const Node *, uint16_t> InBounds;
   llvm::DenseMap<const Expr *, std::optional<bool>> Truths;
+  llvm::DenseMap<const Expr *, Outcome> Outcomes;
 };
 
 /// Whether one host expression of a kernel is never greater than another.

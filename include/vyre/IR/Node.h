@@ -54,6 +54,8 @@ enum class Effect : uint32_t {
   Cuts = 1 << 24,
   /// Holds `indirect_dispatch`.
   ReadsItsGrid = 1 << 25,
+  UsesMatrices = 1 << 26,
+  OnMatrices = UsesMatrices | ReadsMemory | WritesMemory | SeesSubgroup | SeesWorkgroup,
   MeetsEveryone = MovesData | Cuts,
   LaunchesIndirectly = MovesData | ReadsItsGrid,
 

@@ -73,6 +73,10 @@ struct Target {
   bool has(Feature Wanted) const { return Features.contains(Wanted); }
   /// The portable target grants whatever a program demands, and the ABI lists it.
   bool isPortable() const { return Kind == DeviceKind::Portable; }
+  /// ComputeUnits, or else a guess that suits the kind of device.
+  uint32_t likelyComputeUnits() const {
+    return ComputeUnits != 0 ? ComputeUnits : Kind == DeviceKind::Software ? 4 : 32;
+  }
   bool operator==(const Target &) const = default;
 };
 

@@ -23,9 +23,16 @@ Expected<SpirvWords> emitSpirv(ArrayRef<const Kernel *> Kernels, Abi &Interface,
 bool looksLikeSpirv(StringRef Bytes);
 Expected<SpirvWords> readSpirv(StringRef Bytes);
 
-/// By the rules of Vulkan 1.2.
+/// Whether a module uses what the SPIRV-Tools of this build predate.
+bool needsNewerTools(ArrayRef<uint32_t> Words);
+
+/// By the rules of Vulkan 1.2. A module that needsNewerTools() passes unseen.
 Error validateSpirv(ArrayRef<uint32_t> Words);
 Expected<std::string> disassembleSpirv(ArrayRef<uint32_t> Words);
+
+/// A module of ours without its other entry points. Some drivers give each entry point the Shared
+/// memory of all, which slows it down, or faults past the limit.
+SpirvWords isolateEntryPoint(ArrayRef<uint32_t> Module, StringRef Name);
 
 /// The ABI that a valid module embeds.
 Expected<Abi> recoverAbi(ArrayRef<uint32_t> Words, Context &Ctx);

@@ -6,6 +6,7 @@
 #include "vyre/Format/Text.h"
 #include "vyre/Plan/Dispatch.h"
 #include "vyre/Tools/CommandLine.h"
+#include "vyre/Plan/Choices.h"
 
 #include <optional>
 #include <string>
@@ -25,6 +26,8 @@ struct ProgramOptions {
   bool AllowUnchecked = false;
   bool ShowRemarks = false;
   bool Tune = true;
+  /// From `--tune`.
+  Choices Tuning;
   InlineMode Inlining = InlineMode::Auto;
   /// Replaces the kernel's grid.
   std::vector<uint32_t> Grid;
@@ -43,6 +46,8 @@ struct ProgramOptions {
 struct Workspace {
   Context Ctx;
   Diagnostics Diags;
+  /// What the last compilation chose.
+  Choices Chosen;
 
   /// Null for standard error.
   raw_ostream *Log = nullptr;

@@ -4,6 +4,7 @@
 #define VYRE_TRANSFORMS_PASSES_H
 
 #include "vyre/IR/Builder.h"
+#include "vyre/Plan/Choices.h"
 #include "vyre/Plan/Resident.h"
 #include "vyre/Plan/Target.h"
 #include "vyre/Support/Diagnostics.h"
@@ -23,6 +24,12 @@ struct PassContext {
   /// Whether tuning may turn one launch into several, or into a choice among several.
   bool MayAddLaunches = true;
   std::optional<ResidentRequest> Resident = std::nullopt;
+  /// Where the user has a say in tuning.
+  Choices *Chosen = nullptr;
+
+  uint32_t choose(Choice Which, uint32_t Proposed) {
+    return Chosen ? Chosen->choose(Which, Proposed) : Proposed;
+  }
 };
 
 /// One form of a kernel. It has the same parameters and sizes by name, but for its `let`s.

@@ -1,7 +1,7 @@
 // Polynomials with integer coefficients over numbered unknowns.
 
-#ifndef VYRE_LIB_ANALYSIS_POLYNOMIAL_H
-#define VYRE_LIB_ANALYSIS_POLYNOMIAL_H
+#ifndef VYRE_ANALYSIS_POLYNOMIAL_H
+#define VYRE_ANALYSIS_POLYNOMIAL_H
 
 #include "vyre/Support/Int128.h"
 #include "vyre/Support/LLVM.h"
@@ -29,6 +29,9 @@ public:
     std::array<Atom, MaxDegree> Factors;
     Int128 Coefficient;
 
+    ArrayRef<Atom> atoms() const {
+      return ArrayRef(Factors).take_while([](Atom Factor) { return Factor != 0; });
+    }
     auto operator<=>(const Term &) const = default;
   };
 
@@ -40,6 +43,12 @@ public:
   /// Highest first.
   ArrayRef<Term> terms() const { return Terms; }
   std::optional<Int128> asConstant() const;
+  Int128 constantTerm() const {
+    return Terms.empty() || Terms.back().Factors[0] != 0 ? 0 : Terms.back().Coefficient;
+  }
+  /// The terms that a single term divides, divided by it, and the other terms. Both are invalid if
+  /// the divisor is not a single term.
+  std::pair<Polynomial, Polynomial> divide(const Polynomial &Divisor) const;
   Atom highestAtom() const { return Terms.empty() ? 0 : Terms.front().Factors[0]; }
   /// The C in `C * highestAtom() + Rest`. Invalid if that atom has a higher power.
   Polynomial leadingFactor() const;
@@ -62,4 +71,4 @@ private:
 
 } // namespace vyre
 
-#endif // VYRE_LIB_ANALYSIS_POLYNOMIAL_H
+#endif // VYRE_ANALYSIS_POLYNOMIAL_H

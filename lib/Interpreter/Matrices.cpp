@@ -1,0 +1,72 @@
+// Cooperative matrices. The first member of each subgroup holds the whole matrix in its copy.
+
+#include "Machine.h"
+
+#include "vyre/IR/Evaluate.h"
+
+#include <cstring>
+
+namespace vyre::interp {
+
+static void multiplyAdd(Memory &Sums, Memory &Left, Memory &Right, uint32_t Member) {
+  const Type T = Sums.declaration()->Ty;
+  const auto Address = [&](Memory &Matrix, uint64_t Row, uint64_t Column) {
+    return &Matrix.bytes(Member)[(Row * Matrix.extents()[1] + Column) * Matrix.declaration()->Ty.bytes()];
+  };
+  const auto Read = [&](Memory &Matrix, uint64_t Row, uint64_t Column) {
+    return convert(Value::load(Matrix.declaration()->Ty, Address(Matrix, Row, Column)), T);
+  };
+  for (uint64_t Row = 0; Row < Sums.extents()[0]; ++Row)
+    for (uint64_t Column = 0; Column < Sums.extents()[1]; ++Column) {
+      Value Sum = Read(Sums, Row, Column);
+      for (uint64_t Pass = 0; Pass < Left.extents()[1]; ++Pass)
+        Sum = vyre::evaluate(Op::Add, {Sum, vyre::evaluate(Op::Mul, {Read(Left, Row, Pass), Read(Right, Pass, Column)})});
+      Sum.store(Address(Sums, Row, Column));
+    }
+}
+
+void Machine::moveMatrix(const IntrinsicStmt *S, ArrayRef<Register> Values, uint32_t Member) {
+  const bool Loads = S->id() == Intrinsic::MatrixLoad;
+  Memory &Matrix = *Buffers.at(asBuffer(S->operand(Loads ? 0 : 1)));
+  Memory &Tile = *Buffers.at(asBuffer(S->operand(Loads ? 1 : 0)));
+  const size_t Bytes = Matrix.declaration()->Ty.bytes();
+  const size_t Unit = Tile.declaration()->Ty.bytes();
+  const bool IsByColumns = Loads && Values[4][0][Member] != 0;
+  const RegisterStack::Scope Temporary(Stack);
+  Cell *Positions = Stack.pushColumn();
+
+  for (uint64_t Index = 0; Index < Matrix.length() && !IsStopped; ++Index) {
+    const uint64_t Row = Index / Matrix.extents()[1];
+    const uint64_t Column = Index % Matrix.extents()[1];
+    const uint64_t Offset = (Values[2][0][Member] + Values[3][0][Member] * (IsByColumns ? Column : Row)) * Unit +
+                            (IsByColumns ? Row : Column) * Bytes;
+    if (Offset + Bytes > Tile.bytes().size())
+      return fail(cannotRun("'{}' reaches past the end of '{}'", spelling(S->id()), Tile.declaration()->Name));
+    Positions[Member] = Offset / Unit;
+    const Reach Made{S, Tile, 1, Positions};
+    std::byte *Own = &Matrix.bytes(Member)[Index * Bytes];
+    if (Loads) {
+      requireWritten(Made, Member);
+      observe(Made, Use::Read, Member);
+      std::memcpy(Own, &Tile.bytes()[Offset], Bytes);
+    } else {
+      if (Tile.tracksWrites())
+ Tile.markWritten(Positions[Member], Member);
+      std::memcpy(&Tile.bytes()[Offset], Own, Bytes);
+    }
+  }
+}
+
+void Machine::executeMatrixOperation(const IntrinsicStmt *S, ArrayRef<Register> Values, Members Active) {
+  const auto Operand = [&](size_t Index) -> Memory & { return *Buffers.at(asBuffer(S->operand(Index))); };
+  for (const uint32_t Member : Active) {
+    if (Member % Options.SubgroupSize != 0)
+      continue;
+    if (S->id() == Intrinsic::MatrixMultiplyAdd)
+      multiplyAdd(Operand(0), Operand(1), Operand(2), Member);
+    else
+      moveMatrix(S, Values, Member);
+  }
+}
+
+} // namespace vyre::interp

@@ -1,0 +1,86 @@
+// What both ways of tiling a contraction share: a workgroup's tile of the grid, the fetching of each
+// slice of the operands while the slice before it is used, and the code after the loop.
+
+#ifndef VYRE_LIB_TRANSFORMS_CONTRACTIONTILE_H
+#define VYRE_LIB_TRANSFORMS_CONTRACTIONTILE_H
+
+#include "Bundle.h"
+#include "Contraction.h"
+#include "VariantList.h"
+
+namespace vyre {
+
+struct TileSize {
+  /// Along x and y.
+  std::array<uint32_t, 2> Extents;
+  /// The passes of the loop in one slice.
+  uint32_t Depth;
+  uint32_t Invocations;
+};
+
+class ContractionTile {
+public:
+  virtual ~ContractionTile() = default;
+
+  /// Nothing where the tile does not fit the target, or where `IsWide` gives no vectors.
+  std::optional<Candidate> run();
+
+protected:
+  ContractionTile(const Kernel *K, Contraction &Found, TileSize Size, bool IsWide, PassContext &Context);
+
+  /// Neighbours in an operand's memory, which one invocation carries to Shared memory.
+  struct Run {
+    size_t Operand;
+    Formula Slice;
+ /// The place of the first in the slice.
+    Formula Own, Pass;
+    Formula Exists;
+    SmallVector<const Variable *, 8> Values;
+  };
+
+  /// Appends the declarations of Shared memory and of the sums, and finds `Thread`.
+  virtual void appendStart() = 0;
+  /// How many elements make a run, and what to fetch for one of them.
+  virtual uint32_t runLength(size_t Operand) const = 0;
+  virtual const Expr *appendElement(size_t Operand, ArrayRef<const Expr *> Ids, Formula Pass) = 0;
+  /// `Half` is 0 or 1, for Shared memory holds two slices.
+  virtual void appendCommit(const Run &Fetched, Formula Half) = 0;
+  /// `Passes` is null for a whole slice.
+  virtual void appendSlice(Formula Half, const Expr *Passes) = 0;
+  virtual void appendEnd() = 0;
+
+  /// The ids at a place in the tile.
+  ExprList idsAt(Formula X, Formula Y);
+  /// What follows the loop for four neighbours along x. `Restore` gives a carried variable's value
+  /// from that before the loop.
+  Pack finishPack(Formula X, Formula Y,
+                  function_ref<const Expr *(unsigned Lane, size_t Carried, const Expr *Initial)> Restore);
+  void appendPacks(ArrayRef<Pack> Packs) { appendBundle(Packs, Bundles, B); }
+
+  const Kernel *K;
+  Contraction &Found;
+  TileSize Size;
+  PassContext &Context;
+  Builder &B;
+  KernelEditor Editor;
+  const Expr *Thread = nullptr;
+  /// Of the whole loop.
+  const Expr *AllPasses = nullptr;
+  /// Inside the loop over the slices, its counter.
+ const Expr *CurrentSlice = nullptr;
+  /// Whether appendSlice() needs to be told of a last slice that is not whole.
+  bool StopsAtLastPass = true;
+
+private:
+  void appendSlices();
+  SmallVector<Run, 4> appendFetch(Formula Slice);
+
+  bool IsWide;
+  Alignment Needs;
+  Forms Known;
+  BundleContext Bundles = {Known, Editor, IsWide ? &Needs : nullptr};
+};
+
+} // namespace vyre
+
+#endif // VYRE_LIB_TRANSFORMS_CONTRACTIONTILE_H

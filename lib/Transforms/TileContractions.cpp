@@ -1,0 +1,100 @@
+// Gives each workgroup a tile of a matrix product, or of any loop like it. Slices of the operands pass
+// through Shared memory, so that each load serves a whole row or column of the tile.
+//   before: grid(n, m) { var sum = 0.0; for p in 0..k { sum = fma(a[row, p], b[p, col], sum); } ... }
+//   after:  workgroup(256) { var sum = 0.0; ... one for each of 8 x 8 cells ...
+//             for slice in 0..k / 8 {
+//               ... fetch the next slice ...
+//               @unroll for pass in 0..8 { ... 8 + 8 loads from Shared memory, 64 times `fma` ... }
+//               ... store the next slice ...; barrier();
+//             } ... }
+
+#include "MatrixTile.h"
+#include "RegisterTile.h"
+
+#include <algorithm>
+
+namespace vyre {
+
+/// Whether tiles of a size are enough to fill the device, and are not mostly empty.
+static Formula fills(const Kernel &K, std::array<uint32_t, 2> Extents, uint32_t LeastTiles, Builder &B) {
+  Formula Tiles = K.Grid.size() == 3 ? Formula(B, K.Grid[2]) : Formula::of(B, 1);
+  Formula All = Formula::truth(B, true);
+  for (const unsigned Axis : {0, 1}) {
+    Tiles = Tiles * Formula(B, K.Grid[Axis]).dividedRoundingUp(Extents[Axis]);
+    All = All & (Formula(B, K.Grid[Axis]) >= Extents[Axis] / 2);
+  }
+  return All & (Tiles >= LeastTiles);
+}
+
+namespace {
+
+struct Tiling {
+  StringRef Name;
+  std::array<uint32_t, 2> Extents;
+  /// What an invocation computes, or with matrices an eighth of what a subgroup does.
+  std::array<uint32_t, 2> Cells;
+  uint32_t Depth;
+  /// For each four compute units.
+  uint32_t LeastTiles;
+};
+
+} // namespace
+
+/// `Product` is null for tiles in registers.
+static void offerTiles(const Kernel *K, Contraction &Found, const MatrixProduct *Product, Tiling Proposed,
+                       VariantList &Result, PassContext &Context) {
+  const std::array Extents = {Context.choose(Choice::TileColumns, Proposed.Extents[0]),
+                              Context.choose(Choice::TileRows, Proposed.Extents[1])};
+  const uint32_t Scale = Product ? Context.Device.SubgroupSize / 4 : 1;
+  const std::array Cells = {Context.choose(Choice::CellColumns, Proposed.Cells[0]) * Scale,
+                            Context.choose(Choice::CellRows, Proposed.Cells[1]) * Scale};
+  const uint32_t Depth = Context.choose(Choice::TileDepth, Proposed.Depth);
+  const uint32_t LeastTiles = Context.Device.likelyComputeUnits() * Proposed.LeastTiles / 4;
+  const Formula Pays = invocationsToFill(Context) == 0 ? Formula::truth(Context.B, true)
+                                                       : fills(*K, Extents, LeastTiles, Context.B);
+  const std::string What = compose("tile-contractions: this loop runs in tiles of {} x {} x {}, with {} x {} for each {}",
+                                   Extents[1], Extents[0], Depth, Cells[1], Cells[0],
+                                   Product ? "subgroup, on cooperative matrices" : "invocation");
+  for (const bool IsWide : {true, false})
+    Result.offer(compose("{}{}", Proposed.Name, IsWide ? "_wide" : ""), Found.Loop->loc(), What, [&] {
+      return Product ? tileInMatrices(K, Found, *Product, Extents, Depth, Cells, IsWide, Context)
+                     : tileInRegisters(K, Found, Extents, Depth, Cells, IsWide, Context);
+    }, Pays);
+}
+
+Variants tileContractions(const Kernel *K, PassContext &Context) {
+  VariantList Result(K, Context);
+  if (K->Grid.size() < 2 || !summarize(K->Body).has(Effect::Loops) || findFixedMapping(*K))
+    return Result.finish();
+  Contraction Found(*K, Context.B);
+  if (!Found.Loop)
+    return Result.finish();
+  if (const Obstacle Against = Found.Against ? Found.Against : findSlowWorkgroups(Context)) {
+    Context.Diags.remark(Found.Loop->loc(), "tile-contractions: this loop is not tiled, because {}", *Against);
+    return Result.finish();
+  }
+
+  const auto Product = findMatrixProduct(*K, Found, Context.Device);
+  if (const auto *OnMatrices = std::get_if<MatrixProduct>(&Product)) {
+    const uint32_t Depth = 64 / OnMatrices->Shape.Operand.bytes();
+    offerTiles(K, Found, OnMatrices, {"large_matrices", {128, 128}, {8, 8}, Depth, 4}, Result, Context);
+    offerTiles(K, Found, OnMatrices, {"small_matrices", {64, 64}, {4, 4}, Depth, 0}, Result, Context);
+    if (!Result.isEmpty())
+      return Result.finish();
+  } else {
+    Context.Diags.remark(Found.Loop->loc(), "tile-contractions: this loop uses no cooperative matrices, because {}",
+                         std::get<std::string>(Product));
+  }
+
+  uint32_t CellBytes = 0;
+  for (const Variable *Named : Found.Carried)
+    CellBytes += Named->Ty.bytes();
+  const bool HasRoom = Context.Device.MaxWorkgroupInvocations >= 256;
+  // The cells of an invocation have to stay in its registers.
+  if (CellBytes <= 4 && HasRoom)
+    offerTiles(K, Found, nullptr, {"large", {128, 128}, {8, 8}, 8, 4}, Result, Context);
+  offerTiles(K, Found, nullptr, {"small", {64, 64}, {4, CellBytes <= 8 || !HasRoom ? 8U : 4U}, HasRoom ? 16U : 8U, 1}, Result, Context);
+  return Result.finish();
+}
+
+} // namespace vyre

@@ -2,8 +2,8 @@
 #include "PipelineVerifier.h"
 
 #include "vyre/Analysis/Claims.h"
-#include "vyre/Analysis/Verifier.h"
 #include "vyre/Analysis/Matrices.h"
+#include "vyre/Analysis/Verifier.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/SaveAndRestore.h"

@@ -128,7 +128,6 @@ Polynomial Forms::ofHost(const Expr *E) {
   return HostOnly.emplace_back(E, add({.Model = E, .IsHostValue = true})).second;
 }
 
-
 Polynomial Forms::lengthOf(const Buffer *Memory) {
   if (Memory->Shape.empty() || !llvm::all_of(Memory->Shape, isHostPolynomial))
     return Polynomial::invalid();
@@ -151,8 +150,7 @@ void Forms::forEachAtom(const Polynomial &Form, function_ref<void(const Meaning 
       Visit(Atoms[Factor]);
 }
 
-bool Forms::isFixed(const Polynomial &Form,
-                    function_ref<bool(const Variable *)> MayChange) const {
+bool Forms::isFixed(const Polynomial &Form, function_ref<bool(const Variable *)> MayChange) const {
   bool IsFixed = Form.isValid();
   forEachAtom(Form, [&](const Meaning &Part) {
     IsFixed &= !Part.IsVolatile && llvm::none_of(Part.Inputs, MayChange);

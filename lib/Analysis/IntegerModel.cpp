@@ -20,9 +20,10 @@ IntegerModel::IntegerModel(const Kernel &K) {
     describeAxis(K, Axis);
   if (K.SubgroupSize != 0) {
     const Int128 Subgroups = llvm::divideCeil(invocationsOf(K), K.SubgroupSize);
-    SubgroupIds = {{Builtin::SubgroupSize, Int128(K.SubgroupSize)},
-                   {Builtin::SubgroupId, Facts.newAtom({0, Subgroups - 1}, /*IsHostValue=*/false)},
-                   {Builtin::LaneId, Facts.newAtom({0, K.SubgroupSize - 1}, /*IsHostValue=*/false)}};
+    SubgroupIds = {
+        {Builtin::SubgroupSize, Int128(K.SubgroupSize)},
+        {Builtin::SubgroupId, Facts.newAtom({0, Subgroups - 1}, /*IsHostValue=*/false)},
+        {Builtin::LaneId, Facts.newAtom({0, K.SubgroupSize - 1}, /*IsHostValue=*/false)}};
   }
 }
 

@@ -12,7 +12,7 @@ bool TypeChecker::checkBufferOperand(const IntrinsicStmt *S, const Expr *Operand
   if (Operand->type() == Type::Invalid)
     return false;
   if (Memory && S->has(Effect::UsesMatrices))
- return true;
+    return true;
   if (!Memory || (Memory->Ty.isVector() && !S->needsHost()))
     return fail(Operand->loc(), "give the name of one, with no index",
                 "'{}' takes a buffer of scalars here", Name);

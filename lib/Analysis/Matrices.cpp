@@ -26,9 +26,11 @@ static bool isSoundProduct(const Stmt *S, const llvm::DenseMap<const Buffer *, M
         Matrix->Ty.isVector() || Matrix->Ty.isBool())
       return false;
   }
-  const auto Extent = [&](size_t Operand, size_t Axis) { return asInteger(asBuffer(S->operand(Operand))->Shape[Axis]); };
-  return Extent(0, 0) == Extent(1, 0) && Extent(0, 1) == Extent(2, 1) && Extent(1, 1) == Extent(2, 0) &&
-         S->operand(1)->type() == S->operand(2)->type();
+  const auto Extent = [&](size_t Operand, size_t Axis) {
+    return asInteger(asBuffer(S->operand(Operand))->Shape[Axis]);
+  };
+  return Extent(0, 0) == Extent(1, 0) && Extent(0, 1) == Extent(2, 1) &&
+         Extent(1, 1) == Extent(2, 0) && S->operand(1)->type() == S->operand(2)->type();
 }
 
 void verifyMatrices(Block Body, Diagnostics &Diags) {
@@ -40,7 +42,8 @@ void verifyMatrices(Block Body, Diagnostics &Diags) {
     if (asIntrinsic(S, Intrinsic::MatrixMultiplyAdd)) {
       if (!isSoundProduct(S, Uses))
         Diags.error(S->loc(), "these matrices make no product")
-            .fix("give 'local' numbers shaped [m, n], [m, k] and [k, n], each always in the same place");
+            .fix("give 'local' numbers shaped [m, n], [m, k] and [k, n], each always in the same "
+                 "place");
     } else if (Loads || asIntrinsic(S, Intrinsic::MatrixStore)) {
       const Buffer *Tile = asBuffer(S->operand(Loads ? 1 : 0));
       if (!Uses.contains(asBuffer(S->operand(Loads ? 0 : 1))) || Tile->Role != BufferKind::Shared ||
@@ -50,7 +53,9 @@ void verifyMatrices(Block Body, Diagnostics &Diags) {
     } else {
       forEachMention(S, [&](const Decl *Mentioned) {
         if (Uses.contains(dyn_cast<Buffer>(Mentioned)))
-          Diags.error(S->loc(), "'{}' is a matrix, whose elements no invocation can reach", Mentioned->Name)
+          Diags
+              .error(S->loc(), "'{}' is a matrix, whose elements no invocation can reach",
+                     Mentioned->Name)
               .fix("store it to Shared memory first");
       });
     }

@@ -67,7 +67,8 @@ std::pair<Polynomial, Polynomial> Polynomial::divide(const Polynomial &Divisor) 
       continue;
     }
     Term Divided{{}, Summand.Coefficient / By.Coefficient};
-    std::ranges::set_difference(Summand.atoms(), By.atoms(), Divided.Factors.begin(), std::greater());
+    std::ranges::set_difference(Summand.atoms(), By.atoms(), Divided.Factors.begin(),
+                                std::greater());
     Quotient.add(Divided);
   }
   return {Quotient, Rest};

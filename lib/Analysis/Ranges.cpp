@@ -172,7 +172,8 @@ private:
     const Polynomial First = Model.exact(Operands[0], E->type());
     const Polynomial Second = Model.exact(Operands[1], E->type());
     if (E->op() == Op::Clamp)
-      return Facts.proves(First - Second) && Facts.proves(Model.exact(Operands[2], E->type()) - First)
+      return Facts.proves(First - Second) &&
+                     Facts.proves(Model.exact(Operands[2], E->type()) - First)
                  ? Outcome::First
                  : Outcome::Unknown;
     if (E->op() == Op::Rem) {

@@ -164,12 +164,14 @@ bool TypeChecker::checkAccess(const MemoryAccess &Use) {
     return false;
   }
   const bool CanBeWide = Use.Indices.size() == 1 && Use.Place.isUnchecked(0) &&
-                         !Target->Ty.isVector() && (Target->Role <= BufferKind::InOut || (Target->Role == BufferKind::Shared && Use.Place.Lanes == 4)) &&
+                         !Target->Ty.isVector() &&
+                         (Target->Role <= BufferKind::InOut ||
+                          (Target->Role == BufferKind::Shared && Use.Place.Lanes == 4)) &&
                          Use.How != MemoryAccess::Kind::Atomic;
   if (Use.Place.Lanes != 1 && !CanBeWide)
-    return fail(
-        Loc, "use an ordinary access",
-        "a wide access loads or stores scalars of an 'in', 'out', 'inout' or 'shared' buffer by one index");
+    return fail(Loc, "use an ordinary access",
+                "a wide access loads or stores scalars of an 'in', 'out', 'inout' or 'shared' "
+                "buffer by one index");
   return IsSound;
 }
 

@@ -11,7 +11,8 @@ namespace vyre::interp {
 static void multiplyAdd(Memory &Sums, Memory &Left, Memory &Right, uint32_t Member) {
   const Type T = Sums.declaration()->Ty;
   const auto Address = [&](Memory &Matrix, uint64_t Row, uint64_t Column) {
-    return &Matrix.bytes(Member)[(Row * Matrix.extents()[1] + Column) * Matrix.declaration()->Ty.bytes()];
+    return &Matrix.bytes(
+        Member)[(Row * Matrix.extents()[1] + Column) * Matrix.declaration()->Ty.bytes()];
   };
   const auto Read = [&](Memory &Matrix, uint64_t Row, uint64_t Column) {
     return convert(Value::load(Matrix.declaration()->Ty, Address(Matrix, Row, Column)), T);
@@ -20,7 +21,8 @@ static void multiplyAdd(Memory &Sums, Memory &Left, Memory &Right, uint32_t Memb
     for (uint64_t Column = 0; Column < Sums.extents()[1]; ++Column) {
       Value Sum = Read(Sums, Row, Column);
       for (uint64_t Pass = 0; Pass < Left.extents()[1]; ++Pass)
-        Sum = vyre::evaluate(Op::Add, {Sum, vyre::evaluate(Op::Mul, {Read(Left, Row, Pass), Read(Right, Pass, Column)})});
+        Sum = vyre::evaluate(Op::Add, {Sum, vyre::evaluate(Op::Mul, {Read(Left, Row, Pass),
+                                                                     Read(Right, Pass, Column)})});
       Sum.store(Address(Sums, Row, Column));
     }
 }
@@ -38,10 +40,12 @@ void Machine::moveMatrix(const IntrinsicStmt *S, ArrayRef<Register> Values, uint
   for (uint64_t Index = 0; Index < Matrix.length() && !IsStopped; ++Index) {
     const uint64_t Row = Index / Matrix.extents()[1];
     const uint64_t Column = Index % Matrix.extents()[1];
-    const uint64_t Offset = (Values[2][0][Member] + Values[3][0][Member] * (IsByColumns ? Column : Row)) * Unit +
-                            (IsByColumns ? Row : Column) * Bytes;
+    const uint64_t Offset =
+        (Values[2][0][Member] + Values[3][0][Member] * (IsByColumns ? Column : Row)) * Unit +
+        (IsByColumns ? Row : Column) * Bytes;
     if (Offset + Bytes > Tile.bytes().size())
-      return fail(cannotRun("'{}' reaches past the end of '{}'", spelling(S->id()), Tile.declaration()->Name));
+      return fail(cannotRun("'{}' reaches past the end of '{}'", spelling(S->id()),
+                            Tile.declaration()->Name));
     Positions[Member] = Offset / Unit;
     const Reach Made{S, Tile, 1, Positions};
     std::byte *Own = &Matrix.bytes(Member)[Index * Bytes];
@@ -51,14 +55,17 @@ void Machine::moveMatrix(const IntrinsicStmt *S, ArrayRef<Register> Values, uint
       std::memcpy(Own, &Tile.bytes()[Offset], Bytes);
     } else {
       if (Tile.tracksWrites())
- Tile.markWritten(Positions[Member], Member);
+        Tile.markWritten(Positions[Member], Member);
       std::memcpy(&Tile.bytes()[Offset], Own, Bytes);
     }
   }
 }
 
-void Machine::executeMatrixOperation(const IntrinsicStmt *S, ArrayRef<Register> Values, Members Active) {
-  const auto Operand = [&](size_t Index) -> Memory & { return *Buffers.at(asBuffer(S->operand(Index))); };
+void Machine::executeMatrixOperation(const IntrinsicStmt *S, ArrayRef<Register> Values,
+                                     Members Active) {
+  const auto Operand = [&](size_t Index) -> Memory & {
+    return *Buffers.at(asBuffer(S->operand(Index)));
+  };
   for (const uint32_t Member : Active) {
     if (Member % Options.SubgroupSize != 0)
       continue;

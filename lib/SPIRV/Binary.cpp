@@ -48,13 +48,15 @@ struct Tools : spvtools::SpirvTools {
 } // namespace
 
 bool needsNewerTools(ArrayRef<uint32_t> Words) {
-  constexpr uint32_t Declares = 2U << spv::WordCountShift | static_cast<uint32_t>(spv::Op::OpCapability);
-  for (ArrayRef<uint32_t> Rest = Words.drop_front(HeaderWords); Rest.size() >= 2 && Rest[0] == Declares;
-       Rest = Rest.drop_front(2)) {
+  constexpr uint32_t Declares =
+      2U << spv::WordCountShift | static_cast<uint32_t>(spv::Op::OpCapability);
+  for (ArrayRef<uint32_t> Rest = Words.drop_front(HeaderWords);
+       Rest.size() >= 2 && Rest[0] == Declares; Rest = Rest.drop_front(2)) {
     const auto Declared = static_cast<spv::Capability>(Rest[1]);
-    const char *Probe = Declared == spirv::CooperativeMatrixCapability ? "OpCapability CooperativeMatrixKHR"
-                        : Declared == spirv::BFloat16TypeCapability    ? "OpCapability BFloat16TypeKHR"
-                                                                       : nullptr;
+    const char *Probe = Declared == spirv::CooperativeMatrixCapability
+                            ? "OpCapability CooperativeMatrixKHR"
+                        : Declared == spirv::BFloat16TypeCapability ? "OpCapability BFloat16TypeKHR"
+                                                                    : nullptr;
     if (SpirvWords Ignored; Probe && !Tools().Assemble(Probe, &Ignored))
       return true;
   }
@@ -76,8 +78,9 @@ Error validateSpirv(ArrayRef<uint32_t> Words) {
 
 Expected<std::string> disassembleSpirv(ArrayRef<uint32_t> Words) {
   if (needsNewerTools(Words))
-    return cannotRun("this module has cooperative matrices, which need a newer SPIRV-Tools than vyre "
-                     "was built with; write it with -o, and use a newer spirv-dis");
+    return cannotRun(
+        "this module has cooperative matrices, which need a newer SPIRV-Tools than vyre "
+        "was built with; write it with -o, and use a newer spirv-dis");
   Tools Disassembler;
   std::string Text;
   if (!Disassembler.Disassemble(Words.data(), Words.size(), &Text,
@@ -93,7 +96,9 @@ Expected<Abi> recoverAbi(ArrayRef<uint32_t> Words, Context &Ctx) {
   for (ArrayRef<uint32_t> Rest = Words.drop_front(HeaderWords); !Rest.empty();) {
     const ArrayRef<uint32_t> Instruction = Rest.take_front(Rest[0] >> spv::WordCountShift);
     const auto Opcode = static_cast<spv::Op>(Rest[0] & spv::OpCodeMask);
-    if (Instruction.size() < (Opcode == spv::Op::OpEntryPoint ? 4 : Opcode == spv::Op::OpString ? 3 : 1))
+    if (Instruction.size() < (Opcode == spv::Op::OpEntryPoint ? 4
+                              : Opcode == spv::Op::OpString   ? 3
+                                                              : 1))
       return badInput("the SPIR-V module is damaged; make it again with vyre-translate");
     if (Opcode == spv::Op::OpEntryPoint)
       EntryNames.push_back(spirv::stringIn(Instruction.drop_front(3)));

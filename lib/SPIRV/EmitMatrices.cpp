@@ -6,7 +6,7 @@
 namespace vyre::spirv {
 
 Id BodyEmitter::matrixType(const Buffer *Matrix) {
-  
+
   Module.require(Feature::CooperativeMatrix);
   Id Element = 0;
   if (Matrix->Ty == Type::BF16) {
@@ -17,16 +17,18 @@ Id BodyEmitter::matrixType(const Buffer *Matrix) {
     Element = Module.type(Matrix->Ty);
   }
   return Module.internType(OpTypeCooperativeMatrix,
-                           {Element, Module.scope(spv::Scope::Subgroup), Module.u32(*asInteger(Matrix->Shape[0])),
+                           {Element, Module.scope(spv::Scope::Subgroup),
+                            Module.u32(*asInteger(Matrix->Shape[0])),
                             Module.u32(*asInteger(Matrix->Shape[1])),
                             Module.u32(static_cast<uint32_t>(State.Matrices.at(Matrix)))});
 }
 
 void BodyEmitter::declareMatrix(const Buffer *Matrix) {
   const Id OfType = matrixType(Matrix);
-  const Id Address = State.Addresses[Matrix] = State.Crossing.contains(Matrix)
-                                                   ? Module.globalVariable(StorageClass::Private, OfType, Matrix->Name)
-                                                   : Code.variable(OfType, Matrix->Name);
+  const Id Address = State.Addresses[Matrix] =
+      State.Crossing.contains(Matrix)
+          ? Module.globalVariable(StorageClass::Private, OfType, Matrix->Name)
+          : Code.variable(OfType, Matrix->Name);
   if (!Matrix->IsOverwritten)
     Code.perform(spv::Op::OpStore, {Address, Module.zero(OfType)});
 }
@@ -46,11 +48,13 @@ void BodyEmitter::emitMatrixOperation(const IntrinsicStmt *S) {
   }
 
   const bool Loads = S->id() == Intrinsic::MatrixLoad;
-  const Pointer First = State.Memory.element(Code, {asBuffer(S->operand(Loads ? 1 : 0))}, emit(S->operand(2)));
+  const Pointer First =
+      State.Memory.element(Code, {asBuffer(S->operand(Loads ? 1 : 0))}, emit(S->operand(2)));
   const Id Stride = emit(S->operand(3));
   const Id Layout = Module.u32(Loads && asLiteral(S->operand(4))->asBool() ? 1 : 0);
   if (!Loads)
-    return Code.perform(OpCooperativeMatrixStore, {First.Address, Read(1), Layout, Stride, First.MemoryAccess});
+    return Code.perform(OpCooperativeMatrixStore,
+                        {First.Address, Read(1), Layout, Stride, First.MemoryAccess});
   const Id Loaded = Code.compute(OpCooperativeMatrixLoad, matrixType(Target),
                                  {First.Address, Layout, Stride, First.MemoryAccess});
   Code.perform(spv::Op::OpStore, {State.Addresses.at(Target), Loaded});

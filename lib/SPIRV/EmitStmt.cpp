@@ -57,8 +57,8 @@ void BodyEmitter::emit(const Stmt *S) {
     return store(cast<AssignStmt>(S)->variable(), emit(S->operand(0)));
   case StmtKind::Declare:
     if (const Buffer *Declared = cast<DeclareStmt>(S)->buffer(); State.Matrices.contains(Declared))
- declareMatrix(Declared);
- else if (Declared->Role == BufferKind::Local)
+      declareMatrix(Declared);
+    else if (Declared->Role == BufferKind::Local)
       State.Memory.allocateLocal(Code, Declared,
                                  State.Crossing.contains(Declared) ? StorageClass::Private
                                                                    : StorageClass::Function);
@@ -92,7 +92,8 @@ void BodyEmitter::emit(const Stmt *S) {
   case StmtKind::Barrier:
     return emitBarrier();
   case StmtKind::Intrinsic:
-    return S->has(Effect::UsesMatrices) ? emitMatrixOperation(cast<IntrinsicStmt>(S)) : emitReport(cast<IntrinsicStmt>(S));
+    return S->has(Effect::UsesMatrices) ? emitMatrixOperation(cast<IntrinsicStmt>(S))
+                                        : emitReport(cast<IntrinsicStmt>(S));
   case StmtKind::Launch:
     llvm_unreachable("only a pipeline launches");
   }

@@ -59,7 +59,10 @@ SpirvWords isolateEntryPoint(ArrayRef<uint32_t> Module, StringRef Name) {
     const spv::Op Opcode = Each.opcode();
     if (Opcode == spv::Op::OpEntryPoint || Opcode == spv::Op::OpVariable)
       return Each.operand(2);
-    return llvm::is_contained({spv::Op::OpExecutionMode, spv::Op::OpName, spv::Op::OpDecorate}, Opcode) ? Each.operand(1) : 0;
+    return llvm::is_contained({spv::Op::OpExecutionMode, spv::Op::OpName, spv::Op::OpDecorate},
+                              Opcode)
+               ? Each.operand(1)
+               : 0;
   };
   SpirvWords Kept(Module.begin(), Module.begin() + Header);
   for (const Encoded &Each : Instructions)

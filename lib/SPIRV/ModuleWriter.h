@@ -29,7 +29,8 @@ StringRef debugName(StringRef Name);
 
 /// The text that starts at some operand of an instruction.
 inline StringRef stringIn(ArrayRef<uint32_t> Words) {
-  const StringRef Bytes(reinterpret_cast<const char *>(Words.data()), Words.size() * sizeof(uint32_t));
+  const StringRef Bytes(reinterpret_cast<const char *>(Words.data()),
+                        Words.size() * sizeof(uint32_t));
   return Bytes.take_until([](char Byte) { return Byte == '\0'; });
 }
 

@@ -153,8 +153,8 @@ Resources::Array Resources::declare(const Access &Place) {
     return declareBound(Place, Stored);
   if (Memory->Role == BufferKind::Push)
     return {ParameterBlock, ParameterStorage, Stored, Members[Memory]};
-  const Id Elements = Module.arrayType(Module.type(Stored),
-                                       llvm::divideCeil(Memory->constantLength().value_or(0), Place.Lanes));
+  const Id Elements = Module.arrayType(
+      Module.type(Stored), llvm::divideCeil(Memory->constantLength().value_or(0), Place.Lanes));
   return {Module.globalVariable(StorageClass::Workgroup, Elements, Memory->Name),
           StorageClass::Workgroup, Stored, std::nullopt};
 }
@@ -182,7 +182,8 @@ Pointer Resources::laneOfShared(FunctionWriter &Code, const Buffer *Memory, Id I
 }
 
 Pointer Resources::element(FunctionWriter &Code, const Access &Place, Id Index) {
-  if (Place.Lanes == 1 && Place.Target->Role == BufferKind::Shared && AccessedWide.contains(Place.Target))
+  if (Place.Lanes == 1 && Place.Target->Role == BufferKind::Shared &&
+      AccessedWide.contains(Place.Target))
     return laneOfShared(Code, Place.Target, Index);
   const std::pair Key(Place.Target, unsigned{Place.Lanes});
   if (!Arrays.contains(Key))

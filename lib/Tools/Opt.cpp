@@ -139,7 +139,7 @@ private:
     VYRE_TRY(Module M, readProgram(Input, Options.Program, Work));
     Builder B(Work.Ctx);
     Choices Chosen = Options.Program.Tuning;
- PassManager Passes({.B = B, .Diags = Work.Diags, .Device = Device, .Chosen = &Chosen});
+    PassManager Passes({.B = B, .Diags = Work.Diags, .Device = Device, .Chosen = &Chosen});
     Passes.observe([&](const Pass &Ran, const Module &Result, std::chrono::nanoseconds Elapsed) {
       Times[Ran.Name] += Elapsed;
       if (Options.PrintAfterEach)

@@ -65,8 +65,10 @@ Error translate(TranslateOptions &Options, Workspace &Work) {
   VYRE_TRY(const Executable Code, compile(std::move(Read), Device, Options.Program, Work));
 
   if (Options.Emit == Product::Spirv && needsNewerTools(Code.Words))
-    Work.Diags.warning({}, "the module is not validated, because its cooperative matrices need a newer "
-                           "SPIRV-Tools than vyre was built with").fix("run a newer spirv-val on it");
+    Work.Diags
+        .warning({}, "the module is not validated, because its cooperative matrices need a newer "
+                     "SPIRV-Tools than vyre was built with")
+        .fix("run a newer spirv-val on it");
   OutputFiles Files;
   if (Options.AbiOutput)
     VYRE_CHECK(Files.add(*Options.AbiOutput,

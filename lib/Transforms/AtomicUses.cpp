@@ -19,8 +19,9 @@ static bool commute(const AtomicExpr *Left, const AtomicExpr *Right) {
     const auto [First, Second] = Pair;
     return asInteger(First) && asInteger(Second) && asInteger(First) != asInteger(Second);
   };
-  return Left->op() == Right->op() || (Left->indices().size() == Right->indices().size() &&
-                                       llvm::any_of(llvm::zip(Left->indices(), Right->indices()), Differ));
+  return Left->op() == Right->op() ||
+         (Left->indices().size() == Right->indices().size() &&
+          llvm::any_of(llvm::zip(Left->indices(), Right->indices()), Differ));
 }
 
 AtomicUses::AtomicUses(const Kernel &K, PassContext &Context) : K(K), B(Context.B), Known(K.Body) {

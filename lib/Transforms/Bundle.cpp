@@ -14,19 +14,19 @@ namespace {
 class Bundler : public Rewriter {
 public:
   Bundler(ArrayRef<Pack> Packs, BundleContext &Shared, Builder &B)
-      : Rewriter(B), Packs(Packs), Shared(Shared), Known(Shared.Known), Needs(Shared.Needs), Editor(Shared.Editor), Table(Packs, Known) {}
+      : Rewriter(B), Packs(Packs), Shared(Shared), Known(Shared.Known), Needs(Shared.Needs),
+        Editor(Shared.Editor), Table(Packs, Known) {}
 
   void run() {
-for (const Quad &Neighbours : Table.quads())
+    for (const Quad &Neighbours : Table.quads())
       appendLoads(Neighbours);
     for (const Pack &Piece : Packs)
       appendIf(guardOf(&Piece), B, [&] {
         Current = &Piece;
- rewriteStmts(Piece.Body);
+        rewriteStmts(Piece.Body);
         for (const Quad &Neighbours : Table.quads())
           appendStores(Neighbours, Piece);
       });
-    
   }
 
   const Expr *rewriteExpr(const Expr *E) override {
@@ -90,8 +90,8 @@ private:
     if (!Needs || Model.Memory->Ty.isVector())
       return false;
     Alignment Tried = *Needs;
-    const bool RowsAlign = Model.Indices.size() == 1 ||
-                           Tried.require(Known.ofHost(Model.Memory->Shape.back()), Known);
+    const bool RowsAlign =
+        Model.Indices.size() == 1 || Tried.require(Known.ofHost(Model.Memory->Shape.back()), Known);
     if (!RowsAlign || !Tried.require(Neighbours.Indices.back(), Known))
       return false;
     *Needs = Tried;
@@ -164,14 +164,15 @@ private:
                                  ? loadVector(Neighbours, Loaded)
                                  : nullptr;
     for (auto [Lane, Place] : llvm::enumerate(Neighbours.Lanes)) {
-      if (!Place || Place->Held) continue;
+      if (!Place || Place->Held)
+        continue;
       const std::string Name = compose("{}_element", Place->Memory->Name);
       Place->Held = !Place->IsLoaded ? B.var(Name, B.constant(Place->Memory->Ty, 0))
                     : Vector         ? B.var(Name, B.lane(B.ref(Vector), Lane))
                                      : loadIf(guardOf(Place->Loader), Name, loadOf(*Place));
       if (const Variable **Kept = keptValueOf(*Place))
- *Kept = Place->Held;
- if (Place->Storer && !Place->IsAlwaysStored)
+        *Kept = Place->Held;
+      if (Place->Storer && !Place->IsAlwaysStored)
         Place->IsChanged = B.var(compose("{}_changed", Place->Memory->Name), B.boolean(false));
     }
   }
@@ -213,19 +214,18 @@ private:
   }
 
   ArrayRef<Pack> Packs;
- BundleContext &Shared;
+  BundleContext &Shared;
   Forms &Known;
   Alignment *Needs;
   KernelEditor &Editor;
   ElementTable Table;
   const Pack *Current = nullptr;
-  
 };
 
 } // namespace
 
 void appendBundle(ArrayRef<Pack> Packs, BundleContext &Shared, Builder &B) {
- Bundler(Packs, Shared, B).run();
+  Bundler(Packs, Shared, B).run();
 }
 
 } // namespace vyre

@@ -16,7 +16,8 @@ namespace vyre {
 /// another writes, and none jumps out.
 struct Pack {
   Block Body;
-  /// Where the pack runs, or null for everywhere. It may use only what is defined before the bundle.
+  /// Where the pack runs, or null for everywhere. It may use only what is defined before the
+  /// bundle.
   const Expr *Guard = nullptr;
 };
 
@@ -35,7 +36,8 @@ struct BundleContext {
 
   /// Where the bundles follow each other in one block: the variables that hold what each has loaded
   /// from read-only memory, by buffer, guard and indices.
-  using Place = std::tuple<const Buffer *, const Expr *, std::vector<Polynomial>, std::vector<Type::Kind>>;
+  using Place =
+      std::tuple<const Buffer *, const Expr *, std::vector<Polynomial>, std::vector<Type::Kind>>;
   std::optional<std::map<Place, const Variable *>> Kept = std::nullopt;
 };
 

@@ -1,6 +1,7 @@
-// Gives each invocation a tile of the grid: packs of four neighbours along x, from several rows. The
-// tile runs as one bundle, so it loads what its neighbours share once, and moves vectors. What no
-// whole tile covers runs in further invocations, as does all of a grid too small to fill the device.
+// Gives each invocation a tile of the grid: packs of four neighbours along x, from several rows.
+// The tile runs as one bundle, so it loads what its neighbours share once, and moves vectors. What
+// no whole tile covers runs in further invocations, as does all of a grid too small to fill the
+// device.
 //   before: grid(n) { y[global_id.x] = -x[global_id.x]; }
 //   after:  let tiles: u32 = n / 4, grid(n - tiles * 3) {
 //             if global_id.x < tiles {
@@ -11,9 +12,9 @@
 
 #include "Bundle.h"
 #include "Canonicalize.h"
-#include "VariantList.h"
 #include "OpenKernel.h"
 #include "RangeFolder.h"
+#include "VariantList.h"
 
 #include "vyre/Plan/ElementCount.h"
 #include "vyre/Support/Text.h"
@@ -65,7 +66,7 @@ Grain::Grain(OpenKernel &Open) {
     SuitsPacks &= Step <= VectorLanes && (IsLoad || Stride.isValid() || HasAtomics) &&
                   (Use.How != MemoryAccess::Kind::Atomic || Step == 0);
     Scatters |= Use.How == MemoryAccess::Kind::Store && !Stride.isValid();
- Streams |= Step != 0;
+    Streams |= Step != 0;
     if (IsLoad && Step != 0 && Loaded.insert(Memory).second)
       LoadedBytes += Memory->Ty.bytes() * std::clamp<Int128>(Step, 1, 64);
     if (Use.Indices.size() == 1 && Open.Known.of(Use.Indices[0]) == Open.Known.of(Open.Ids[0]))
@@ -241,7 +242,8 @@ Obstacle findHeavyBody(const Kernel &K) {
 Variants coarsen(const Kernel *K, PassContext &Context) {
   VariantList Result(K, Context);
   const auto Decline = [&](const std::string &Reason) {
-    Context.Diags.remark(K->Loc, "coarsen: '{}' stays at one element for each invocation, because {}",
+    Context.Diags.remark(K->Loc,
+                         "coarsen: '{}' stays at one element for each invocation, because {}",
                          K->Name, Reason);
     return Result.finish();
   };
@@ -258,8 +260,9 @@ Variants coarsen(const Kernel *K, PassContext &Context) {
   const auto Offer = [&](StringRef Name, unsigned Lanes, bool MovesVectors) {
     const TileShape Shape{Lanes, choosePacks(*K, Found, Lanes, Context), MovesVectors};
     return Result.offer(Name, K->Loc,
-                 compose("coarsen: each invocation of '{}' takes {} of {}", K->Name, countOf(Shape.Packs, "pack"), countOf(Lanes, "element")),
-                 [&] { return Coarsener(K, Open, Found, Shape, Context).run(); });
+                        compose("coarsen: each invocation of '{}' takes {} of {}", K->Name,
+                                countOf(Shape.Packs, "pack"), countOf(Lanes, "element")),
+                        [&] { return Coarsener(K, Open, Found, Shape, Context).run(); });
   };
   if (!Found.SuitsPacks || !Offer("wide", VectorLanes, /*MovesVectors=*/true))
     Offer("wide", 1, /*MovesVectors=*/true);

@@ -1,6 +1,6 @@
-// Atomics whose results nobody uses may be applied in any grouping. Those on one element are combined
-// in a register and then across the workgroup; those that the data scatters go to a table in Shared
-// memory. Few workgroups stride over the grid, so few atomics reach the buffer.
+// Atomics whose results nobody uses may be applied in any grouping. Those on one element are
+// combined in a register and then across the workgroup; those that the data scatters go to a table
+// in Shared memory. Few workgroups stride over the grid, so few atomics reach the buffer.
 //   before: grid(n) { atomic_add(total[0], x[global_id.x]); }
 //   after:  grid(groups * 256) workgroup(256) {
 //             var part = 0;
@@ -82,7 +82,8 @@ private:
     int64_t Room = int64_t{Context.Device.MaxSharedBytes} - sharedBytesOf(K->Body);
     for (const AtomicCell &Cell : Uses.Cells) {
       Room -= Teams::scratchBytes(Cell.Model->type(), Invocations);
-      Context.Diags.remark(Cell.Model->loc(), "combine-atomics: one atomic for each workgroup reaches '{}'",
+      Context.Diags.remark(Cell.Model->loc(),
+                           "combine-atomics: one atomic for each workgroup reaches '{}'",
                            Cell.Model->access().Target->Name);
     }
     for (const auto &[Memory, Model] : Uses.Tables) {
@@ -121,7 +122,8 @@ private:
 
   void appendStart(Formula Thread) {
     for (const AtomicCell &Cell : Uses.Cells)
-      Parts.push_back(B.var(compose("{}_part", Cell.Model->access().Target->Name), identityFor(Cell.Model)));
+      Parts.push_back(
+          B.var(compose("{}_part", Cell.Model->access().Target->Name), identityFor(Cell.Model)));
     for (Table &Kept : Tables) {
       const Buffer *Memory = Kept.Model->access().Target;
       const Formula Length(B, lengthOf(Memory, B));
@@ -129,10 +131,12 @@ private:
                                   (Length <= Kept.Capacity).select(Length, 0));
       const Expr *Capacity = B.u32(Kept.Capacity);
       const std::string Name = compose("{}_table", Memory->Name);
-      Buffer Draft(Name, Memory->Ty, BufferKind::Shared, Memory->constantLength() ? Memory->Shape : ArrayRef(Capacity), B.loc());
+      Buffer Draft(Name, Memory->Ty, BufferKind::Shared,
+                   Memory->constantLength() ? Memory->Shape : ArrayRef(Capacity), B.loc());
       Draft.IsOverwritten = true;
       B.allocate(Kept.Copy = B.declare(Draft));
-      forEachEntry(Kept, Thread, [&](Formula Entry) { B.store({Kept.Copy}, {Entry}, identityFor(Kept.Model)); });
+      forEachEntry(Kept, Thread,
+                   [&](Formula Entry) { B.store({Kept.Copy}, {Entry}, identityFor(Kept.Model)); });
     }
     if (!Tables.empty())
       B.barrier();
@@ -141,26 +145,28 @@ private:
   void appendToTable(const AtomicExpr *Atomic, const Table &Kept) {
     if (Atomic->access().Target->constantLength())
       return B.eval(B.withAccess(Atomic, {Kept.Copy}, Atomic->operands()));
-    const ExprList Operands = {B.once("index", Atomic->operand(0)), B.once("value", Atomic->operand(1))};
+    const ExprList Operands = {B.once("index", Atomic->operand(0)),
+                               B.once("value", Atomic->operand(1))};
     // Entries past the buffer's length are never read.
     B.ifElse(Formula(B, Kept.Length) > 0,
              B.block([&] { B.eval(B.withAccess(Atomic, {Kept.Copy}, Operands)); }),
              B.block([&] { B.eval(B.withOperands(Atomic, Operands)); }));
   }
 
-  void appendUnlessIdentity(const AtomicExpr *Model, ArrayRef<const Expr *> Indices, const Expr *Given) {
+  void appendUnlessIdentity(const AtomicExpr *Model, ArrayRef<const Expr *> Indices,
+                            const Expr *Given) {
     const Expr *Combined = B.at(Model->loc()).once("update", Given);
     const Type Bits = Type::integer(Model->type().bits(), /*IsSigned=*/false);
     const Expr *Identity = B.literal(Value::fromBits(Bits, asLiteral(identityFor(Model))->bits()));
-    B.ifThen(B.op(Op::Ne, B.bitcast(Bits, Combined), Identity), [&] {
-      B.eval(B.atomic(Model->op(), {Model->access().Target}, Indices, Combined));
-    });
+    B.ifThen(B.op(Op::Ne, B.bitcast(Bits, Combined), Identity),
+             [&] { B.eval(B.atomic(Model->op(), {Model->access().Target}, Indices, Combined)); });
   }
 
   void appendEnd(Teams &Workgroup) {
     for (auto [Cell, Part] : llvm::zip(Uses.Cells, Parts)) {
-      const Expr *Total = Workgroup.combine(*operatorOf(Cell.Model->op()), B.at(Cell.Model->loc()).ref(Part),
-                                            Formula::of(B, Invocations));
+      const Expr *Total =
+          Workgroup.combine(*operatorOf(Cell.Model->op()), B.at(Cell.Model->loc()).ref(Part),
+                            Formula::of(B, Invocations));
       B.ifThen(Workgroup.thread().equals(0),
                [&, &Cell = Cell] { appendUnlessIdentity(Cell.Model, Cell.Indices, Total); });
     }
@@ -178,8 +184,11 @@ private:
     for (const Expr *Extent : K->Grid.drop_front())
       Total = Total * Extent;
     const bool CountsPasses = Context.Device.LoopPassLimit != 0;
-    const uint32_t MostPasses = !CountsPasses ? 1024 : summarize(K->Body).has(Effect::Loops) ? 1 : 64;
-    const uint32_t Filling = Context.Device.likelyComputeUnits() * Context.choose(Choice::GroupsPerUnit, Tables.empty() ? 8 : 4);
+    const uint32_t MostPasses = !CountsPasses                           ? 1024
+                                : summarize(K->Body).has(Effect::Loops) ? 1
+                                                                        : 64;
+    const uint32_t Filling = Context.Device.likelyComputeUnits() *
+                             Context.choose(Choice::GroupsPerUnit, Tables.empty() ? 8 : 4);
     return Total.dividedRoundingUp(Invocations * MostPasses).atLeast(Filling).atMost(1U << 20);
   }
 
@@ -195,8 +204,9 @@ private:
       if (Uses.IsKeyedBy[Axis])
         continue;
       const uint32_t Width = (*Editor.Workgroup)[Axis];
-      const Formula Groups(B, Editor.derive(nameOnAxis("groups", Axis),
-                                            Formula(B, Extent).dividedRoundingUp(Width).atMost(Left)));
+      const Formula Groups(B,
+                           Editor.derive(nameOnAxis("groups", Axis),
+                                         Formula(B, Extent).dividedRoundingUp(Width).atMost(Left)));
       Editor.Grid[Axis] = Strides.back() = invocationsIn(Groups, Width, B);
       Left = (Left / Groups.atLeast(1)).atLeast(1);
     }
@@ -212,8 +222,8 @@ private:
     const unsigned Axis = Axes - 1;
     if (!Strides[Axis])
       return appendStrides(Axis, Strides, Ids);
-    appendLoop(nameOnAxis("id", Axis), {B, Builtin::GlobalId, Axis}, K->Grid[Axis], Strides[Axis], B,
-               [&](Formula Id) {
+    appendLoop(nameOnAxis("id", Axis), {B, Builtin::GlobalId, Axis}, K->Grid[Axis], Strides[Axis],
+               B, [&](Formula Id) {
                  Ids[Axis] = Id;
                  appendStrides(Axis, Strides, Ids);
                });
@@ -241,7 +251,8 @@ const Kernel *combineAtomics(const Kernel *K, PassContext &Context) {
                            : nullptr;
   if (!Reason)
     return AtomicCombiner(K, Context).run();
-  Context.Diags.remark(K->Loc, "combine-atomics: the atomics of '{}' stay, because {}", K->Name, Reason);
+  Context.Diags.remark(K->Loc, "combine-atomics: the atomics of '{}' stay, because {}", K->Name,
+                       Reason);
   return K;
 }
 

@@ -22,7 +22,8 @@ public:
   const Expr *rewriteExpr(const Expr *E) override {
     const std::optional<unsigned> Axis = axisOf(E);
     if (!Axis) {
-      LoadsForEachCell |= isa<LoadExpr>(E) && (Found.sourcesOf(E) & (AxisX | AxisY | Anything)) != 0;
+      LoadsForEachCell |=
+          isa<LoadExpr>(E) && (Found.sourcesOf(E) & (AxisX | AxisY | Anything)) != 0;
       return rewriteOperands(E);
     }
     const auto *Same = llvm::find_if(Found.Operands, [&](const ContractionOperand &Other) {
@@ -30,7 +31,8 @@ public:
     });
     if (Same != Found.Operands.end())
       return B.ref(Same->Named);
-    const Variable *Named = B.variable(*Axis == 0 ? "of_column" : "of_row", E->type(), VariableKind::Counter);
+    const Variable *Named =
+        B.variable(*Axis == 0 ? "of_column" : "of_row", E->type(), VariableKind::Counter);
     Found.Operands.push_back({E, *Axis, Found.runsAlongLoop(E, *Axis), Named});
     return B.ref(Named);
   }
@@ -40,7 +42,8 @@ public:
 private:
   std::optional<unsigned> axisOf(const Expr *E) const {
     const unsigned Along = Found.sourcesOf(E) ^ (Counter | Memory);
-    return Along == AxisX || Along == AxisY ? std::optional(Along == AxisY ? 1U : 0U) : std::nullopt;
+    return Along == AxisX || Along == AxisY ? std::optional(Along == AxisY ? 1U : 0U)
+                                            : std::nullopt;
   }
 
   Contraction &Found;
@@ -80,7 +83,8 @@ bool Contraction::runsAlongLoop(const Expr *Value, unsigned Axis) {
   llvm::SmallDenseSet<const Expr *> Seen;
   for (ExprList Pending = {Value}; !Pending.empty();)
     forEachExpr(Pending.pop_back_val(), [&](const Expr *E) {
-      if (const Expr *Definition = Definitions.lookup(asVariable(E)); Definition && Seen.insert(Definition).second)
+      if (const Expr *Definition = Definitions.lookup(asVariable(E));
+          Definition && Seen.insert(Definition).second)
         Pending.push_back(Definition);
       if (const std::optional<MemoryAccess> Use = accessOf(E))
         RunsAlongAxis |= Open.strideOf(*Use, Axis) == 1 && (sourcesOf(E) & Counter) != 0;
@@ -98,7 +102,8 @@ bool Contraction::analyse(size_t Position) {
   OperandFinder Finder(*this);
   Step = Finder.rewrite(Loop->body());
   const auto OnAxis = [&](unsigned Axis) {
-    return llvm::count_if(Operands, [&](const ContractionOperand &Each) { return Each.Axis == Axis; });
+    return llvm::count_if(Operands,
+                          [&](const ContractionOperand &Each) { return Each.Axis == Axis; });
   };
   if (OnAxis(0) == 0 || OnAxis(1) == 0)
     return false;
@@ -109,9 +114,8 @@ bool Contraction::analyse(size_t Position) {
   Begin = Open.Known.of(Loop->begin());
   Length = Open.Known.of(Loop->end()) - Begin;
   const auto IsSameAllOver = [&](const Polynomial &Form) {
-    return Open.Known.isFixed(Form, [&](const Variable *Input) {
-      return Open.Ids.size() < 3 || Input != Open.Ids[2];
-    });
+    return Open.Known.isFixed(
+        Form, [&](const Variable *Input) { return Open.Ids.size() < 3 || Input != Open.Ids[2]; });
   };
   constexpr Effect Impure = Effect::WritesMemory | Effect::Fails | Effect::Jumps | Effect::Loops;
   if (asInteger(Loop->step()) != 1 || Loop->counter()->Ty.bits() != 32 || !IsSameAllOver(Begin) ||
@@ -122,9 +126,12 @@ bool Contraction::analyse(size_t Position) {
     Against = "it, or the code before it, does more than compute";
   else if (Finder.LoadsForEachCell)
     Against = "it also loads what no row or column shares";
-  else if (Operands.size() > 4 || Carried.size() > 3 || summarize(Step).Size > 100 || summarize(Open.Body).Size > 1000)
+  else if (Operands.size() > 4 || Carried.size() > 3 || summarize(Step).Size > 100 ||
+           summarize(Open.Body).Size > 1000)
     Against = "it is large";
-  else if (llvm::any_of(Operands, [](const ContractionOperand &Each) { return Each.Value->type().isVector(); }))
+  else if (llvm::any_of(Operands, [](const ContractionOperand &Each) {
+             return Each.Value->type().isVector();
+           }))
     Against = "its operands are vectors";
   return true;
 }
@@ -139,12 +146,15 @@ Formula Contraction::passes() {
   const Formula Count(B, Open.Known.spell(Length, Type::U32, B));
   if (Begin == 0 && T == Type::U32)
     return Count;
-  return (Formula(B, Open.Known.spell(Begin + Length, T, B)) > Open.Known.spell(Begin, T, B)).select(Count, 0);
+  return (Formula(B, Open.Known.spell(Begin + Length, T, B)) > Open.Known.spell(Begin, T, B))
+      .select(Count, 0);
 }
 
 const Expr *Contraction::appendOperand(const Expr *Part, ArrayRef<const Expr *> Ids, Formula Pass) {
   llvm::SmallDenseSet<const Variable *> Needed;
-  const auto Need = [&](const Expr *Root) { forEachExpr(Root, [&](const Expr *E) { Needed.insert(asVariable(E)); }); };
+  const auto Need = [&](const Expr *Root) {
+    forEachExpr(Root, [&](const Expr *E) { Needed.insert(asVariable(E)); });
+  };
   Need(Part);
   SmallVector<const Stmt *> Lets;
   for (const Block Body : {Loop->body(), Before})
@@ -157,7 +167,8 @@ const Expr *Contraction::appendOperand(const Expr *Part, ArrayRef<const Expr *> 
   Cloner Copy(B);
   for (auto [Named, Given] : llvm::zip(Open.Ids, Ids))
     Copy.substitute(Named, B.once(Named->Name, Given));
-  Copy.substitute(Loop->counter(), B.once(Loop->counter()->Name, Copy.rewriteExpr(counterAt(Pass))));
+  Copy.substitute(Loop->counter(),
+                  B.once(Loop->counter()->Name, Copy.rewriteExpr(counterAt(Pass))));
   Copy.rewriteStmts(Lets);
   return Copy.rewriteExpr(Part);
 }

@@ -1,5 +1,5 @@
-// Recognises a loop whose operands each ignore one axis of the grid, as those of a matrix product do:
-// a tile of the grid can then load each operand once for a whole row or column.
+// Recognises a loop whose operands each ignore one axis of the grid, as those of a matrix product
+// do: a tile of the grid can then load each operand once for a whole row or column.
 
 #ifndef VYRE_LIB_TRANSFORMS_CONTRACTION_H
 #define VYRE_LIB_TRANSFORMS_CONTRACTION_H
@@ -43,9 +43,9 @@ public:
   const Expr *appendOperand(const Expr *Part, ArrayRef<const Expr *> Ids, Formula Pass);
   /// What a `let` stands for, if the expression names one.
   const Expr *resolve(const Expr *E) const {
- const Expr *Definition = Definitions.lookup(asVariable(E));
- return Definition ? resolve(Definition) : E;
- }
+    const Expr *Definition = Definitions.lookup(asVariable(E));
+    return Definition ? resolve(Definition) : E;
+  }
   /// The counter on a pass.
   const Expr *counterAt(Formula Pass);
   /// The number of passes.

@@ -11,7 +11,8 @@ namespace vyre {
 
 ContractionTile::ContractionTile(const Kernel *K, Contraction &Found, TileSize Size, bool IsWide,
                                  PassContext &Context)
-    : K(K), Found(Found), Size(Size), Context(Context), B(Context.B), Editor(K, B), IsWide(IsWide), Needs(B) {}
+    : K(K), Found(Found), Size(Size), Context(Context), B(Context.B), Editor(K, B), IsWide(IsWide),
+      Needs(B) {}
 
 std::optional<Candidate> ContractionTile::run() {
   const Target &Device = Context.Device;
@@ -20,8 +21,8 @@ std::optional<Candidate> ContractionTile::run() {
     return std::nullopt;
   Editor.Workgroup = {Size.Invocations, 1, 1};
   for (const unsigned Axis : {0, 1})
-    Editor.Grid[Axis] = Editor.derive(nameOnAxis("tiles", Axis),
-                                      Formula(B, K->Grid[Axis]).dividedRoundingUp(Size.Extents[Axis]));
+    Editor.Grid[Axis] = Editor.derive(
+        nameOnAxis("tiles", Axis), Formula(B, K->Grid[Axis]).dividedRoundingUp(Size.Extents[Axis]));
   Editor.Grid[0] = invocationsIn(Editor.Grid[0], Size.Invocations, B);
 
   const Block Body = canonicalize(B.block([&] {
@@ -29,7 +30,8 @@ std::optional<Candidate> ContractionTile::run() {
     appendStart();
     appendSlices();
     appendEnd();
-  }), B);
+  }),
+                                  B);
   if (sharedBytesOf(Body) > Device.MaxSharedBytes || (IsWide && Bundles.Vectors == 0))
     return std::nullopt;
   return Candidate{Needs.condition(), Editor.finish(Body)};
@@ -57,8 +59,12 @@ SmallVector<ContractionTile::Run, 4> ContractionTile::appendFetch(Formula Slice)
       const bool FillsLines = Size.Invocations % InLine == 0;
       const Formula Along = (FillsLines ? Place : Place + First) % InLine * Length;
       const Formula Line = FillsLines ? Place / InLine + First / InLine : (Place + First) / InLine;
-      Run Next{Index, Slice, Operand.RunsAlongLoop ? Line : Along, Operand.RunsAlongLoop ? Along : Line,
-               Count < Size.Invocations ? Place < Count : Formula::truth(B, true), {}};
+      Run Next{Index,
+               Slice,
+               Operand.RunsAlongLoop ? Line : Along,
+               Operand.RunsAlongLoop ? Along : Line,
+               Count < Size.Invocations ? Place < Count : Formula::truth(B, true),
+               {}};
       const Block Body = B.block([&, &Operand = Operand] {
         for (uint32_t Lane = 0; Lane < Length; ++Lane) {
           const Formula Own = Next.Own + (Operand.RunsAlongLoop ? 0 : Lane);
@@ -86,7 +92,9 @@ void ContractionTile::appendSlices() {
   const Formula Passes = Formula(B, InBatch.rewriteExpr(Found.passes())).named("passes");
   AllPasses = Passes;
   const Formula Rest = Passes % Size.Depth;
-  const Formula Slices = (StopsAtLastPass ? Passes / Size.Depth : Passes / Size.Depth + Rest.atMost(1)).named("slices");
+  const Formula Slices =
+      (StopsAtLastPass ? Passes / Size.Depth : Passes / Size.Depth + Rest.atMost(1))
+          .named("slices");
 
   const auto Commit = [&](ArrayRef<Run> Runs, Formula Half) {
     for (const Run &Fetched : Runs)
@@ -105,8 +113,8 @@ void ContractionTile::appendSlices() {
     appendSlice((Slices & 1).named("half"), Rest);
 }
 
-Pack ContractionTile::finishPack(Formula X, Formula Y,
-                                 function_ref<const Expr *(unsigned, size_t, const Expr *)> Restore) {
+Pack ContractionTile::finishPack(
+    Formula X, Formula Y, function_ref<const Expr *(unsigned, size_t, const Expr *)> Restore) {
   const auto IsInGrid = [&](unsigned Lane) {
     const ExprList Ids = idsAt(X + Lane, Y);
     return (Formula(B, Ids[0]) < K->Grid[0]) & (Formula(B, Ids[1]) < K->Grid[1]);

@@ -1,5 +1,5 @@
-// What both ways of tiling a contraction share: a workgroup's tile of the grid, the fetching of each
-// slice of the operands while the slice before it is used, and the code after the loop.
+// What both ways of tiling a contraction share: a workgroup's tile of the grid, the fetching of
+// each slice of the operands while the slice before it is used, and the code after the loop.
 
 #ifndef VYRE_LIB_TRANSFORMS_CONTRACTIONTILE_H
 #define VYRE_LIB_TRANSFORMS_CONTRACTIONTILE_H
@@ -26,13 +26,14 @@ public:
   std::optional<Candidate> run();
 
 protected:
-  ContractionTile(const Kernel *K, Contraction &Found, TileSize Size, bool IsWide, PassContext &Context);
+  ContractionTile(const Kernel *K, Contraction &Found, TileSize Size, bool IsWide,
+                  PassContext &Context);
 
   /// Neighbours in an operand's memory, which one invocation carries to Shared memory.
   struct Run {
     size_t Operand;
     Formula Slice;
- /// The place of the first in the slice.
+    /// The place of the first in the slice.
     Formula Own, Pass;
     Formula Exists;
     SmallVector<const Variable *, 8> Values;
@@ -53,8 +54,9 @@ protected:
   ExprList idsAt(Formula X, Formula Y);
   /// What follows the loop for four neighbours along x. `Restore` gives a carried variable's value
   /// from that before the loop.
-  Pack finishPack(Formula X, Formula Y,
-                  function_ref<const Expr *(unsigned Lane, size_t Carried, const Expr *Initial)> Restore);
+  Pack finishPack(
+      Formula X, Formula Y,
+      function_ref<const Expr *(unsigned Lane, size_t Carried, const Expr *Initial)> Restore);
   void appendPacks(ArrayRef<Pack> Packs) { appendBundle(Packs, Bundles, B); }
 
   const Kernel *K;
@@ -67,7 +69,7 @@ protected:
   /// Of the whole loop.
   const Expr *AllPasses = nullptr;
   /// Inside the loop over the slices, its counter.
- const Expr *CurrentSlice = nullptr;
+  const Expr *CurrentSlice = nullptr;
   /// Whether appendSlice() needs to be told of a last slice that is not whole.
   bool StopsAtLastPass = true;
 

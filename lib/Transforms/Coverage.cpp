@@ -36,7 +36,8 @@ public:
 private:
   std::optional<Polynomial> follow(const Stmt *S) {
     if (const std::optional<MemoryAccess> Use = accessOf(S))
-      return Use->Place.Target == Memory && covers(*Use) ? std::optional(Known.positionOf(*Use)) : std::nullopt;
+      return Use->Place.Target == Memory && covers(*Use) ? std::optional(Known.positionOf(*Use))
+                                                         : std::nullopt;
     if (const auto *Branch = dyn_cast<IfStmt>(S)) {
       const std::optional<Polynomial> Then = follow(Branch->thenBody());
       return Then == follow(Branch->elseBody()) ? Then : std::nullopt;
@@ -44,7 +45,8 @@ private:
     const auto *Loop = dyn_cast<ForStmt>(S);
     if (!Loop)
       return isa<BlockStmt>(S) ? follow(S->blocks()[0]) : std::nullopt;
-    if (asInteger(Loop->begin()) != 0 || asInteger(Loop->step()) != 1 || Loop->counter()->Ty != Type::U32)
+    if (asInteger(Loop->begin()) != 0 || asInteger(Loop->step()) != 1 ||
+        Loop->counter()->Ty != Type::U32)
       return std::nullopt;
     Digits.push_back({Loop->counter(), Known.of(Loop->end())});
     const std::optional<Polynomial> Position = follow(Loop->body());
@@ -56,9 +58,8 @@ private:
   bool countsThrough(Polynomial Index, const Polynomial &Extent, SmallVector<Digit> &Unused) {
     Polynomial Stride = 1;
     while (Index != 0) {
-      const auto *Next = llvm::find_if(Unused, [&](const Digit &Each) {
-        return Known.strideOf(Index, Each.Named) == Stride;
-      });
+      const auto *Next = llvm::find_if(
+          Unused, [&](const Digit &Each) { return Known.strideOf(Index, Each.Named) == Stride; });
       if (Next == Unused.end() || !Stride.isValid())
         return false;
       Index = Index - Known.of(Next->Named) * Stride;
@@ -71,8 +72,10 @@ private:
   bool covers(const MemoryAccess &Use) {
     SmallVector<Digit> Unused = Digits;
     for (auto [Axis, Index] : llvm::enumerate(Use.Indices)) {
-      const Polynomial Extent = Use.Indices.size() == 1 ? Known.lengthOf(Memory) : Known.ofHost(Memory->Shape[Axis]);
-      if (Index->type() != Type::U32 || Use.Place.Lanes != 1 || !countsThrough(Known.of(Index), Extent, Unused))
+      const Polynomial Extent =
+          Use.Indices.size() == 1 ? Known.lengthOf(Memory) : Known.ofHost(Memory->Shape[Axis]);
+      if (Index->type() != Type::U32 || Use.Place.Lanes != 1 ||
+          !countsThrough(Known.of(Index), Extent, Unused))
         return false;
     }
     // Another digit might count to nothing.
@@ -103,7 +106,8 @@ private:
       return Value::fromBits(Type::U32, Id[Which->axis()]);
     if (const auto Found = Values.find(asVariable(E)); Found != Values.end())
       return Found->second;
-    if (!isa<OpExpr, CastExpr>(E) || E->type().isVector() || E->has(Effect::SeesSubgroup | Effect::ReadsMemory))
+    if (!isa<OpExpr, CastExpr>(E) || E->type().isVector() ||
+        E->has(Effect::SeesSubgroup | Effect::ReadsMemory))
       return asLiteral(E);
     SmallVector<Value, 3> Operands;
     for (const Expr *Operand : E->operands()) {
@@ -126,7 +130,8 @@ private:
   void noteStore(const MemoryAccess &Use) {
     Int128 Position = 0;
     for (auto [Axis, Index] : llvm::enumerate(Use.Indices)) {
-      const Int128 Extent = Use.Indices.size() == 1 ? Stored.size() : *asInteger(Memory->Shape[Axis]);
+      const Int128 Extent =
+          Use.Indices.size() == 1 ? Stored.size() : *asInteger(Memory->Shape[Axis]);
       const std::optional<Value> Known = valueOf(Index);
       if (!Known || Known->asInteger() < 0 || Known->asInteger() >= Extent || Use.Place.Lanes != 1)
         return;
@@ -136,7 +141,8 @@ private:
   }
 
   bool followLoop(const ForStmt *Loop) {
-    const std::optional Begin = valueOf(Loop->begin()), End = valueOf(Loop->end()), Step = valueOf(Loop->step());
+    const std::optional Begin = valueOf(Loop->begin()), End = valueOf(Loop->end()),
+                        Step = valueOf(Loop->step());
     if (!Begin || !End || !Step || Step->asInteger() <= 0)
       return skip(Loop);
     for (Int128 Count = Begin->asInteger(); Count < End->asInteger(); Count += Step->asInteger()) {
@@ -160,7 +166,8 @@ private:
       Values.erase(Let->variable());
       if (const std::optional<Value> Known = valueOf(Let->value()))
         Values[Let->variable()] = *Known;
-    } else if (const std::optional<MemoryAccess> Use = accessOf(S); Use && Use->Place.Target == Memory) {
+    } else if (const std::optional<MemoryAccess> Use = accessOf(S);
+               Use && Use->Place.Target == Memory) {
       noteStore(*Use);
     }
     if (const auto *Loop = dyn_cast<ForStmt>(S))
@@ -168,7 +175,8 @@ private:
     if (isa<BlockStmt>(S))
       return follow(S->blocks()[0]);
     const std::optional<Value> Taken = isa<IfStmt>(S) ? valueOf(S->operand(0)) : std::nullopt;
-    return Taken ? follow(S->blocks()[Taken->asBool() ? 0 : 1]) : !isa<BarrierStmt>(S) && !S->has(Effect::Barrier) && skip(S);
+    return Taken ? follow(S->blocks()[Taken->asBool() ? 0 : 1])
+                 : !isa<BarrierStmt>(S) && !S->has(Effect::Barrier) && skip(S);
   }
 
   const Buffer *Memory;
@@ -201,7 +209,8 @@ static SmallVector<const Stmt *> narrowTo(Block Body, const Buffer *Memory) {
   }
   // A loop with a barrier runs for all invocations or for none.
   if (Touching.size() == 1 && isa<ForStmt>(Touching[0]) && Touching[0]->has(Effect::Barrier) &&
-      llvm::none_of(Touching[0]->operands(), [](const Expr *E) { return E->has(Effect::ReadsMemory); }))
+      llvm::none_of(Touching[0]->operands(),
+                    [](const Expr *E) { return E->has(Effect::ReadsMemory); }))
     Lets.append(narrowTo(Touching[0]->blocks()[0], Memory));
   else if (!Touching.empty())
     Lets.append(llvm::find(Body, Touching[0]), Body.end());
@@ -217,7 +226,8 @@ bool overwritesShared(const Kernel &K, const Buffer *Memory) {
   size_t Steps = 0;
   const Dim3 Size = *K.Workgroup;
   for (uint32_t Index = 0; Index < invocationsOf(K); ++Index)
-    SharedCoverage(Memory, {Index % Size[0], Index / Size[0] % Size[1], Index / Size[0] / Size[1]}, Stored, Steps)
+    SharedCoverage(Memory, {Index % Size[0], Index / Size[0] % Size[1], Index / Size[0] / Size[1]},
+                   Stored, Steps)
         .follow(Start);
   return Stored.all();
 }

@@ -7,8 +7,8 @@
 
 namespace vyre {
 
-/// For an `out` buffer: the grid, with the loops around a store that always runs, counts through all
-/// of its positions.
+/// For an `out` buffer: the grid, with the loops around a store that always runs, counts through
+/// all of its positions.
 bool overwritesResult(const Kernel &K, OpenKernel &Open, const Buffer *Memory);
 
 /// For Shared memory: the first statements that touch it are stores that every invocation reaches,

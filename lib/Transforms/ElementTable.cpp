@@ -19,7 +19,8 @@ ElementTable::ElementTable(ArrayRef<Pack> Packs, Forms &Known) : Known(Known) {
   for (const Pack &Piece : Packs) {
     Stored OnEveryPath;
     follow(Piece.Body, Piece, OnEveryPath, /*IsInLoop=*/false);
-    for (Element *Target : OnEveryPath) Target->IsAlwaysStored = true;
+    for (Element *Target : OnEveryPath)
+      Target->IsAlwaysStored = true;
   }
 }
 
@@ -36,7 +37,7 @@ bool ElementTable::isKnownBeforehand(const MemoryAccess &Use) {
 /// the same element or another one.
 void ElementTable::excludeOverlaps(const Pack &Piece) {
   llvm::SmallDenseMap<const Buffer *, MemoryAccess> First;
-  
+
   forEachAccess(Piece.Body, [&](const MemoryAccess &Use) {
     const Buffer *Memory = Use.Place.Target;
     if (!Memory->isWritable())
@@ -52,7 +53,6 @@ void ElementTable::excludeOverlaps(const Pack &Piece) {
         !std::ranges::equal(Use.Indices, Other.Indices, DifferByConstant))
       Excluded.insert(Memory);
   });
-  
 }
 
 Element *ElementTable::record(const MemoryAccess &Use, const Pack &Piece) {
@@ -94,7 +94,9 @@ void ElementTable::follow(Block Body, const Pack &Piece, Stored &OnEveryPath, bo
     for (const Expr *Operand : S->operands())
       forEachExpr(Operand, FollowLoad);
     if (const std::optional<MemoryAccess> Use = accessOf(S)) {
-      if (Element *Target = record(*Use, Piece)) { Target->Storer = &Piece; OnEveryPath.insert(Target);
+      if (Element *Target = record(*Use, Piece)) {
+        Target->Storer = &Piece;
+        OnEveryPath.insert(Target);
       }
     } else if (const auto *Branch = dyn_cast<IfStmt>(S)) {
       Stored Otherwise = OnEveryPath;

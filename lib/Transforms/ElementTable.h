@@ -66,7 +66,9 @@ private:
   std::deque<Element> Elements;
   std::deque<Quad> Quads;
   /// Packs share no element of a written buffer.
-  std::map<std::tuple<const Buffer *, const Pack *, std::vector<Polynomial>, std::vector<Type::Kind>>, Quad *>
+  std::map<
+      std::tuple<const Buffer *, const Pack *, std::vector<Polynomial>, std::vector<Type::Kind>>,
+      Quad *>
       QuadsByPlace;
   llvm::DenseMap<std::pair<const Pack *, const Node *>, Element *> Sites;
   llvm::DenseSet<const Node *> Reloads;

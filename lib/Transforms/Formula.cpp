@@ -33,8 +33,9 @@ Formula Formula::apply(Op Id, Operand Given) const {
   if (!asInteger(Left) || !asInteger(Right))
     return {*B, Result};
   const Value Folded = evaluate(Id, {*asLiteral(Left), *asLiteral(Right)});
-  const bool IsExact = infoOf(Id).isComparison() ||
-                       evaluateExactly(Id, {*asInteger(Left), *asInteger(Right)}) == Folded.asInteger();
+  const bool IsExact =
+      infoOf(Id).isComparison() ||
+      evaluateExactly(Id, {*asInteger(Left), *asInteger(Right)}) == Folded.asInteger();
   return {*B, IsExact ? B->literal(Folded) : Result};
 }
 

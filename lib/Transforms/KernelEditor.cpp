@@ -12,7 +12,8 @@
 namespace vyre {
 
 KernelEditor::KernelEditor(const Kernel *K, Builder &B)
-    : Grid(K->Grid), Workgroup(K->Workgroup), SubgroupSize(K->SubgroupSize), Original(K), B(B), Params(K->Params) {
+    : Grid(K->Grid), Workgroup(K->Workgroup), SubgroupSize(K->SubgroupSize), Original(K), B(B),
+      Params(K->Params) {
   for (const Decl *Param : K->Params)
     Names.insert(Param->Name);
   for (const Variable *Size : K->Sizes)

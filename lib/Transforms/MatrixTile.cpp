@@ -9,7 +9,8 @@ namespace vyre {
 /// The two factors, if the loop does nothing but add their product to its one variable.
 static std::optional<std::array<const Variable *, 2>> findFactors(const Contraction &Found) {
   if (Found.Carried.size() != 1 || Found.Operands.size() != 2 || Found.Step.empty() ||
-      !isa<AssignStmt>(Found.Step.back()) || !llvm::all_of(Found.Step.drop_back(), llvm::IsaPred<LetStmt>))
+      !isa<AssignStmt>(Found.Step.back()) ||
+      !llvm::all_of(Found.Step.drop_back(), llvm::IsaPred<LetStmt>))
     return std::nullopt;
   const auto Resolve = [&](const Expr *E) {
     for (const Stmt *S : llvm::reverse(Found.Step.drop_back()))
@@ -18,22 +19,25 @@ static std::optional<std::array<const Variable *, 2>> findFactors(const Contract
   };
   const Variable *Sum = Found.Carried[0];
   const Expr *Update = Resolve(Found.Step.back()->operand(0));
-  const Expr *Product = asOp(Update, Op::Fma) && asVariable(Update->operand(2)) == Sum ? Update : nullptr;
+  const Expr *Product =
+      asOp(Update, Op::Fma) && asVariable(Update->operand(2)) == Sum ? Update : nullptr;
   for (const size_t Side : {0, 1}) {
     if (!asOp(Update, Op::Add) || asVariable(Update->operand(Side)) != Sum)
       continue;
     const Expr *Term = Resolve(Update->operand(1 - Side));
     // Fast math may keep the digits that a narrow product rounds away.
-    const bool IsWidened = isa<CastExpr>(Term) && Term->type().isFloat() && Term->operand(0)->type().isFloat();
+    const bool IsWidened =
+        isa<CastExpr>(Term) && Term->type().isFloat() && Term->operand(0)->type().isFloat();
     Product = asOp(IsWidened ? Resolve(Term->operand(0)) : Term, Op::Mul);
   }
   if (!Product || cast<AssignStmt>(Found.Step.back())->variable() != Sum)
     return std::nullopt;
-  return std::array{asVariable(Resolve(Product->operand(0))), asVariable(Resolve(Product->operand(1)))};
+  return std::array{asVariable(Resolve(Product->operand(0))),
+                    asVariable(Resolve(Product->operand(1)))};
 }
 
-std::variant<MatrixProduct, std::string> findMatrixProduct(const Kernel &K, const Contraction &Found,
-                                                           const Target &Device) {
+std::variant<MatrixProduct, std::string>
+findMatrixProduct(const Kernel &K, const Contraction &Found, const Target &Device) {
   const auto Named = findFactors(Found);
   if (!Named || !llvm::is_contained(*Named, Found.Operands[0].Named) ||
       !llvm::is_contained(*Named, Found.Operands[1].Named))
@@ -45,17 +49,21 @@ std::variant<MatrixProduct, std::string> findMatrixProduct(const Kernel &K, cons
   MatrixProduct Product;
   for (auto [Factor, Operand] : llvm::zip(Product.Factors, Found.Operands)) {
     Factor = Found.resolve(Operand.Value);
-    if (isa<CastExpr>(Factor) && Factor->type() == Sum && Factor->operand(0)->type().isFloat() == Sum.isFloat())
+    if (isa<CastExpr>(Factor) && Factor->type() == Sum &&
+        Factor->operand(0)->type().isFloat() == Sum.isFloat())
       Factor = Factor->operand(0);
   }
   const Type Narrow = Product.Factors[0]->type();
   const MatrixShape *Best = nullptr;
   for (const MatrixShape &Shape : Device.MatrixShapes)
-    if (Shape.Operand == Narrow && (Narrow != Type::BF16 || Device.has(Feature::BFloat16Matrix)) && Shape.Accumulator == Sum && Narrow.bytes() <= 2 &&
+    if (Shape.Operand == Narrow && (Narrow != Type::BF16 || Device.has(Feature::BFloat16Matrix)) &&
+        Shape.Accumulator == Sum && Narrow.bytes() <= 2 &&
         (!Best || Shape.M * Shape.N * Shape.K > Best->M * Best->N * Best->K))
       Best = &Shape;
-  if (!Best || Product.Factors[1]->type() != Narrow || !Device.has(Feature::CooperativeMatrix) || Device.SubgroupSize == 0)
-    return compose("the target has none that sums products of {} and {} in {}", Narrow, Product.Factors[1]->type(), Sum);
+  if (!Best || Product.Factors[1]->type() != Narrow || !Device.has(Feature::CooperativeMatrix) ||
+      Device.SubgroupSize == 0)
+    return compose("the target has none that sums products of {} and {} in {}", Narrow,
+                   Product.Factors[1]->type(), Sum);
   Product.Shape = *Best;
   return Product;
 }
@@ -69,8 +77,9 @@ class MatrixTile : public ContractionTile {
 public:
   MatrixTile(const Kernel *K, Contraction &Found, const MatrixProduct &Product, TileSize Size,
              std::array<uint32_t, 2> Share, bool IsWide, PassContext &Context)
-      : ContractionTile(K, Found, Size, IsWide, Context), Product(Product), Shape(Product.Shape), Share(Share),
-        Subgroup(Context.Device.SubgroupSize), PerRun(RunBytes / Shape.Operand.bytes()) {
+      : ContractionTile(K, Found, Size, IsWide, Context), Product(Product), Shape(Product.Shape),
+        Share(Share), Subgroup(Context.Device.SubgroupSize),
+        PerRun(RunBytes / Shape.Operand.bytes()) {
     StopsAtLastPass = false;
   }
 
@@ -85,7 +94,8 @@ private:
   uint32_t vectorsOf(const ContractionOperand &Operand) const {
     return (Operand.RunsAlongLoop ? Size.Extents[Operand.Axis] : Size.Depth) * pitchOf(Operand);
   }
-  Formula vectorAt(const ContractionOperand &Operand, Formula Half, Formula Own, Formula Pass) const {
+  Formula vectorAt(const ContractionOperand &Operand, Formula Half, Formula Own,
+                   Formula Pass) const {
     const auto [Line, Along] = Operand.RunsAlongLoop ? std::pair(Own, Pass) : std::pair(Pass, Own);
     return Half * vectorsOf(Operand) + Line * pitchOf(Operand) + Along / PerRun;
   }
@@ -100,12 +110,13 @@ private:
   void appendStart() override {
     Editor.SubgroupSize = Subgroup;
     for (const ContractionOperand &Operand : Found.Operands)
-      Slices.push_back(appendScratch(compose("{}_slices", Operand.Named->Name), {Type::U32, VectorLanes},
-                                     2 * vectorsOf(Operand), B));
+      Slices.push_back(appendScratch(compose("{}_slices", Operand.Named->Name),
+                                     {Type::U32, VectorLanes}, 2 * vectorsOf(Operand), B));
     Thread = B.builtin(Builtin::LocalId);
     const Formula Own(B, Builtin::SubgroupId);
     const uint32_t Across = Size.Extents[0] / Share[0];
-    Corner = {(Own % Across * Share[0]).named("corner_x"), (Own / Across * Share[1]).named("corner_y")};
+    Corner = {(Own % Across * Share[0]).named("corner_x"),
+              (Own / Across * Share[1]).named("corner_y")};
     for (uint32_t Index = 0; Index < matricesAlong(0) * matricesAlong(1); ++Index)
       Sums.push_back(appendMatrix("sums", Shape.Accumulator, Shape.M, Shape.N));
   }
@@ -128,12 +139,14 @@ private:
     const unsigned Bits = Shape.Operand.bits();
     ExprList Words(VectorLanes);
     for (auto [Lane, Value] : llvm::enumerate(Fetched.Values)) {
-      const Formula Placed = Formula(B, B.bitcast(Type::integer(Bits, /*IsSigned=*/false), B.ref(Value))).as(Type::U32)
-                             << Lane * Bits % 32;
+      const Formula Placed =
+          Formula(B, B.bitcast(Type::integer(Bits, /*IsSigned=*/false), B.ref(Value))).as(Type::U32)
+          << Lane * Bits % 32;
       const Expr *&Word = Words[Lane * Bits / 32];
       Word = Word ? Placed | Word : Placed;
     }
-    B.store(Access::unchecked(Slices[Fetched.Operand]), {vectorAt(Operand, Half, Fetched.Own, Fetched.Pass)},
+    B.store(Access::unchecked(Slices[Fetched.Operand]),
+            {vectorAt(Operand, Half, Fetched.Own, Fetched.Pass)},
             B.vector({Type::U32, VectorLanes}, Words));
   }
 
@@ -143,25 +156,32 @@ private:
       for (auto [Operand, Slice] : llvm::zip(Found.Operands, Slices)) {
         const bool IsLeft = Operand.Axis == 1;
         for (uint32_t Own = 0; Own < Share[Operand.Axis]; Own += matrixExtent(Operand.Axis)) {
-          const Buffer *Factor = appendMatrix(Operand.Named->Name, Shape.Operand, IsLeft ? Shape.M : Shape.K,
-                                              IsLeft ? Shape.K : Shape.N);
-          const Formula Start = vectorAt(Operand, Half, Formula(B, Corner[Operand.Axis]), Formula::of(B, 0));
-          const Formula Offset = vectorAt(Operand, Formula::of(B, 0), Formula::of(B, Own), Formula::of(B, Pass));
-          B.intrinsic(Intrinsic::MatrixLoad, {B.ref(Factor), B.ref(Slice), Start + Offset, B.u32(pitchOf(Operand)),
-                                              B.boolean(IsLeft != Operand.RunsAlongLoop)});
+          const Buffer *Factor =
+              appendMatrix(Operand.Named->Name, Shape.Operand, IsLeft ? Shape.M : Shape.K,
+                           IsLeft ? Shape.K : Shape.N);
+          const Formula Start =
+              vectorAt(Operand, Half, Formula(B, Corner[Operand.Axis]), Formula::of(B, 0));
+          const Formula Offset =
+              vectorAt(Operand, Formula::of(B, 0), Formula::of(B, Own), Formula::of(B, Pass));
+          B.intrinsic(Intrinsic::MatrixLoad,
+                      {B.ref(Factor), B.ref(Slice), Start + Offset, B.u32(pitchOf(Operand)),
+                       B.boolean(IsLeft != Operand.RunsAlongLoop)});
           Factors[Operand.Axis].push_back(Factor);
         }
       }
       for (auto [Index, Sum] : llvm::enumerate(Sums))
-        B.intrinsic(Intrinsic::MatrixMultiplyAdd, {B.ref(Sum), B.ref(Factors[1][Index / matricesAlong(0)]),
-                                                   B.ref(Factors[0][Index % matricesAlong(0)])});
+        B.intrinsic(Intrinsic::MatrixMultiplyAdd,
+                    {B.ref(Sum), B.ref(Factors[1][Index / matricesAlong(0)]),
+                     B.ref(Factors[0][Index % matricesAlong(0)])});
     }
   }
 
-  /// No invocation knows which elements of a matrix it holds, so the sums pass through Shared memory.
+  /// No invocation knows which elements of a matrix it holds, so the sums pass through Shared
+  /// memory.
   void appendEnd() override {
     const uint32_t Elements = Shape.M * Shape.N;
-    const Buffer *Results = appendScratch("results", Shape.Accumulator, Size.Invocations / Subgroup * Elements, B);
+    const Buffer *Results =
+        appendScratch("results", Shape.Accumulator, Size.Invocations / Subgroup * Elements, B);
     const Formula Own = (Formula(B, Builtin::SubgroupId) * Elements).named("own_results");
     appendLoop("matrix", Formula::of(B, 0), Sums.size(), 1, B, [&](Formula Which) {
       for (auto [Index, Sum] : llvm::enumerate(Sums))
@@ -173,10 +193,14 @@ private:
       for (uint32_t First = 0; First < Elements / VectorLanes; First += Subgroup) {
         const Formula Vector = Formula(B, Builtin::LaneId) + First;
         const uint32_t InRow = Shape.N / VectorLanes;
-        const Formula X = (Formula(B, Corner[0]) / VectorLanes + Which % matricesAlong(0) * InRow + Vector % InRow) * VectorLanes;
-        const Formula Y = Formula(B, Corner[1]) + Which / matricesAlong(0) * Shape.M + Vector / InRow;
+        const Formula X = (Formula(B, Corner[0]) / VectorLanes + Which % matricesAlong(0) * InRow +
+                           Vector % InRow) *
+                          VectorLanes;
+        const Formula Y =
+            Formula(B, Corner[1]) + Which / matricesAlong(0) * Shape.M + Vector / InRow;
         Packs.push_back(finishPack(X, Y, [&](unsigned Lane, size_t, const Expr *Initial) {
-          return B.op(Op::Add, Initial, B.load(Access::unchecked(Results), {Own + Vector * VectorLanes + Lane}));
+          return B.op(Op::Add, Initial,
+                      B.load(Access::unchecked(Results), {Own + Vector * VectorLanes + Lane}));
         }));
       }
       appendPacks(Packs);
@@ -196,18 +220,23 @@ private:
 
 } // namespace
 
-std::optional<Candidate> tileInMatrices(const Kernel *K, Contraction &Found, const MatrixProduct &Product,
+std::optional<Candidate> tileInMatrices(const Kernel *K, Contraction &Found,
+                                        const MatrixProduct &Product,
                                         std::array<uint32_t, 2> Extents, uint32_t Depth,
-                                        std::array<uint32_t, 2> Share, bool IsWide, PassContext &Context) {
+                                        std::array<uint32_t, 2> Share, bool IsWide,
+                                        PassContext &Context) {
   const MatrixShape &Shape = Product.Shape;
   const uint32_t Subgroup = Context.Device.SubgroupSize;
   const uint32_t PerRun = RunBytes / Shape.Operand.bytes();
   // Each matrix starts on a vector, and its elements share out evenly.
   const auto Divides = [](uint32_t Part, uint32_t Whole) { return Whole % Part == 0; };
-  if (!Divides(Share[0], Extents[0]) || !Divides(Share[1], Extents[1]) || !Divides(Shape.N, Share[0]) ||
-      !Divides(Shape.M, Share[1]) || !Divides(Shape.K, Depth) || !Divides(Subgroup * VectorLanes, Shape.M * Shape.N) ||
+  if (!Divides(Share[0], Extents[0]) || !Divides(Share[1], Extents[1]) ||
+      !Divides(Shape.N, Share[0]) || !Divides(Shape.M, Share[1]) || !Divides(Shape.K, Depth) ||
+      !Divides(Subgroup * VectorLanes, Shape.M * Shape.N) ||
       llvm::any_of(Found.Operands, [&](const ContractionOperand &Operand) {
-        return !Divides(PerRun, Operand.RunsAlongLoop ? Shape.K : Operand.Axis == 0 ? Shape.N : Shape.M);
+        return !Divides(PerRun, Operand.RunsAlongLoop ? Shape.K
+                                : Operand.Axis == 0   ? Shape.N
+                                                      : Shape.M);
       }))
     return std::nullopt;
   const TileSize Size{Extents, Depth, Extents[0] / Share[0] * (Extents[1] / Share[1]) * Subgroup};

@@ -17,13 +17,15 @@ struct MatrixProduct {
 };
 
 /// The obstacle if there is no such product, or if the target has no shape for it.
-std::variant<MatrixProduct, std::string> findMatrixProduct(const Kernel &K, const Contraction &Found,
-                                                           const Target &Device);
+std::variant<MatrixProduct, std::string>
+findMatrixProduct(const Kernel &K, const Contraction &Found, const Target &Device);
 
 /// `Share` is the part of the tile that one subgroup computes.
-std::optional<Candidate> tileInMatrices(const Kernel *K, Contraction &Found, const MatrixProduct &Product,
+std::optional<Candidate> tileInMatrices(const Kernel *K, Contraction &Found,
+                                        const MatrixProduct &Product,
                                         std::array<uint32_t, 2> Extents, uint32_t Depth,
-                                        std::array<uint32_t, 2> Share, bool IsWide, PassContext &Context);
+                                        std::array<uint32_t, 2> Share, bool IsWide,
+                                        PassContext &Context);
 
 } // namespace vyre
 

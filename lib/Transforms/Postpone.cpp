@@ -57,9 +57,9 @@ Obstacle Postponer::findObstacle() const {
   Obstacle Found;
   forEachPiece(Body, [&](const Stmt *S, Phase When) {
     Footprint &Side = When == Phase::Late ? Late : Early;
-    const Stmt *Alone = When == Phase::Both
-                            ? B.withChildren(S, S->operands(), SmallVector<Block>(S->blocks().size()))
-                            : S;
+    const Stmt *Alone = When == Phase::Both ? B.withChildren(S, S->operands(),
+                                                             SmallVector<Block>(S->blocks().size()))
+                                            : S;
     forEachAccess(Alone, [&](const MemoryAccess &Use) {
       Side.Touched.insert(Use.Place.Target);
       if (Use.How != MemoryAccess::Kind::Load)
@@ -96,7 +96,8 @@ const Variable *Postponer::save(StringRef Name, const Expr *Current) {
 Block Postponer::withSavedValues(const Stmt *S) {
   llvm::SmallSetVector<const Variable *, 4> Read;
   forEachExpr(Block(S), [&](const Expr *E) {
-    if (const Variable *Named = asVariable(E); Named && !Named->isHostValue() && !Waiting.contains(Named))
+    if (const Variable *Named = asVariable(E);
+        Named && !Named->isHostValue() && !Waiting.contains(Named))
       Read.insert(Named);
   });
   Rewriter Later(B);

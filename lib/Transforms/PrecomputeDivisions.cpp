@@ -38,11 +38,12 @@ public:
       return rewriteOperands(E);
     const Formula Dividend = Formula(B, rewriteExpr(E->operand(0))).named("dividend");
     const Formula High = Dividend.apply(Op::MulHigh, By->Multiplier).named("high");
-    
+
     const Formula Quotient = (High + ((Dividend - High) >> By->FirstShift)) >> By->SecondShift;
     if (asOp(E, Op::Div))
       return Quotient | By->ZeroMask;
-    return (Dividend - Quotient * Known.spell(By->Form, Type::U32, B)) & (By->ZeroMask ^ UINT32_MAX);
+    return (Dividend - Quotient * Known.spell(By->Form, Type::U32, B)) &
+           (By->ZeroMask ^ UINT32_MAX);
   }
 
   KernelEditor Editor;
@@ -53,29 +54,34 @@ private:
     for (const Reciprocal &Each : Reciprocals)
       if (Each.Form == Form)
         return Each;
-    const bool IsKnownAtLaunch = Form.isValid() && !Form.asConstant() && llvm::all_of(Form.terms(), [&](const Polynomial::Term &Summand) {
-      return Summand.Coefficient > 0 && llvm::all_of(Summand.atoms(), [&](Atom Factor) {
-        const Expr *OnHost = Known.hostValueOf(Factor, B);
-        return OnHost && OnHost->type() == Type::U32;
-      });
-    });
-    if (!IsKnownAtLaunch || Reciprocals.size() == MaxDivisors || Form.terms().size() > 2 || Form.terms()[0].atoms().size() > 2)
+    const bool IsKnownAtLaunch =
+        Form.isValid() && !Form.asConstant() &&
+        llvm::all_of(Form.terms(), [&](const Polynomial::Term &Summand) {
+          return Summand.Coefficient > 0 && llvm::all_of(Summand.atoms(), [&](Atom Factor) {
+                   const Expr *OnHost = Known.hostValueOf(Factor, B);
+                   return OnHost && OnHost->type() == Type::U32;
+                 });
+        });
+    if (!IsKnownAtLaunch || Reciprocals.size() == MaxDivisors || Form.terms().size() > 2 ||
+        Form.terms()[0].atoms().size() > 2)
       return std::nullopt;
 
-    Diags.remark(Division->loc(), "precompute-divisions: the host turns this divisor into a multiplier");
+    Diags.remark(Division->loc(),
+                 "precompute-divisions: the host turns this divisor into a multiplier");
     const auto Derive = [&](StringRef Name, Formula OnHost) {
       return Formula(B, Editor.derive(Name, OnHost.as(Type::U32)));
     };
     const Formula Spelt(B, Known.spell(Form, Type::U32, B));
     // The host does not wrap by itself.
-    const Formula Wrapped = isa<OpExpr>(static_cast<const Expr *>(Spelt)) ? Spelt & UINT32_MAX : Spelt;
+    const Formula Wrapped =
+        isa<OpExpr>(static_cast<const Expr *>(Spelt)) ? Spelt & UINT32_MAX : Spelt;
     const Formula Divisor = Wrapped.atLeast(1);
     const Formula Bits = Formula::of(B, 32) - B.op(Op::Clz, {Divisor - 1});
     const Formula Multiplier = (((Formula::of(B, 1) << Bits) - Divisor) << 32) / Divisor + 1;
-    return Reciprocals.emplace_back(Reciprocal{Form, Derive("multiplier", Multiplier),
-                                               Derive("first_shift", Bits.atMost(1)),
-                                               Derive("second_shift", Bits.atLeast(1) - 1),
-                                               Derive("zero_mask", Wrapped.equals(0).select(UINT32_MAX, 0))});
+    return Reciprocals.emplace_back(
+        Reciprocal{Form, Derive("multiplier", Multiplier), Derive("first_shift", Bits.atMost(1)),
+                   Derive("second_shift", Bits.atLeast(1) - 1),
+                   Derive("zero_mask", Wrapped.equals(0).select(UINT32_MAX, 0))});
   }
 
   Diagnostics &Diags;

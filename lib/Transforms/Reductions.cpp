@@ -54,7 +54,9 @@ static std::optional<Selection> matchSelection(const Stmt *S) {
     return std::nullopt;
   for (const size_t Side : {0, 1}) {
     const Variable *Best = asVariable(Test->operand(Side));
-    const auto AssignsBest = [&](const Stmt *Inner) { return cast<AssignStmt>(Inner)->variable() == Best; };
+    const auto AssignsBest = [&](const Stmt *Inner) {
+      return cast<AssignStmt>(Inner)->variable() == Best;
+    };
     const auto *Taking = llvm::find_if(Branch->thenBody(), AssignsBest);
     if (llvm::count_if(Branch->thenBody(), AssignsBest) != 1 ||
         !isSameTree((*Taking)->operand(0), Test->operand(1 - Side)))
@@ -94,9 +96,11 @@ static llvm::MapVector<const Variable *, Carried> findCarried(Block Body) {
 LoopReductions::LoopReductions(const ForStmt *Loop, bool FastMath) {
   auto Remaining = findCarried(Loop->body());
   // The winning pass is run again, from the `let`s of the body alone.
-  const bool CanRunAgain = !Loop->has(Effect::WritesMemory) && llvm::none_of(Loop->body(), [](const Stmt *S) {
-    return isa<DeclareStmt>(S) || (isa<LetStmt>(S) && cast<LetStmt>(S)->variable()->Role == VariableKind::Var);
-  });
+  const bool CanRunAgain =
+      !Loop->has(Effect::WritesMemory) && llvm::none_of(Loop->body(), [](const Stmt *S) {
+        return isa<DeclareStmt>(S) ||
+               (isa<LetStmt>(S) && cast<LetStmt>(S)->variable()->Role == VariableKind::Var);
+      });
   for (const Stmt *S : Loop->body()) {
     const std::optional<Selection> Found = CanRunAgain ? matchSelection(S) : std::nullopt;
     const auto IsOnlyHere = [&](const Stmt *Inner) {
@@ -122,7 +126,8 @@ LoopReductions::LoopReductions(const ForStmt *Loop, bool FastMath) {
     if (!IsReduction || !Combine || Reads != Uses.Reads)
       Against = compose("each pass needs the '{}' of the pass before", Total->Name);
     else if (Total->Ty.isFloat() && !FastMath && Combine != Op::Min && Combine != Op::Max)
-      Against = compose("that would change how '{}' is rounded; allow it with '@fast_math'", Total->Name);
+      Against =
+          compose("that would change how '{}' is rounded; allow it with '@fast_math'", Total->Name);
     else
       Accumulators.push_back({Total, *Combine});
   }

@@ -46,7 +46,8 @@ private:
     for (uint32_t Y = 0; Y < Cells[1]; ++Y)
       for (uint32_t X = 0; X < Cells[0]; ++X) {
         Cloner &Cell = Copies.emplace_back(B);
-        for (auto [Named, Given] : llvm::zip(Found.Open.Ids, idsAt(positionOf(0, X), positionOf(1, Y))))
+        for (auto [Named, Given] :
+             llvm::zip(Found.Open.Ids, idsAt(positionOf(0, X), positionOf(1, Y))))
           Cell.substitute(Named, B.once(Named->Name, Given));
         Cell.rewriteStmts(Found.Before);
       }
@@ -61,7 +62,8 @@ private:
   void appendCommit(const Run &Fetched, Formula Half) override {
     const ContractionOperand &Operand = Found.Operands[Fetched.Operand];
     const Buffer *Slice = Slices[Fetched.Operand];
-    const Formula First = ((Half * Size.Depth + Fetched.Pass) * pitchOf(Operand) + Fetched.Own).named("first");
+    const Formula First =
+        ((Half * Size.Depth + Fetched.Pass) * pitchOf(Operand) + Fetched.Own).named("first");
     ExprList Lanes;
     for (const Variable *Value : Fetched.Values)
       Lanes.push_back(B.ref(Value));
@@ -73,10 +75,12 @@ private:
   }
 
   void appendSlice(Formula Half, const Expr *Passes) override {
-    const Formula First = Passes ? Formula(B, AllPasses) - Passes : Formula(B, CurrentSlice) * Size.Depth;
-    appendLoop("pass", Formula::of(B, 0), Passes ? Passes : B.u32(Size.Depth), 1, B,
-               [&](Formula Pass) { appendPass(Half * Size.Depth + Pass, First + Pass); },
-               /*Unroll=*/!Passes);
+    const Formula First =
+        Passes ? Formula(B, AllPasses) - Passes : Formula(B, CurrentSlice) * Size.Depth;
+    appendLoop(
+        "pass", Formula::of(B, 0), Passes ? Passes : B.u32(Size.Depth), 1, B,
+        [&](Formula Pass) { appendPass(Half * Size.Depth + Pass, First + Pass); },
+        /*Unroll=*/!Passes);
   }
 
   void appendPass(Formula Line, Formula Pass) {
@@ -84,16 +88,20 @@ private:
     for (auto [Operand, Slice] : llvm::zip(Found.Operands, Slices)) {
       ExprList &OfCells = Values.emplace_back();
       for (uint32_t Cell = 0; Cell < Cells[Operand.Axis]; Cell += VectorLanes) {
-        const Formula Index = Line * (pitchOf(Operand) / VectorLanes) + vectorOf(Operand.Axis, Cell);
-        const Expr *Vector = B.once(Operand.Named->Name, B.load(Access::unchecked(Slice, VectorLanes), {Index}));
+        const Formula Index =
+            Line * (pitchOf(Operand) / VectorLanes) + vectorOf(Operand.Axis, Cell);
+        const Expr *Vector =
+            B.once(Operand.Named->Name, B.load(Access::unchecked(Slice, VectorLanes), {Index}));
         for (unsigned Lane = 0; Lane < VectorLanes; ++Lane)
           OfCells.push_back(B.once(Operand.Named->Name, B.lane(Vector, Lane)));
       }
     }
-    const Expr *Counter = B.once(Found.Loop->counter()->Name, Copies[0].rewriteExpr(Found.counterAt(Pass)));
+    const Expr *Counter =
+        B.once(Found.Loop->counter()->Name, Copies[0].rewriteExpr(Found.counterAt(Pass)));
     for (auto [Index, Cell] : llvm::enumerate(Copies)) {
       for (auto [Operand, OfCells] : llvm::zip(Found.Operands, Values))
-        Cell.substitute(Operand.Named, OfCells[Operand.Axis == 0 ? Index % Cells[0] : Index / Cells[0]]);
+        Cell.substitute(Operand.Named,
+                        OfCells[Operand.Axis == 0 ? Index % Cells[0] : Index / Cells[0]]);
       Cell.substitute(Found.Loop->counter(), Counter);
       Cell.rewriteStmts(Found.Step);
     }
@@ -103,9 +111,10 @@ private:
     for (uint32_t Y = 0; Y < Cells[1]; ++Y) {
       SmallVector<Pack> Row;
       for (uint32_t X = 0; X < Cells[0]; X += VectorLanes)
-        Row.push_back(finishPack(positionOf(0, X), positionOf(1, Y), [&](unsigned Lane, size_t Carried, const Expr *) {
-          return Copies[Y * Cells[0] + X + Lane].rewriteExpr(B.ref(Found.Carried[Carried]));
-        }));
+        Row.push_back(finishPack(
+            positionOf(0, X), positionOf(1, Y), [&](unsigned Lane, size_t Carried, const Expr *) {
+              return Copies[Y * Cells[0] + X + Lane].rewriteExpr(B.ref(Found.Carried[Carried]));
+            }));
       appendPacks(Row);
     }
   }
@@ -121,10 +130,11 @@ private:
 
 std::optional<Candidate> tileInRegisters(const Kernel *K, Contraction &Found,
                                          std::array<uint32_t, 2> Extents, uint32_t Depth,
-                                         std::array<uint32_t, 2> Cells, bool IsWide, PassContext &Context) {
+                                         std::array<uint32_t, 2> Cells, bool IsWide,
+                                         PassContext &Context) {
   if (Cells[0] > Extents[0] || Cells[1] > Extents[1])
- return std::nullopt;
- const TileSize Size{Extents, Depth, Extents[0] / Cells[0] * (Extents[1] / Cells[1])};
+    return std::nullopt;
+  const TileSize Size{Extents, Depth, Extents[0] / Cells[0] * (Extents[1] / Cells[1])};
   return RegisterTile(K, Found, Size, Cells, IsWide, Context).run();
 }
 

@@ -1,5 +1,5 @@
-// Tiles a contraction with ordinary arithmetic. Each invocation keeps a block of cells in registers,
-// and runs each cell's passes in their order, so the results keep every bit.
+// Tiles a contraction with ordinary arithmetic. Each invocation keeps a block of cells in
+// registers, and runs each cell's passes in their order, so the results keep every bit.
 
 #ifndef VYRE_LIB_TRANSFORMS_REGISTERTILE_H
 #define VYRE_LIB_TRANSFORMS_REGISTERTILE_H
@@ -11,7 +11,8 @@ namespace vyre {
 /// `Cells` is the block of one invocation along x and y. Its extents are multiples of four.
 std::optional<Candidate> tileInRegisters(const Kernel *K, Contraction &Found,
                                          std::array<uint32_t, 2> Extents, uint32_t Depth,
-                                         std::array<uint32_t, 2> Cells, bool IsWide, PassContext &Context);
+                                         std::array<uint32_t, 2> Cells, bool IsWide,
+                                         PassContext &Context);
 
 } // namespace vyre
 

@@ -13,7 +13,8 @@ namespace {
 
 class CheckRemover : public RangeFolder {
 public:
-  CheckRemover(const Kernel &K, PassContext &Context) : RangeFolder(K, nullptr, Context.B), Diags(Context.Diags) {}
+  CheckRemover(const Kernel &K, PassContext &Context)
+      : RangeFolder(K, nullptr, Context.B), Diags(Context.Diags) {}
 
   const Expr *rewriteExpr(const Expr *E) override {
     if (const std::optional<MemoryAccess> Found = accessOf(E))
@@ -47,7 +48,6 @@ private:
     return Place;
   }
 
-  
   Diagnostics &Diags;
 };
 

@@ -43,8 +43,9 @@ using CounterKey = std::pair<const Buffer *, uint64_t>;
 /// The element, if the expression is an atomic add on one that is named by a constant.
 std::optional<CounterKey> counterOf(const Expr *E) {
   const auto *Atomic = dyn_cast<AtomicExpr>(E);
-  if (!Atomic || Atomic->op() != AtomicOp::Add || !E->type().isInteger() || E->type().bits() != 32 ||
-      !Atomic->access().Target->isResult() || Atomic->indices().size() != 1)
+  if (!Atomic || Atomic->op() != AtomicOp::Add || !E->type().isInteger() ||
+      E->type().bits() != 32 || !Atomic->access().Target->isResult() ||
+      Atomic->indices().size() != 1)
     return std::nullopt;
   const Int128 Index = asInteger(Atomic->indices()[0]).value_or(-1);
   return Type(Type::U32).holds(Index) ? std::optional(CounterKey(Atomic->access().Target, Index))
@@ -109,10 +110,12 @@ private:
       return "the kernel may leave early, or orders its accesses";
     Obstacle Found;
     forEachAccess(Body, [&](const MemoryAccess &Use) {
-      const bool IsSite = llvm::any_of(Sites, [&](const LetStmt *S) { return S->value() == Use.Site; });
+      const bool IsSite =
+          llvm::any_of(Sites, [&](const LetStmt *S) { return S->value() == Use.Site; });
       for (const auto &[Key, Each] : Counters)
         if (!IsSite && Key.first == Use.Place.Target &&
-            (Use.Indices.size() != 1 || asInteger(Use.Indices[0]).value_or(Key.second) == Key.second))
+            (Use.Indices.size() != 1 ||
+             asInteger(Use.Indices[0]).value_or(Key.second) == Key.second))
           Found = compose("'{}' is also used in another way", Key.first->Name);
     });
     return Found;
@@ -136,9 +139,10 @@ private:
   const Expr *appendClaim(const Expr *Atomic) {
     const CounterKey Key = *counterOf(Atomic);
     const Expr *Amount = Atomic->operand(1);
-    const Claim Made{asInteger(Amount),
-                     B.variable("wanted", asInteger(Amount) ? Type::Bool : Type::U32, VariableKind::Var),
-                     B.variable("offset", Type::U32, VariableKind::Let)};
+    const Claim Made{
+        asInteger(Amount),
+        B.variable("wanted", asInteger(Amount) ? Type::Bool : Type::U32, VariableKind::Var),
+        B.variable("offset", Type::U32, VariableKind::Let)};
     B.assign(Made.Wanted, Made.Amount ? B.boolean(true) : Formula(B, Amount).as(Type::U32));
     Counter &Shared = Counters.find(Key)->second;
     Shared.Claims.push_back(Made);
@@ -151,14 +155,16 @@ private:
   std::pair<Formula, Formula> scan(const Claim &Made) {
     const Formula Wanted(B, Made.Wanted);
     if (Subgroup == 0)
-      return {Formula::of(B, 0), Made.Amount ? Wanted.select(B.constant(Type::U32, *Made.Amount), 0) : Wanted};
+      return {Formula::of(B, 0),
+              Made.Amount ? Wanted.select(B.constant(Type::U32, *Made.Amount), 0) : Wanted};
     if (!Made.Amount)
       return {{B, B.op(Op::SubgroupExclusiveAdd, {Wanted})}, {B, B.op(Op::SubgroupAdd, {Wanted})}};
     const Type Mask = Subgroup > 32 ? Type::U64 : Type::U32;
     const Formula Lanes = Formula(B, B.op(Op::SubgroupBallot, {Wanted})).as(Mask).named("lanes");
     const Formula Earlier = (Formula(B, B.constant(Mask, 1)) << B.builtin(Builtin::LaneId)) - 1;
     const auto Count = [&](Formula Bits) {
-      return Formula(B, B.op(Op::Popcount, {Bits})).as(Type::U32) * B.constant(Type::U32, *Made.Amount);
+      return Formula(B, B.op(Op::Popcount, {Bits})).as(Type::U32) *
+             B.constant(Type::U32, *Made.Amount);
     };
     return {Count(Lanes & Earlier), Count(Lanes)};
   }
@@ -185,14 +191,15 @@ private:
   void appendReservation() {
     SmallVector<Formula> Taken;
     for (auto &[Key, Each] : Counters) {
-B.at(Each.Model->loc());
- Taken.push_back(appendOffsets(Each));
-}
+      B.at(Each.Model->loc());
+      Taken.push_back(appendOffsets(Each));
+    }
     B.barrier();
     B.ifThen(Formula(B, flatLocalId(*Editor.Workgroup, B)).equals(0), [&] {
       for (const auto &[Key, Each] : Counters) {
         const Formula Total(B, B.load({Each.Reserved}, B.u32(0)));
-        const Expr *Old = B.withOperands(Each.Model, {Each.Model->operand(0), Total.as(Each.Model->type())});
+        const Expr *Old =
+            B.withOperands(Each.Model, {Each.Model->operand(0), Total.as(Each.Model->type())});
         B.store({Each.Reserved}, B.u32(1), Formula(B, Old).as(Type::U32));
       }
     });

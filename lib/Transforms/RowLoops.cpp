@@ -22,12 +22,13 @@ RowLoops::RowLoops(const Kernel &K, OpenKernel &Open, Builder &B) : Open(Open) {
   }
   if (!Shared.empty()) {
     findLength(B);
- checkOtherStatements();
+    checkOtherStatements();
     checkWrittenBuffers();
   }
 }
 
-/// A buffer that is contiguous along the loop and not along the grid, unless another is the reverse.
+/// A buffer that is contiguous along the loop and not along the grid, unless another is the
+/// reverse.
 const Buffer *RowLoops::findRow(const ForStmt *Loop) {
   if (asInteger(Loop->step()) != 1 || Loop->counter()->Ty.bits() != 32)
     return nullptr;
@@ -54,7 +55,8 @@ void RowLoops::findLength(Builder &B) {
   Forms &Known = Open.Known;
   const Polynomial End = Known.of(Shared.front().first->operand(1));
   for (const auto &[Loop, Reductions] : Shared)
-    if (asInteger(Loop->operand(0)) != 0 || Loop->operand(1)->type() != Type::U32 || Known.of(Loop->operand(1)) != End)
+    if (asInteger(Loop->operand(0)) != 0 || Loop->operand(1)->type() != Type::U32 ||
+        Known.of(Loop->operand(1)) != End)
       return;
   if (End.asConstant())
     Length = B.constant(Type::U32, *End.asConstant());
@@ -69,7 +71,8 @@ void RowLoops::checkOtherStatements() {
       break;
     if (isa<DeclareStmt>(S))
       Against = "the kernel has 'local' memory";
-    if (!Shared.contains(S) && isForOneMember(S) && (isa<LetStmt>(S) || S->has(Effect::AssignsVariable)))
+    if (!Shared.contains(S) && isForOneMember(S) &&
+        (isa<LetStmt>(S) || S->has(Effect::AssignsVariable)))
       Against = "a statement before it both writes memory and sets a variable";
   }
 }

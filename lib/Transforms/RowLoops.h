@@ -19,7 +19,7 @@ public:
   /// A buffer that the first of them runs through.
   const Buffer *Streamed = nullptr;
   /// The number of passes, if all of them count from 0 to one size or constant. Else null.
- const Expr *Length = nullptr;
+  const Expr *Length = nullptr;
   Obstacle Against;
   /// The first loop along a row, or the one that the obstacle is about. Null if there is none.
   const Stmt *Subject = nullptr;
@@ -31,7 +31,7 @@ public:
 private:
   const Buffer *findRow(const ForStmt *Loop);
   void findLength(Builder &B);
- void checkOtherStatements();
+  void checkOtherStatements();
   void checkWrittenBuffers();
 
   OpenKernel &Open;

@@ -1,16 +1,17 @@
-// Gives each row to a team of invocations, from one to a workgroup according to its length. The team
-// shares out each loop along the row and combines its reductions; one member does the other writes.
-//   before: grid(rows) { var s = 0; for j in 0..cols { s += x[global_id.x, j]; } y[global_id.x] = s; }
-//   after:  workgroup(256) { var s = 0; var part = 0;
+// Gives each row to a team of invocations, from one to a workgroup according to its length. The
+// team shares out each loop along the row and combines its reductions; one member does the other
+// writes.
+//   before: grid(rows) { var s = 0; for j in 0..cols { s += x[global_id.x, j]; } y[global_id.x] =
+//   s; } after:  workgroup(256) { var s = 0; var part = 0;
 //             for j in member..cols step team { part += x[row, j]; }
 //             s += ... `part` combined over the team ...;
 //             if member == 0 { y[row] = s; } }
 
 #include "Bundle.h"
 #include "Canonicalize.h"
-#include "VariantList.h"
 #include "RowLoops.h"
 #include "Teams.h"
+#include "VariantList.h"
 
 #include "vyre/IR/Rewriter.h"
 #include "vyre/Plan/ElementCount.h"
@@ -35,7 +36,8 @@ public:
   }
 
   void rewriteStmt(const Stmt *S) override {
-    const auto *Found = llvm::find_if(Loop.Selections, [&](const Selection &Each) { return Each.Site == S; });
+    const auto *Found =
+        llvm::find_if(Loop.Selections, [&](const Selection &Each) { return Each.Site == S; });
     if (Found == Loop.Selections.end())
       return Cloner::rewriteStmt(S);
     B.ifThen(rewriteExpr(S->operand(0)), [&] {
@@ -62,7 +64,10 @@ private:
 
 class RowSharer : public Rewriter {
 public:
-  RowSharer(const Kernel *K, OpenKernel &Open, const RowLoops &Rows, unsigned Lanes, bool HoldsRow, PassContext &Context) : Rewriter(Context.B), K(K), Open(Open), Rows(Rows), Lanes(Lanes), HoldsRow(HoldsRow), Share(Context.choose(Choice::RowShare, 32)), Context(Context),
+  RowSharer(const Kernel *K, OpenKernel &Open, const RowLoops &Rows, unsigned Lanes, bool HoldsRow,
+            PassContext &Context)
+      : Rewriter(Context.B), K(K), Open(Open), Rows(Rows), Lanes(Lanes), HoldsRow(HoldsRow),
+        Share(Context.choose(Choice::RowShare, 32)), Context(Context),
         Invocations(chooseInvocations(HoldsRow ? 256 : 128, Context)), Editor(K, B), Needs(B) {}
 
   std::optional<Candidate> run() {
@@ -70,14 +75,15 @@ public:
       if (Lanes > 1 && !Needs.require(lengthFormOf(cast<ForStmt>(Loop)), Open.Known))
         return std::nullopt;
     if (HoldsRow && (Share < Lanes || Share > 64))
- return std::nullopt;
- Editor.Workgroup = {Invocations, 1, 1};
+      return std::nullopt;
+    Editor.Workgroup = {Invocations, 1, 1};
     const Block Body = canonicalize(B.block([&] { appendBody(); }), B);
     if (sharedBytesOf(Body) > Context.Device.MaxSharedBytes ||
         (Lanes > 1 && !Bundles.movesOnlyVectors()))
       return std::nullopt;
-    const Formula Fits = HoldsRow ? Formula(B, Rows.Length) <= Invocations * Share : Formula::truth(B, true);
- return Candidate{Needs.condition() & Fits, Editor.finish(Body)};
+    const Formula Fits =
+        HoldsRow ? Formula(B, Rows.Length) <= Invocations * Share : Formula::truth(B, true);
+    return Candidate{Needs.condition() & Fits, Editor.finish(Body)};
   }
 
 private:
@@ -92,10 +98,11 @@ private:
     for (const Expr *Extent : K->Grid)
       Count = Count * Extent;
     Count = Count.atLeast(1);
-    const Formula Length = Rows.Length ? Formula(B, Rows.Length) : Formula(B, lengthOf(Rows.Streamed, B)) / Count;
-const Formula Filling = Formula::of(B, invocationsToFill(Context)) / Count;
-    const Formula Wanted(B, Editor.derive("members", Length.dividedRoundingUp(Share)
-                                                         .atLeast((Length / Lanes).atMost(Filling))));
+    const Formula Length =
+        Rows.Length ? Formula(B, Rows.Length) : Formula(B, lengthOf(Rows.Streamed, B)) / Count;
+    const Formula Filling = Formula::of(B, invocationsToFill(Context)) / Count;
+    const Formula Wanted(B, Editor.derive("members", Length.dividedRoundingUp(Share).atLeast(
+                                                         (Length / Lanes).atMost(Filling))));
     Formula Log = Formula::of(B, 0);
     for (uint32_t Size = 1; Size < Invocations; Size *= 2)
       Log = (Wanted > Size).select(std::countr_zero(Size) + 1, Log);
@@ -107,10 +114,12 @@ const Formula Filling = Formula::of(B, invocationsToFill(Context)) / Count;
     const Formula Log = chooseTeam();
     Team = Editor.derive("team", Formula::of(B, 1) << Log);
     const Formula PerGroup(B, Editor.derive("rows_per_group", Formula::of(B, Invocations) >> Log));
-    Editor.Grid[0] = invocationsIn(
-        Editor.derive("groups", Formula(B, K->Grid[0]).dividedRoundingUp(PerGroup)), Invocations, B);
+    Editor.Grid[0] =
+        invocationsIn(Editor.derive("groups", Formula(B, K->Grid[0]).dividedRoundingUp(PerGroup)),
+                      Invocations, B);
 
-    const Formula Row = (Formula(B, Builtin::GroupId) * PerGroup + (Workgroup->thread() >> Log)).named("row");
+    const Formula Row =
+        (Formula(B, Builtin::GroupId) * PerGroup + (Workgroup->thread() >> Log)).named("row");
     Member = (Workgroup->thread() & (Formula(B, Team) - 1)).named("member");
     HasRow = (Row < K->Grid[0]).named("has_row");
     const Formula IsLeader = Formula(B, HasRow) & Formula(B, Member).equals(0);
@@ -156,18 +165,22 @@ const Formula Filling = Formula::of(B, invocationsToFill(Context)) / Count;
       Ranks.push_back(B.var("rank", B.u32(0)));
     }
     const Block Body = rewrite(Loop->body());
-    const LoopReductions Rewritten(cast<ForStmt>(B.withChildren(Loop, Loop->operands(), Body)), true);
+    const LoopReductions Rewritten(cast<ForStmt>(B.withChildren(Loop, Loop->operands(), Body)),
+                                   true);
     appendPasses(Length, summarize(Body), [&](Formula Pass) {
-        PassCloner Copy(B, Rewritten, Parts, Ranks, Pass);
-        Copy.substitute(Loop->counter(), B.once(Loop->counter()->Name, CounterAt(Pass)));
-        Copy.rewriteStmts(Body);
-      });
+      PassCloner Copy(B, Rewritten, Parts, Ranks, Pass);
+      Copy.substitute(Loop->counter(), B.once(Loop->counter()->Name, CounterAt(Pass)));
+      Copy.rewriteStmts(Body);
+    });
 
     const Formula Size(B.at(Loop->loc()), Team);
     for (auto [Each, Part] : llvm::zip(Reductions.Accumulators, Parts))
-      B.assign(Each.Total, B.op(Each.Combine, B.ref(Each.Total), Workgroup->combine(Each.Combine, B.ref(Part), Size)));
-    for (auto [Each, Part, Rank] : llvm::zip(Rewritten.Selections, ArrayRef(Parts).take_back(Ranks.size()), Ranks)) {
-      const Formula IsBest = Formula(B, Part).equals(Workgroup->combine(Each.Combine, B.ref(Part), Size));
+      B.assign(Each.Total, B.op(Each.Combine, B.ref(Each.Total),
+                                Workgroup->combine(Each.Combine, B.ref(Part), Size)));
+    for (auto [Each, Part, Rank] :
+         llvm::zip(Rewritten.Selections, ArrayRef(Parts).take_back(Ranks.size()), Ranks)) {
+      const Formula IsBest =
+          Formula(B, Part).equals(Workgroup->combine(Each.Combine, B.ref(Part), Size));
       const Formula Winner(B, Workgroup->combine(Op::Max, IsBest.select(B.ref(Rank), 0), Size));
       SmallVector<const Stmt *> Again(llvm::make_filter_range(Body, llvm::IsaPred<LetStmt>));
       Again.push_back(Each.Site);
@@ -185,9 +198,10 @@ const Formula Filling = Formula::of(B, invocationsToFill(Context)) / Count;
     for (auto [Index, Guard] : llvm::enumerate(Exists)) {
       const Formula Start = (First + Formula(B, Team) * Index) * Lanes;
       Packs.push_back({B.block([&] {
-        for (unsigned Lane = 0; Lane < Lanes; ++Lane)
-          AppendPass(Start + Lane);
-      }), Guard});
+                         for (unsigned Lane = 0; Lane < Lanes; ++Lane)
+                           AppendPass(Start + Lane);
+                       }),
+                       Guard});
     }
     appendBundle(Packs, Bundles, B);
   }
@@ -199,12 +213,16 @@ const Formula Filling = Formula::of(B, invocationsToFill(Context)) / Count;
       if (!Bundles.Kept)
         Bundles.Kept.emplace();
       while (Guards.size() < Share / Lanes)
-        Guards.push_back((Formula(B, HasRow) & (Size * Guards.size() + Member < Packs)).named("exists"));
+        Guards.push_back(
+            (Formula(B, HasRow) & (Size * Guards.size() + Member < Packs)).named("exists"));
       return appendPacks({B, Member}, Guards, AppendPass);
     }
     // A light body needs more loads under way to keep memory busy.
-    const uint32_t Proposed = (Lanes > 1 ? 4 : 8) / (Facts.Size > 200 ? 4 : Rows.Shared.size() > 1 ? 2 : 1);
-    const uint32_t Count = Facts.has(Effect::Loops) || Facts.Size > 1000 ? 1 : Context.choose(Choice::Packs, Proposed);
+    const uint32_t Proposed = (Lanes > 1 ? 4 : 8) / (Facts.Size > 200         ? 4
+                                                     : Rows.Shared.size() > 1 ? 2
+                                                                              : 1);
+    const uint32_t Count =
+        Facts.has(Effect::Loops) || Facts.Size > 1000 ? 1 : Context.choose(Choice::Packs, Proposed);
     B.ifThen(HasRow, [&] {
       appendLoop("pack", {B, Member}, Packs, Size * Count, B, [&](Formula First) {
         ExprList Exists = {nullptr};
@@ -221,16 +239,16 @@ const Formula Filling = Formula::of(B, invocationsToFill(Context)) / Count;
   unsigned Lanes;
   /// Whether the team takes each row in one go, and keeps it in registers from loop to loop.
   bool HoldsRow;
- /// The elements for each member.
- uint32_t Share;
+  /// The elements for each member.
+  uint32_t Share;
   PassContext &Context;
   uint32_t Invocations;
   KernelEditor Editor;
   Alignment Needs;
   Forms Known;
   BundleContext Bundles = {Known, Editor, Lanes > 1 ? &Needs : nullptr};
- /// With HoldsRow, whether each of the packs of a member exists.
- ExprList Guards;
+  /// With HoldsRow, whether each of the packs of a member exists.
+  ExprList Guards;
   std::optional<Teams> Workgroup;
   const Expr *Team = nullptr;
   const Expr *Member = nullptr;
@@ -248,17 +266,22 @@ Variants shareRows(const Kernel *K, PassContext &Context) {
   if (!Rows.Subject)
     return Result.finish();
   if (const Obstacle Against = Rows.Against ? Rows.Against : findSlowWorkgroups(Context)) {
-    Context.Diags.remark(Rows.Subject->loc(), "share-rows: this loop is not shared out, because {}", *Against);
+    Context.Diags.remark(Rows.Subject->loc(), "share-rows: this loop is not shared out, because {}",
+                         *Against);
     return Result.finish();
   }
   // Registers pay where a row is walked again, on a device that is known to have many.
-  const bool MayHoldRow = Rows.Length && Rows.Shared.size() > 1 && summarize(Open.Body).Size < 300 && !Context.Device.isPortable();
+  const bool MayHoldRow = Rows.Length && Rows.Shared.size() > 1 &&
+                          summarize(Open.Body).Size < 300 && !Context.Device.isPortable();
   for (const bool HoldsRow : {true, false})
     for (const unsigned Lanes : {VectorLanes, 1U})
       if (MayHoldRow || !HoldsRow)
-        Result.offer(compose("{}{}", HoldsRow ? "held" : "teams", Lanes > 1 ? "_wide" : ""), Rows.Subject->loc(),
-                 compose("share-rows: a team shares this loop out{}{}", Lanes > 1 ? ", as vectors" : "", HoldsRow ? ", and holds the row in registers" : ""),
-                 [&] { return RowSharer(K, Open, Rows, Lanes, HoldsRow, Context).run(); });
+        Result.offer(compose("{}{}", HoldsRow ? "held" : "teams", Lanes > 1 ? "_wide" : ""),
+                     Rows.Subject->loc(),
+                     compose("share-rows: a team shares this loop out{}{}",
+                             Lanes > 1 ? ", as vectors" : "",
+                             HoldsRow ? ", and holds the row in registers" : ""),
+                     [&] { return RowSharer(K, Open, Rows, Lanes, HoldsRow, Context).run(); });
   return Result.finish();
 }
 

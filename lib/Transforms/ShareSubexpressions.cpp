@@ -1,5 +1,6 @@
 // Computes each value once. Only what has no effects and reads nothing that changes is shared.
-//   before: y[i * w + x] = a[i * w + x];        after: let common = i * w + x; y[common] = a[common];
+//   before: y[i * w + x] = a[i * w + x];        after: let common = i * w + x; y[common] =
+//   a[common];
 
 #include "Canonicalize.h"
 
@@ -8,9 +9,9 @@
 #include "vyre/Transforms/Passes.h"
 
 #include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/Hashing.h"
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/ADT/DenseSet.h"
 
 namespace vyre {
 namespace {
@@ -19,14 +20,17 @@ namespace {
 struct SameComputation : llvm::DenseMapInfo<const Expr *> {
   static unsigned getHashValue(const Expr *E) {
     const auto *Operation = dyn_cast<OpExpr>(E);
-    llvm::hash_code Hash = llvm::hash_combine(E->kind(), declOf(E), Operation ? Operation->op() : Op(),
-                                              asLiteral(E).value_or(Value()).bits());
+    llvm::hash_code Hash =
+        llvm::hash_combine(E->kind(), declOf(E), Operation ? Operation->op() : Op(),
+                           asLiteral(E).value_or(Value()).bits());
     for (const Expr *Operand : E->operands())
       Hash = llvm::hash_combine(Hash, getHashValue(Operand));
     return Hash;
   }
   static bool isEqual(const Expr *Left, const Expr *Right) {
-    const auto IsMarker = [](const Expr *E) { return E == getEmptyKey() || E == getTombstoneKey(); };
+    const auto IsMarker = [](const Expr *E) {
+      return E == getEmptyKey() || E == getTombstoneKey();
+    };
     return Left == Right || (!IsMarker(Left) && !IsMarker(Right) && isSameTree(Left, Right));
   }
 };
@@ -44,7 +48,8 @@ public:
 
   const Expr *rewriteExpr(const Expr *E) override {
     // What runs only sometimes, or on each pass of a `while`, stays where it is.
-    if (const auto *Lazy = dyn_cast<OpExpr>(E); Lazy && Lazy->info().Traits == OpTraits::ShortCircuit)
+    if (const auto *Lazy = dyn_cast<OpExpr>(E);
+        Lazy && Lazy->info().Traits == OpTraits::ShortCircuit)
       return renamed(E);
     if (IsRenaming)
       return rewriteOperands(E);
@@ -55,7 +60,7 @@ public:
     const auto [Entry, IsNew] = Available.try_emplace(E);
     if (IsNew) {
       Entry->second = B.let("common", E);
-Added.insert(Entry->second);
+      Added.insert(Entry->second);
       InScope.push_back(E);
     }
     return B.ref(Entry->second);

@@ -13,8 +13,8 @@ namespace vyre {
 /// The value that an associative operator leaves any other alone with.
 const Expr *identityOf(Op Id, Type T, Builder &B);
 
-/// The width of the target's subgroups, if they have the operations that tuning uses and a workgroup
-/// is made of whole ones. Else 0.
+/// The width of the target's subgroups, if they have the operations that tuning uses and a
+/// workgroup is made of whole ones. Else 0.
 uint32_t usableSubgroupSize(const KernelEditor &Editor, const Target &Device);
 
 /// The Shared memory that a body declares.
@@ -25,7 +25,8 @@ const Buffer *appendScratch(StringRef Name, Type Element, uint32_t Length, Build
 
 class Teams {
 public:
-  /// Appends what finds an invocation's place. The workgroup is set, and its size is a power of two.
+  /// Appends what finds an invocation's place. The workgroup is set, and its size is a power of
+  /// two.
   Teams(KernelEditor &Editor, const Target &Device, Builder &B);
 
   /// The place of the invocation in its workgroup.

@@ -1,7 +1,7 @@
-// Gives each workgroup a tile of a matrix product, or of any loop like it. Slices of the operands pass
-// through Shared memory, so that each load serves a whole row or column of the tile.
-//   before: grid(n, m) { var sum = 0.0; for p in 0..k { sum = fma(a[row, p], b[p, col], sum); } ... }
-//   after:  workgroup(256) { var sum = 0.0; ... one for each of 8 x 8 cells ...
+// Gives each workgroup a tile of a matrix product, or of any loop like it. Slices of the operands
+// pass through Shared memory, so that each load serves a whole row or column of the tile.
+//   before: grid(n, m) { var sum = 0.0; for p in 0..k { sum = fma(a[row, p], b[p, col], sum); } ...
+//   } after:  workgroup(256) { var sum = 0.0; ... one for each of 8 x 8 cells ...
 //             for slice in 0..k / 8 {
 //               ... fetch the next slice ...
 //               @unroll for pass in 0..8 { ... 8 + 8 loads from Shared memory, 64 times `fma` ... }
@@ -16,7 +16,8 @@
 namespace vyre {
 
 /// Whether tiles of a size are enough to fill the device, and are not mostly empty.
-static Formula fills(const Kernel &K, std::array<uint32_t, 2> Extents, uint32_t LeastTiles, Builder &B) {
+static Formula fills(const Kernel &K, std::array<uint32_t, 2> Extents, uint32_t LeastTiles,
+                     Builder &B) {
   Formula Tiles = K.Grid.size() == 3 ? Formula(B, K.Grid[2]) : Formula::of(B, 1);
   Formula All = Formula::truth(B, true);
   for (const unsigned Axis : {0, 1}) {
@@ -41,8 +42,8 @@ struct Tiling {
 } // namespace
 
 /// `Product` is null for tiles in registers.
-static void offerTiles(const Kernel *K, Contraction &Found, const MatrixProduct *Product, Tiling Proposed,
-                       VariantList &Result, PassContext &Context) {
+static void offerTiles(const Kernel *K, Contraction &Found, const MatrixProduct *Product,
+                       Tiling Proposed, VariantList &Result, PassContext &Context) {
   const std::array Extents = {Context.choose(Choice::TileColumns, Proposed.Extents[0]),
                               Context.choose(Choice::TileRows, Proposed.Extents[1])};
   const uint32_t Scale = Product ? Context.Device.SubgroupSize / 4 : 1;
@@ -52,14 +53,19 @@ static void offerTiles(const Kernel *K, Contraction &Found, const MatrixProduct 
   const uint32_t LeastTiles = Context.Device.likelyComputeUnits() * Proposed.LeastTiles / 4;
   const Formula Pays = invocationsToFill(Context) == 0 ? Formula::truth(Context.B, true)
                                                        : fills(*K, Extents, LeastTiles, Context.B);
-  const std::string What = compose("tile-contractions: this loop runs in tiles of {} x {} x {}, with {} x {} for each {}",
-                                   Extents[1], Extents[0], Depth, Cells[1], Cells[0],
-                                   Product ? "subgroup, on cooperative matrices" : "invocation");
+  const std::string What = compose(
+      "tile-contractions: this loop runs in tiles of {} x {} x {}, with {} x {} for each {}",
+      Extents[1], Extents[0], Depth, Cells[1], Cells[0],
+      Product ? "subgroup, on cooperative matrices" : "invocation");
   for (const bool IsWide : {true, false})
-    Result.offer(compose("{}{}", Proposed.Name, IsWide ? "_wide" : ""), Found.Loop->loc(), What, [&] {
-      return Product ? tileInMatrices(K, Found, *Product, Extents, Depth, Cells, IsWide, Context)
+    Result.offer(
+        compose("{}{}", Proposed.Name, IsWide ? "_wide" : ""), Found.Loop->loc(), What,
+        [&] {
+          return Product
+                     ? tileInMatrices(K, Found, *Product, Extents, Depth, Cells, IsWide, Context)
                      : tileInRegisters(K, Found, Extents, Depth, Cells, IsWide, Context);
-    }, Pays);
+        },
+        Pays);
 }
 
 Variants tileContractions(const Kernel *K, PassContext &Context) {
@@ -70,19 +76,23 @@ Variants tileContractions(const Kernel *K, PassContext &Context) {
   if (!Found.Loop)
     return Result.finish();
   if (const Obstacle Against = Found.Against ? Found.Against : findSlowWorkgroups(Context)) {
-    Context.Diags.remark(Found.Loop->loc(), "tile-contractions: this loop is not tiled, because {}", *Against);
+    Context.Diags.remark(Found.Loop->loc(), "tile-contractions: this loop is not tiled, because {}",
+                         *Against);
     return Result.finish();
   }
 
   const auto Product = findMatrixProduct(*K, Found, Context.Device);
   if (const auto *OnMatrices = std::get_if<MatrixProduct>(&Product)) {
     const uint32_t Depth = 64 / OnMatrices->Shape.Operand.bytes();
-    offerTiles(K, Found, OnMatrices, {"large_matrices", {128, 128}, {8, 8}, Depth, 4}, Result, Context);
-    offerTiles(K, Found, OnMatrices, {"small_matrices", {64, 64}, {4, 4}, Depth, 0}, Result, Context);
+    offerTiles(K, Found, OnMatrices, {"large_matrices", {128, 128}, {8, 8}, Depth, 4}, Result,
+               Context);
+    offerTiles(K, Found, OnMatrices, {"small_matrices", {64, 64}, {4, 4}, Depth, 0}, Result,
+               Context);
     if (!Result.isEmpty())
       return Result.finish();
   } else {
-    Context.Diags.remark(Found.Loop->loc(), "tile-contractions: this loop uses no cooperative matrices, because {}",
+    Context.Diags.remark(Found.Loop->loc(),
+                         "tile-contractions: this loop uses no cooperative matrices, because {}",
                          std::get<std::string>(Product));
   }
 
@@ -93,7 +103,9 @@ Variants tileContractions(const Kernel *K, PassContext &Context) {
   // The cells of an invocation have to stay in its registers.
   if (CellBytes <= 4 && HasRoom)
     offerTiles(K, Found, nullptr, {"large", {128, 128}, {8, 8}, 8, 4}, Result, Context);
-  offerTiles(K, Found, nullptr, {"small", {64, 64}, {4, CellBytes <= 8 || !HasRoom ? 8U : 4U}, HasRoom ? 16U : 8U, 1}, Result, Context);
+  offerTiles(K, Found, nullptr,
+             {"small", {64, 64}, {4, CellBytes <= 8 || !HasRoom ? 8U : 4U}, HasRoom ? 16U : 8U, 1},
+             Result, Context);
   return Result.finish();
 }
 

@@ -8,9 +8,9 @@
 
 #include "Bundle.h"
 #include "Canonicalize.h"
-#include "VariantList.h"
 #include "OpenKernel.h"
 #include "Teams.h"
+#include "VariantList.h"
 
 #include "vyre/IR/Rewriter.h"
 
@@ -44,7 +44,8 @@ CrossLoads::CrossLoads(OpenKernel &Open, Builder &B) {
       for (const Expr *Index : Use.Indices)
         Indices.push_back(Open.Known.spell(Open.Known.of(Index), Index->type(), B));
       const Expr *Load = B.at(Use.Site->loc()).load(Use.Place, Indices);
-      const auto *Same = llvm::find_if(Loads, [&](const Expr *Seen) { return isSameTree(Seen, Load); });
+      const auto *Same =
+          llvm::find_if(Loads, [&](const Expr *Seen) { return isSameTree(Seen, Load); });
       LoadOf[Use.Site] = Same - Loads.begin();
       if (Same == Loads.end())
         Loads.push_back(Load);
@@ -60,7 +61,8 @@ public:
   TransposeTiler(const Kernel *K, OpenKernel &Open, const CrossLoads &Cross, uint32_t Edge,
                  unsigned Lanes, PassContext &Context)
       : Rewriter(Context.B), K(K), Open(Open), Cross(Cross), Edge(Edge), Lanes(Lanes),
-        Invocations(std::min(chooseInvocations(256, Context), Edge * Edge / Lanes)), Editor(K, B), Needs(B) {
+        Invocations(std::min(chooseInvocations(256, Context), Edge * Edge / Lanes)), Editor(K, B),
+        Needs(B) {
     for (const Variable *&Offset : InTile)
       Offset = B.variable("in_tile", Type::U32, VariableKind::Counter);
   }
@@ -70,10 +72,11 @@ public:
         (Lanes > 1 && !Needs.require(Open.Known.ofHost(K->Grid[0]), Open.Known)))
       return std::nullopt;
     Editor.Workgroup = {Invocations, 1, 1};
-    Editor.Grid[0] = invocationsIn(Editor.derive("tiles_x", extent(0).dividedRoundingUp(Edge)), Invocations, B);
-    Editor.Grid[Cross.Axis] = Editor.derive("tiles_across", extent(Cross.Axis).dividedRoundingUp(Edge));
+    Editor.Grid[0] =
+        invocationsIn(Editor.derive("tiles_x", extent(0).dividedRoundingUp(Edge)), Invocations, B);
+    Editor.Grid[Cross.Axis] =
+        Editor.derive("tiles_across", extent(Cross.Axis).dividedRoundingUp(Edge));
 
-    
     const Block Body = B.block([&] {
       for (const Expr *Load : Cross.Loads)
         Tiles.push_back(appendScratch(compose("{}_tile", declOf(Load)->Name), Load->type(),
@@ -81,7 +84,8 @@ public:
       appendPhase(B.block([&] {
         for (auto [Load, Tile] : llvm::zip(Cross.Loads, Tiles))
           B.store({Tile}, {placeIn(Tile)}, Load);
-      }), /*IsFilling=*/true);
+      }),
+                  /*IsFilling=*/true);
       B.barrier();
       appendPhase(rewrite(Open.Body), /*IsFilling=*/false);
     });
@@ -108,7 +112,9 @@ private:
     ExprList Values;
     for (unsigned Axis = 0; Axis < K->Grid.size(); ++Axis) {
       const Formula Group(B, Builtin::GroupId, Axis);
-      Values.push_back(Axis == 0 ? Group * Edge + AlongX : Axis == Cross.Axis ? Group * Edge + Across : Group);
+      Values.push_back(Axis == 0            ? Group * Edge + AlongX
+                       : Axis == Cross.Axis ? Group * Edge + Across
+                                            : Group);
     }
     Values.append({AlongX, Across});
     return Values;
@@ -135,7 +141,8 @@ private:
       })});
       // A load is harmless anywhere, so only the use of the tile stops at the end of the grid.
       if (const ExprList First = ValuesOf(0); !IsFilling)
-        Next.Guard = (Formula(B, First[0]) < extent(0)) & (Formula(B, First[Cross.Axis]) < extent(Cross.Axis));
+        Next.Guard = (Formula(B, First[0]) < extent(0)) &
+                     (Formula(B, First[Cross.Axis]) < extent(Cross.Axis));
     }
     appendBundle(Packs, Bundles, B);
   }
@@ -148,7 +155,7 @@ private:
   uint32_t Invocations;
   KernelEditor Editor;
   Alignment Needs;
- BundleContext Bundles = {Open.Known, Editor, Lanes > 1 ? &Needs : nullptr};
+  BundleContext Bundles = {Open.Known, Editor, Lanes > 1 ? &Needs : nullptr};
   std::array<const Variable *, 2> InTile;
   SmallVector<const Buffer *> Tiles;
 };
@@ -180,10 +187,11 @@ Variants tileTransposes(const Kernel *K, PassContext &Context) {
   const Location Loc = Cross.Loads[0]->loc();
   const uint32_t Edge = chooseEdge(*K, Cross, Context);
   const Obstacle Against = summarize(K->Body).has(Effect::Loops) ? "the kernel has a loop"
-                           : Edge == 0 ? "no tile is small enough"
-                                       : findSlowWorkgroups(Context);
+                           : Edge == 0                           ? "no tile is small enough"
+                                                                 : findSlowWorkgroups(Context);
   if (Against) {
-    Context.Diags.remark(Loc, "tile-transposes: this load stays across the grain, because {}", *Against);
+    Context.Diags.remark(Loc, "tile-transposes: this load stays across the grain, because {}",
+                         *Against);
     return Result.finish();
   }
 
@@ -196,9 +204,10 @@ Variants tileTransposes(const Kernel *K, PassContext &Context) {
            (Total >= Filling * 8);
   }
   for (const unsigned Lanes : {VectorLanes, 1U})
-    Result.offer(Lanes > 1 ? "tiled_wide" : "tiled", Loc,
-                 compose("tile-transposes: this load goes through a tile of {} x {}", Edge, Edge),
-                 [&] { return TransposeTiler(K, Open, Cross, Edge, Lanes, Context).run(); }, Pays);
+    Result.offer(
+        Lanes > 1 ? "tiled_wide" : "tiled", Loc,
+        compose("tile-transposes: this load goes through a tile of {} x {}", Edge, Edge),
+        [&] { return TransposeTiler(K, Open, Cross, Edge, Lanes, Context).run(); }, Pays);
   return Result.finish();
 }
 

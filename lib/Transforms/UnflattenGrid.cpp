@@ -1,11 +1,12 @@
 // A flat grid whose id is taken apart by division gets the axes that it stands for.
 //   before: grid(h * w) { let i = global_id.x; t[i % w, i / w] = a[i]; }
-//   after:  grid(w, h) { let i = global_id.y * w + global_id.x; t[global_id.x, global_id.y] = a[i]; }
+//   after:  grid(w, h) { let i = global_id.y * w + global_id.x; t[global_id.x, global_id.y] = a[i];
+//   }
 
 #include "Canonicalize.h"
-#include "VariantList.h"
 #include "KernelEditor.h"
 #include "OpenKernel.h"
+#include "VariantList.h"
 
 #include "vyre/IR/Rewriter.h"
 
@@ -92,8 +93,12 @@ Variants unflattenGrid(const Kernel *K, PassContext &Context) {
 
   // Shorter rows would leave much of each subgroup idle.
   constexpr uint32_t LeastWidth = 128;
-  Result.offer("rows", K->Loc, compose("unflatten-grid: '{}' gets a grid of {} axes", K->Name, Split->Grid.size()),
-               [&] { return Candidate{Formula(B, Width) >= (invocationsToFill(Context) == 0 ? 1 : LeastWidth), Split}; });
+  Result.offer(
+      "rows", K->Loc,
+      compose("unflatten-grid: '{}' gets a grid of {} axes", K->Name, Split->Grid.size()), [&] {
+        return Candidate{Formula(B, Width) >= (invocationsToFill(Context) == 0 ? 1 : LeastWidth),
+                         Split};
+      });
   return Result.finish();
 }
 

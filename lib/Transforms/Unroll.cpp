@@ -40,7 +40,8 @@ private:
       return false;
     if (Loop->wantsUnrolling())
       return Passes * (Facts.Size + 1) <= 20000;
-    return Passes <= 16 && Passes * Facts.Size <= 1500 && !Facts.has(Effect::Loops | Effect::Barrier);
+    return Passes <= 16 && Passes * Facts.Size <= 1500 &&
+           !Facts.has(Effect::Loops | Effect::Barrier);
   }
 
   Diagnostics &Diags;

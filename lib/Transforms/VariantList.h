@@ -22,10 +22,11 @@ struct Candidate {
 
 class VariantList {
 public:
-  VariantList(const Kernel *Original, PassContext &Context) : Original(Original), Context(Context) {}
+  VariantList(const Kernel *Original, PassContext &Context)
+      : Original(Original), Context(Context) {}
 
-  /// Adds what `Make` gives, unless an earlier form suits all that this one would. `Pays` says where
-  /// it is the faster. Remarks `What` at `Loc`, and returns whether there was such a form.
+  /// Adds what `Make` gives, unless an earlier form suits all that this one would. `Pays` says
+  /// where it is the faster. Remarks `What` at `Loc`, and returns whether there was such a form.
   bool offer(StringRef Name, Location Loc, StringRef What,
              function_ref<std::optional<Candidate>()> Make, const Expr *Pays = nullptr);
 

@@ -48,7 +48,8 @@ using PFN_vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR =
 // NOLINTBEGIN(readability-identifier-naming): the names are Vulkan's.
 
 #define VK_KHR_SHADER_BFLOAT16_EXTENSION_NAME "VK_KHR_shader_bfloat16"
-#define VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_BFLOAT16_FEATURES_KHR static_cast<VkStructureType>(1000141000)
+#define VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_BFLOAT16_FEATURES_KHR                             \
+  static_cast<VkStructureType>(1000141000)
 #define VK_COMPONENT_TYPE_BFLOAT16_KHR static_cast<VkComponentTypeKHR>(1000141000)
 
 struct VkPhysicalDeviceShaderBfloat16FeaturesKHR {

@@ -51,8 +51,8 @@ FeatureChain::FeatureChain(const FeatureSet &Enabled) {
   if (AtomicFloat.shaderBufferFloat32AtomicAdd || AtomicFloat.shaderSharedFloat32AtomicAdd)
     link(AtomicFloat, VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME);
   if (BFloat16.shaderBFloat16Type)
- link(BFloat16, VK_KHR_SHADER_BFLOAT16_EXTENSION_NAME);
- if (Matrices.cooperativeMatrix)
+    link(BFloat16, VK_KHR_SHADER_BFLOAT16_EXTENSION_NAME);
+  if (Matrices.cooperativeMatrix)
     link(Matrices, VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME);
 }
 
@@ -75,8 +75,8 @@ FeatureSet FeatureChain::query(VkPhysicalDevice Physical, const ExtensionSet &Of
   if (Offered.contains(VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME))
     Chain.link(Chain.AtomicFloat, VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME);
   if (Offered.contains(VK_KHR_SHADER_BFLOAT16_EXTENSION_NAME))
- Chain.link(Chain.BFloat16, VK_KHR_SHADER_BFLOAT16_EXTENSION_NAME);
- if (Offered.contains(VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME))
+    Chain.link(Chain.BFloat16, VK_KHR_SHADER_BFLOAT16_EXTENSION_NAME);
+  if (Offered.contains(VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME))
     Chain.link(Chain.Matrices, VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME);
   vkGetPhysicalDeviceFeatures2(Physical, &Chain.Core);
 

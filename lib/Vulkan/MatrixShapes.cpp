@@ -11,8 +11,8 @@ static Type typeOf(VkComponentTypeKHR Component) {
                                                Type::I16, Type::I32, Type::I64, Type::U8,
                                                Type::U16, Type::U32, Type::U64};
   if (Component == VK_COMPONENT_TYPE_BFLOAT16_KHR)
- return Type::BF16;
- const auto Index = static_cast<size_t>(Component);
+    return Type::BF16;
+  const auto Index = static_cast<size_t>(Component);
   return Index < InVulkanOrder.size() ? InVulkanOrder[Index] : Type::Invalid;
 }
 

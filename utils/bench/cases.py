@@ -125,7 +125,11 @@ MEMORY_BOUND = [
     Kernel("softmax", floats("x"), lambda log: plane(log, 12), ("y",), 1e-5),
     Kernel(
         "layer_norm",
-        lambda rows, cols: {"x": Random((rows, cols)), "gain": Random((cols,)), "bias": Random((cols,))},
+        lambda rows, cols: {
+            "x": Random((rows, cols)),
+            "gain": Random((cols,)),
+            "bias": Random((cols,)),
+        },
         lambda log: plane(log, 10),
         ("y",),
         1e-5,

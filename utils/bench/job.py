@@ -46,15 +46,21 @@ class Job:
 
     def time(self, runs: int, *options: str, keep: bool = True) -> tuple[Any, dict[str, Array]]:
         """The report of `--benchmark`, and the results if they are kept."""
-        files = {name: self.setup.scratch / f"{name}.out.npy" for name in self.kernel.outputs if keep}
+        files = {
+            name: self.setup.scratch / f"{name}.out.npy" for name in self.kernel.outputs if keep
+        }
         outputs = [word for name, file in files.items() for word in ("--out", f"{name}={file}")]
-        report = self.setup.run("vyre-run", *self.arguments, f"--benchmark={runs}", *options, *outputs)
+        report = self.setup.run(
+            "vyre-run", *self.arguments, f"--benchmark={runs}", *options, *outputs
+        )
         results = {name: np.load(file, mmap_mode="c") for name, file in files.items()}
         for file in files.values():
             file.unlink()
         return json.loads(report), results
 
-    def check(self, found: Mapping[str, Any], wanted: Mapping[str, Any], sort: Any, tolerance: float) -> None:
+    def check(
+        self, found: Mapping[str, Any], wanted: Mapping[str, Any], sort: Any, tolerance: float
+    ) -> None:
         """Takes arrays of NumPy or of PyTorch, with that library's sort."""
         for name in self.kernel.outputs:
             ours, theirs = found[name].reshape(-1), wanted[name].reshape(-1)

@@ -18,7 +18,9 @@ def on_card(peers: Peers, value: Any) -> Any:
     if not isinstance(value, np.ndarray):
         return value
     # PyTorch has few operations on unsigned words.
-    return peers.torch.from_numpy(value.view(np.int32) if value.dtype == np.uint32 else value).cuda()
+    return peers.torch.from_numpy(
+        value.view(np.int32) if value.dtype == np.uint32 else value
+    ).cuda()
 
 
 def measure(job: Job, peers: Peers) -> list[str]:

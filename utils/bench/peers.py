@@ -65,7 +65,9 @@ class Peers:
     def cub(self, function: str, x: Tensor, *extra: int, **lengths: int) -> Peer:
         self.library = self.library or self.load_cub()
         primitive = getattr(self.library, function)
-        results = {name: x.new_empty(size, dtype=self.torch.int32) for name, size in lengths.items()}
+        results = {
+            name: x.new_empty(size, dtype=self.torch.int32) for name, size in lengths.items()
+        }
 
         def run() -> Results:
             first, *others = (ctypes.c_void_p(each.data_ptr()) for each in [x, *results.values()])

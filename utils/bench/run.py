@@ -12,7 +12,14 @@ import kernels
 import untuned
 from harness import BenchmarkError, Setup
 
-SUITES = {"kernels": kernels.run, "products": kernels.run_products, "untuned": untuned.run, "dispatch": dispatch.run, "compiler": compiler.run, "interpreter": interpreter.run}
+SUITES = {
+    "kernels": kernels.run,
+    "products": kernels.run_products,
+    "untuned": untuned.run,
+    "dispatch": dispatch.run,
+    "compiler": compiler.run,
+    "interpreter": interpreter.run,
+}
 
 
 def main() -> int:

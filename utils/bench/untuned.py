@@ -26,7 +26,9 @@ def run(setup: Setup) -> None:
         f"Time at -O0 over time tuned, on {device['name']}. Medians of {setup.runs} runs.",
         ["Kernel", *(f"2^{log}" for log in logs)],
         [
-            setup.show([kernel.name, *(speedup(setup, kernel, kernel.sizes(log)[0]) for log in logs)])
+            setup.show(
+                [kernel.name, *(speedup(setup, kernel, kernel.sizes(log)[0]) for log in logs)]
+            )
             for kernel in [*MEMORY_BOUND, *PRODUCTS]
             if setup.wants(kernel.name)
         ],

@@ -1,5 +1,5 @@
-// The `local` buffers that stand for cooperative matrices. A subgroup holds one as a whole, and only
-// the three matrix intrinsics reach it.
+// The `local` buffers that stand for cooperative matrices. A subgroup holds one as a whole, and
+// only the three matrix intrinsics reach it.
 
 #ifndef VYRE_ANALYSIS_MATRICES_H
 #define VYRE_ANALYSIS_MATRICES_H

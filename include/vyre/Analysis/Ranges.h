@@ -25,7 +25,7 @@ public:
   /// The value of a comparison that always comes out the same way.
   std::optional<bool> truthOf(const Expr *Comparison) const { return Truths.lookup(Comparison); }
 
-/// What an integer `min`, `max`, `clamp` or `%` always comes to.
+  /// What an integer `min`, `max`, `clamp` or `%` always comes to.
   enum class Outcome : uint8_t { Unknown, First, Second, Difference };
   Outcome outcomeOf(const Expr *E) const { return Outcomes.lookup(E); }
 

@@ -4,9 +4,9 @@
 #define VYRE_TOOLS_TOOL_H
 
 #include "vyre/Format/Text.h"
+#include "vyre/Plan/Choices.h"
 #include "vyre/Plan/Dispatch.h"
 #include "vyre/Tools/CommandLine.h"
-#include "vyre/Plan/Choices.h"
 
 #include <optional>
 #include <string>

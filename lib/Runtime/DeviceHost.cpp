@@ -10,6 +10,9 @@ namespace vyre {
 
 /// Enough to hide the cost of a submission, and few enough that the device starts early.
 constexpr size_t CommandsInAPiece = 512;
+/// A few small dead buffers stay, for the next pass of a loop. A large one is worth a wait.
+constexpr size_t MostSpares = 16;
+constexpr uint64_t LargeBytes = 16 << 20;
 
 DeviceHost::DeviceHost(Device &On, ArrayRef<uint32_t> Spirv, const RunPlan &Plan)
     : Host(Plan), On(On), Spirv(Spirv), Entries(Plan.Interface->EntryPoints.size()) {}
@@ -62,6 +65,13 @@ Expected<RunTimes> DeviceHost::time(std::vector<Command> Before) {
   return Times;
 }
 
+Error DeviceHost::checkTime() {
+  if (On.FinishBy.nanosecondsLeft() > 0)
+    return Error::success();
+  VYRE_CHECK(On.synchronize());
+  return On.FinishBy.missed();
+}
+
 Error DeviceHost::enqueue(Command Next) {
   Queue.push_back(std::move(Next));
   return Queue.size() < CommandsInAPiece ? Error::success() : flush();
@@ -99,9 +109,6 @@ Expected<std::unique_ptr<DeviceBuffer>> DeviceHost::reuseOrAllocate(const Buffer
     Spare.erase(Fitting);
     return Reused;
   }
-  // A few small buffers stay, for the next pass of a loop. Large ones are worth a wait.
-  constexpr size_t MostSpares = 16;
-  constexpr uint64_t LargeBytes = 16 << 20;
   const bool HoldsMuch =
       llvm::any_of(Spare, [](const auto &Dead) { return Dead->size() >= LargeBytes; });
   if (HoldsMuch || Spare.size() > MostSpares) {

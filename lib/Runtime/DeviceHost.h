@@ -43,6 +43,7 @@ private:
   };
 
   Error allocate(const PlannedBuffer &Temporary) override;
+  Error checkTime() override;
   Error zero(const Buffer *Target) override;
   Error launch(const LaunchSite &Site) override;
   Error read(const Buffer *Source, uint64_t Offset, MutableArrayRef<std::byte> Bytes) override;

@@ -31,7 +31,9 @@ Error Host::takeSteps() {
 Expected<Host::Flow> Host::take(Block Steps) {
   if (StepsLeft == 0)
     return Flow::Return;
-  --StepsLeft;
+  constexpr uint64_t BlocksBetweenChecks = 1 << 14;
+  if (--StepsLeft % BlocksBetweenChecks == 0)
+    VYRE_CHECK(checkTime());
   for (const Stmt *S : Steps) {
     VYRE_TRY(const Flow Next, StepsLeft == 0 ? Flow::Return : take(S));
     if (Next != Flow::Next)

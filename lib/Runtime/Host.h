@@ -47,6 +47,8 @@ protected:
   virtual Error copy(const Transfer &Range) = 0;
   virtual Error swap(const Buffer *First, const Buffer *Second) = 0;
   virtual void release(const Buffer *Temporary) = 0;
+  /// Called now and then, so that a loop which never reaches the device can still be ended.
+  virtual Error checkTime() { return Error::success(); }
   virtual Error print(const std::string &Line) = 0;
 
   uint64_t bytesOf(const Buffer *Memory) const { return lengthOf(Memory) * Memory->Ty.bytes(); }

@@ -9,11 +9,13 @@
 #include "KernelEditor.h"
 #include "Returns.h"
 
+#include "vyre/IR/Names.h"
 #include "vyre/IR/Rewriter.h"
 #include "vyre/IR/Walk.h"
 #include "vyre/Plan/Layout.h"
 #include "vyre/Transforms/Passes.h"
 
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/STLExtras.h"
 
 namespace vyre {
@@ -118,9 +120,39 @@ private:
     rewriteChildren(S);
   }
 
+  /// An `out` with no shape takes the length of its argument, so a launch needs a copy of the
+  /// kernel with a size for it.
+  const Kernel *sized(const Kernel *K) {
+    const auto LacksShape = [](const Decl *Param) {
+      return isa<Buffer>(Param) && cast<Buffer>(Param)->lacksShape();
+    };
+    if (llvm::none_of(K->Params, LacksShape))
+      return K;
+    const Kernel *&Copy = SizedCopies[K];
+    if (Copy)
+      return Copy;
+    SmallVector<const Variable *> Sizes(K->Sizes);
+    SmallVector<const Decl *> Taken = namesOf(*K);
+    Kernel Draft = *editBuffers(K, B, [&](const Buffer *Original, Buffer &Shaped) {
+      if (!Original->lacksShape())
+        return;
+      const std::string Name = freshName(compose("{}_len", Original->Name), [&](StringRef Tried) {
+        return llvm::any_of(Taken, [&](const Decl *Named) { return Named->Name == Tried; });
+      });
+      Taken.push_back(Sizes.emplace_back(B.variable(Name, Type::U32, VariableKind::Size)));
+      Shaped.Shape = B.context().copy<const Expr *>(B.ref(Sizes.back()));
+    });
+    const std::string Name =
+        freshName(compose("{}.sized", K->Name), [&](StringRef Tried) { return M.find(Tried); });
+    Draft.Name = Name;
+    Draft.Sizes = Sizes;
+    return Copy = M.Kernels.emplace_back(B.finish(Draft));
+  }
+
   void rewriteLaunch(const LaunchStmt *S) {
     const Pipeline *Nested = M.findPipeline(S->callee());
-    const Routine &Callee = Nested ? *flatten(Nested) : *M.find(S->callee());
+    const Routine &Callee = *(Nested ? static_cast<const Routine *>(flatten(Nested))
+                                     : sized(M.findKernel(S->callee())));
     LaunchArguments Given = llvm::cantFail(matchArguments(*S, Callee));
     for (auto &[Param, Argument] : Given) {
       const Expr *Value = rewriteExpr(Argument);
@@ -146,6 +178,7 @@ private:
   Module &M;
   const Sources &Files;
   llvm::DenseSet<const Pipeline *> Flat;
+  llvm::DenseMap<const Kernel *, const Kernel *> SizedCopies;
 };
 
 } // namespace

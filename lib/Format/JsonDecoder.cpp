@@ -67,7 +67,7 @@ JsonDecoder::Element JsonDecoder::access(JsonNode Name, JsonObject &Object) {
     Read.Place.UncheckedMask |= 1U << Position.asUnsigned<unsigned>(0, LastIndex);
   if (const JsonNode Lanes = Object.optional("lanes")) {
     const StringRef Count = Lanes.asNumber();
-    if (Count == "2" || Count == "4")
+    if (llvm::is_contained({"2", "4", "8", "16"}, Count))
       Read.Place = Access::unchecked(Read.Place.Target, Lanes.asUnsigned<unsigned>());
     else if (Lanes.is(Json::Kind::Number))
       Lanes.mismatch("2 or 4");

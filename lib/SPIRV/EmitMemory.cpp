@@ -33,7 +33,7 @@ BodyEmitter::PackedLane BodyEmitter::findPacked(const Access &Place, Id Index, u
 Id BodyEmitter::emitLoad(const LoadExpr *E) {
   const Id Index = emit(E->operand(0));
   const Type T = E->type();
-  if (!State.Memory.isPacked(E->access().Target))
+  if (!State.Memory.isPacked(E->access().Target) || E->access().Lanes > 4)
     return load(State.Memory.element(Code, E->access(), Index), T);
 
   SmallVector<Id, 4> Lanes;

@@ -117,7 +117,7 @@ Id Resources::declareBlock(StringRef Name, StorageClass Where, Id OnlyMember,
 }
 
 Type Resources::storedType(const Access &Place) const {
-  if (isPacked(Place.Target))
+  if (isPacked(Place.Target) && Place.Lanes <= 4)
     return Type::U32;
   if (StoredAsBits.contains(Place.Target))
     return Type::integer(Place.type().bits(), /*IsSigned=*/false).withLanes(Place.Lanes);

@@ -74,7 +74,7 @@ private:
       if (Model.IndexTypes[Axis] == Type::I32)
         Limit = Limit.atMost(1U << 31);
       if (Axis + 1 == Indices.size() && Count > 1 && !endsOnVector(Model))
-        Limit = Limit / Count * Count;
+        Limit = Limit.atLeast(Count - 1) - (Count - 1);
       All = All & (Formula(B, Known.spell(Form, Type::U32, B)) <
                    Editor.derive(compose("{}_limit", Model.Memory->Name), Limit));
     }
@@ -83,18 +83,27 @@ private:
 
   /// Whether each vector of a buffer is either wholly in bounds or wholly out.
   bool endsOnVector(const Element &Model) {
-    return Model.Indices.size() > 1 || Needs->holds(Known.lengthOf(Model.Memory), Known);
+    return !Needs->hasAnchor() &&
+           (Model.Indices.size() > 1 || Needs->holds(Known.lengthOf(Model.Memory), Known));
   }
 
   bool canBeVector(const Quad &Neighbours, const Element &Model) {
     if (!Needs || Model.Memory->Ty.isVector())
       return false;
-    Alignment Tried = *Needs;
-    const bool RowsAlign =
-        Model.Indices.size() == 1 || Tried.require(Known.ofHost(Model.Memory->Shape.back()), Known);
-    if (!RowsAlign || !Tried.require(Neighbours.Indices.back(), Known))
-      return false;
-    *Needs = Tried;
+    if (Needs->hasAnchor()) {
+      Polynomial Position = Neighbours.Indices[0];
+      for (size_t Axis = 1; Axis < Neighbours.Indices.size(); ++Axis)
+        Position = Position * Known.ofHost(Model.Memory->Shape[Axis]) + Neighbours.Indices[Axis];
+      if (!Needs->followsAnchor(Position, Known))
+        return false;
+    } else {
+      Alignment Tried = *Needs;
+      const bool RowsAlign = Model.Indices.size() == 1 ||
+                             Tried.require(Known.ofHost(Model.Memory->Shape.back()), Known);
+      if (!RowsAlign || !Tried.require(Neighbours.Indices.back(), Known))
+        return false;
+      *Needs = Tried;
+    }
     ++Shared.Vectors;
     return true;
   }
@@ -110,15 +119,11 @@ private:
   }
 
   /// Defines a variable for what memory holds where a condition does, and for zero elsewhere.
-  const Variable *loadIf(Formula Condition, StringRef Name, const Expr *Load,
-                         function_ref<void(const Variable *)> Otherwise = nullptr) {
+  const Variable *loadIf(Formula Condition, StringRef Name, const Expr *Load) {
     if (Condition.is(true))
       return B.var(Name, Load);
     const Variable *Loaded = B.var(Name, B.constant(Load->type(), 0));
-    B.ifElse(Condition, B.block([&] { B.assign(Loaded, Load); }), B.block([&] {
-      if (Otherwise)
-        Otherwise(Loaded);
-    }));
+    B.ifThen(Condition, [&] { B.assign(Loaded, Load); });
     return Loaded;
   }
 
@@ -131,16 +136,20 @@ private:
     const Formula IsWanted = guardOf(HasOneLoader ? Model.Loader : nullptr);
     const Expr *Whole =
         B.load(Access::unchecked(Model.Memory, VectorLanes), vectorIndexOf(Neighbours, Model));
-    const auto LoadSingly = [&](const Variable *Vector) {
-      if (endsOnVector(Model))
-        return;
-      ExprList Lanes;
-      for (const Element *Lane : Neighbours.Lanes)
-        Lanes.push_back(Lane && Lane->IsLoaded ? loadOf(*Lane) : B.constant(Model.Memory->Ty, 0));
-      appendIf(IsWanted, B, [&] { B.assign(Vector, B.vector(Vector->Ty, Lanes)); });
-    };
-    return loadIf(IsWanted & isInside(Model, Neighbours.Indices, VectorLanes),
-                  compose("{}_vector", Model.Memory->Name), Whole, LoadSingly);
+    const Formula IsInside = isInside(Model, Neighbours.Indices, VectorLanes);
+    const std::string Name = compose("{}_vector", Model.Memory->Name);
+    if (endsOnVector(Model))
+      return loadIf(IsWanted & IsInside, Name, Whole);
+
+    ExprList Lanes;
+    for (const Element *Lane : Neighbours.Lanes)
+      Lanes.push_back(Lane && Lane->IsLoaded ? loadOf(*Lane) : B.constant(Model.Memory->Ty, 0));
+    const Variable *Vector = B.var(Name, B.constant(Whole->type(), 0));
+    appendIf(IsWanted, B, [&] {
+      B.ifElse(IsInside, B.block([&] { B.assign(Vector, Whole); }),
+               B.block([&] { B.assign(Vector, B.vector(Vector->Ty, Lanes)); }));
+    });
+    return Vector;
   }
 
   /// Where an element is remembered for later bundles, or null.
@@ -163,6 +172,7 @@ private:
     const Variable *Vector = Loaded.size() > 1 && canBeVector(Neighbours, *Loaded.front())
                                  ? loadVector(Neighbours, Loaded)
                                  : nullptr;
+
     for (auto [Lane, Place] : llvm::enumerate(Neighbours.Lanes)) {
       if (!Place || Place->Held)
         continue;
@@ -195,7 +205,7 @@ private:
                  [&] { B.store({Place->Memory}, indicesOf(*Place), B.ref(Place->Held)); });
     };
     if (Stored.size() < VectorLanes || !canBeVector(Neighbours, Model)) {
-      Shared.StoresSingly = true;
+      Shared.StoresSingly |= !Piece.IsAlone;
       return StoreSingly();
     }
 

@@ -19,6 +19,8 @@ struct Pack {
   /// Where the pack runs, or null for everywhere. It may use only what is defined before the
   /// bundle.
   const Expr *Guard = nullptr;
+  /// Whether it is the work for one element, which cannot make a vector.
+  bool IsAlone = false;
 };
 
 /// What the bundles of one kernel share.
@@ -31,6 +33,7 @@ struct BundleContext {
 
   /// How the accesses have come out.
   unsigned Vectors = 0;
+
   bool StoresSingly = false;
   bool movesOnlyVectors() const { return Vectors > 0 && !StoresSingly; }
 

@@ -27,6 +27,7 @@ vyre_add_library(Transforms
     ElementTable.cpp
     ExpandAtomics.cpp
     ExpandOps.cpp
+    FirstAssignments.cpp
     FlattenGrid.cpp
     FlattenWorkgroup.cpp
     FoldGrid.cpp
@@ -72,6 +73,7 @@ vyre_add_library(Transforms
     Teams.cpp
     TileContractions.cpp
     TileTransposes.cpp
+    TrimParameters.cpp
     UnflattenGrid.cpp
     Unroll.cpp
     VariantList.cpp

@@ -176,6 +176,7 @@ Block canonicalize(Block Body, Builder &B, const FunctionMap &Functions) {
     return CallUpdater(B, Functions).rewrite(Body);
   for (Block Before; Before != Body;) {
     Before = Body;
+    Body = declareAtFirstAssignments(Body, B);
     Body = removeDeadCode(Folder(B, Body, Functions).rewrite(Body), B);
     if (!Body.empty() && isa<ReturnStmt>(Body.back()) && Body.back()->operands().empty())
       Body = Body.drop_back();

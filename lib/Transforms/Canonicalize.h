@@ -11,6 +11,7 @@ namespace vyre {
 const Expr *simplify(const Expr *E, Builder &B);
 
 Block removeDeadCode(Block Body, Builder &B);
+Block declareAtFirstAssignments(Block Body, Builder &B);
 
 /// Changes no grid, so it is for the bodies of settled kernels and of functions.
 Block canonicalize(Block Body, Builder &B);

@@ -45,6 +45,20 @@ ExprList ContractionTile::idsAt(Formula X, Formula Y) {
   return Ids;
 }
 
+Formula ContractionTile::passOf(const Run &Within, unsigned Lane) const {
+  return Within.Slice * Size.Depth + Within.Pass +
+         (Found.Operands[Within.Operand].RunsAlongLoop ? Lane : 0);
+}
+
+const Expr *ContractionTile::appendElement(const Run &Within, unsigned Lane, const Expr *Part) {
+  const Formula Own = Within.Own + (Found.Operands[Within.Operand].RunsAlongLoop ? 0 : Lane);
+  return Found.appendOperand(Part, idsAt(Own, Own), passOf(Within, Lane));
+}
+
+const Variable *ContractionTile::hold(Run &Within, Type T) {
+  return Within.Values.emplace_back(B.variable("fetched", T, VariableKind::Var));
+}
+
 /// The operands only load and compute, so it does no harm that a slice may pass their ends.
 SmallVector<ContractionTile::Run, 4> ContractionTile::appendFetch(Formula Slice) {
   SmallVector<Run, 4> Runs;
@@ -65,15 +79,7 @@ SmallVector<ContractionTile::Run, 4> ContractionTile::appendFetch(Formula Slice)
                Operand.RunsAlongLoop ? Along : Line,
                Count < Size.Invocations ? Place < Count : Formula::truth(B, true),
                {}};
-      const Block Body = B.block([&, &Operand = Operand] {
-        for (uint32_t Lane = 0; Lane < Length; ++Lane) {
-          const Formula Own = Next.Own + (Operand.RunsAlongLoop ? 0 : Lane);
-          const Formula Pass = Slice * Size.Depth + Next.Pass + (Operand.RunsAlongLoop ? Lane : 0);
-          const Expr *Value = appendElement(Next.Operand, idsAt(Own, Own), Pass);
-          Next.Values.push_back(B.variable("fetched", Value->type(), VariableKind::Var));
-          B.assign(Next.Values.back(), Value);
-        }
-      });
+      const Block Body = B.block([&] { appendRun(Next); });
       for (const Variable *Fetched : Next.Values)
         B.define(Fetched, B.constant(Fetched->Ty, 0));
       Packs.push_back({Body, Next.Exists});

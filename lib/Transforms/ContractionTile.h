@@ -41,14 +41,20 @@ protected:
 
   /// Appends the declarations of Shared memory and of the sums, and finds `Thread`.
   virtual void appendStart() = 0;
-  /// How many elements make a run, and what to fetch for one of them.
   virtual uint32_t runLength(size_t Operand) const = 0;
-  virtual const Expr *appendElement(size_t Operand, ArrayRef<const Expr *> Ids, Formula Pass) = 0;
+  /// Appends what fetches a run into variables that hold() gives.
+  virtual void appendRun(Run &Next) = 0;
   /// `Half` is 0 or 1, for Shared memory holds two slices.
   virtual void appendCommit(const Run &Fetched, Formula Half) = 0;
   /// `Passes` is null for a whole slice.
   virtual void appendSlice(Formula Half, const Expr *Passes) = 0;
   virtual void appendEnd() = 0;
+
+  /// Appends what computes part of an operand for one element of a run.
+  const Expr *appendElement(const Run &Within, unsigned Lane, const Expr *Part);
+  Formula passOf(const Run &Within, unsigned Lane) const;
+  /// Adds a variable to a run. It is zero until it is assigned.
+  const Variable *hold(Run &Within, Type T);
 
   /// The ids at a place in the tile.
   ExprList idsAt(Formula X, Formula Y);
@@ -73,14 +79,14 @@ protected:
   /// Whether appendSlice() needs to be told of a last slice that is not whole.
   bool StopsAtLastPass = true;
 
-private:
-  void appendSlices();
-  SmallVector<Run, 4> appendFetch(Formula Slice);
-
   bool IsWide;
   Alignment Needs;
   Forms Known;
   BundleContext Bundles = {Known, Editor, IsWide ? &Needs : nullptr};
+
+private:
+  void appendSlices();
+  SmallVector<Run, 4> appendFetch(Formula Slice);
 };
 
 } // namespace vyre

@@ -4,6 +4,8 @@
 
 #include "llvm/ADT/STLExtras.h"
 
+#include "vyre/Plan/ElementCount.h"
+
 namespace vyre {
 
 /// The two factors, if the loop does nothing but add their product to its one variable.
@@ -76,10 +78,10 @@ constexpr uint32_t RunBytes = 16;
 class MatrixTile : public ContractionTile {
 public:
   MatrixTile(const Kernel *K, Contraction &Found, const MatrixProduct &Product, TileSize Size,
-             std::array<uint32_t, 2> Share, bool IsWide, PassContext &Context)
-      : ContractionTile(K, Found, Size, IsWide, Context), Product(Product), Shape(Product.Shape),
-        Share(Share), Subgroup(Context.Device.SubgroupSize),
-        PerRun(RunBytes / Shape.Operand.bytes()) {
+             std::array<uint32_t, 2> Share, unsigned VectorLength, PassContext &Context)
+      : ContractionTile(K, Found, Size, VectorLength > 1, Context), Product(Product),
+        VectorLength(std::max(VectorLength, VectorLanes)), Shape(Product.Shape), Share(Share),
+        Subgroup(Context.Device.SubgroupSize), PerRun(RunBytes / Shape.Operand.bytes()) {
     StopsAtLastPass = false;
   }
 
@@ -123,30 +125,87 @@ private:
 
   uint32_t runLength(size_t) const override { return PerRun; }
 
-  const Expr *appendElement(size_t Operand, ArrayRef<const Expr *> Ids, Formula Pass) override {
-    return Found.appendOperand(Product.Factors[Operand], Ids, Pass);
-  }
-
-  void appendCommit(const Run &Fetched, Formula Half) override {
-    const ContractionOperand &Operand = Found.Operands[Fetched.Operand];
-    // Past the last pass, zeros add nothing.
-    const Formula First = Fetched.Slice * Size.Depth + Fetched.Pass;
-    B.ifThen(Fetched.Slice >= Formula(B, AllPasses) / Size.Depth, [&] {
-      for (auto [Lane, Value] : llvm::enumerate(Fetched.Values))
-        B.assign(Value, (First + (Operand.RunsAlongLoop ? Lane : 0) < AllPasses)
-                            .select(B.ref(Value), B.constant(Value->Ty, 0)));
-    });
+  /// The bytes of some narrow values, as words.
+  ExprList pack(ArrayRef<const Expr *> Values) {
     const unsigned Bits = Shape.Operand.bits();
-    ExprList Words(VectorLanes);
-    for (auto [Lane, Value] : llvm::enumerate(Fetched.Values)) {
+    ExprList Words(Values.size() * Bits / 32);
+    for (auto [Lane, Value] : llvm::enumerate(Values)) {
       const Formula Placed =
-          Formula(B, B.bitcast(Type::integer(Bits, /*IsSigned=*/false), B.ref(Value))).as(Type::U32)
+          Formula(B, B.bitcast(Type::integer(Bits, /*IsSigned=*/false), Value)).as(Type::U32)
           << Lane * Bits % 32;
       const Expr *&Word = Words[Lane * Bits / 32];
       Word = Word ? Placed | Word : Placed;
     }
+    return Words;
+  }
+
+  /// Where a factor is a plain load, fetches the aligned vector that starts at a lane of a run.
+  /// Nothing looks into the vector until it is committed, so nothing waits for it.
+  bool appendVector(Run &Next, unsigned Lane) {
+    const auto *Load = dyn_cast<LoadExpr>(Product.Factors[Next.Operand]);
+    if (!Load ||
+        llvm::any_of(Load->indices(), [](const Expr *Index) { return Index->type() != Type::U32; }))
+      return false;
+    std::array<const Expr *, 2> Neighbours = {};
+    const Block Lets = B.block([&] {
+      for (const unsigned Step : {0, 1})
+        Neighbours[Step] = appendElement(Next, Lane + Step, Load);
+    });
+    const Buffer *Memory = Load->access().Target;
+    const size_t Rank = Load->indices().size();
+    Known.learn(Lets);
+    for (size_t Axis = 0; Axis < Rank; ++Axis)
+      if (Known.of(Neighbours[1]->operand(Axis)) - Known.of(Neighbours[0]->operand(Axis)) !=
+          (Axis + 1 == Rank ? 1 : 0))
+        return false;
+    Alignment Tried = Needs;
+    const bool AlongLoop = Found.Operands[Next.Operand].RunsAlongLoop;
+    if (!Tried.require(Known.of(Neighbours[0]->operands().back()), Known, VectorLength) ||
+        !Tried.require(Known.ofHost(Rank == 1 ? lengthOf(Memory, B) : Memory->Shape.back()), Known,
+                       VectorLength) ||
+        (AlongLoop && !Tried.require(Found.Length, Found.Open.Known, VectorLength)))
+      return false;
+    Needs = Tried;
+
+    B.append(Lets);
+    Formula IsInside = passOf(Next, Lane) < AllPasses;
+    Formula Position = Formula::of(B, 0);
+    for (auto [Axis, Index] : llvm::enumerate(Neighbours[0]->operands())) {
+      const Expr *Extent = Rank == 1 ? lengthOf(Memory, B) : Editor.extentOf(Memory, Axis);
+      IsInside = IsInside & (Formula(B, Index) < Extent);
+      Position = Position * Extent + Index;
+    }
+    const Expr *Vector = B.load(Access::unchecked(Memory, VectorLength), {Position / VectorLength});
+    B.ifThen(IsInside, [&] { B.assign(hold(Next, Vector->type()), Vector); });
+    ++Bundles.Vectors;
+    return true;
+  }
+
+  /// Past the last pass, zeros add nothing.
+  void appendRun(Run &Next) override {
+    for (unsigned First = 0; First < PerRun; First += VectorLength) {
+      if (IsWide && appendVector(Next, First))
+        continue;
+      ExprList Values;
+      for (unsigned Lane = First; Lane < First + VectorLength; ++Lane)
+        Values.push_back((passOf(Next, Lane) < AllPasses)
+                             .select(appendElement(Next, Lane, Product.Factors[Next.Operand]),
+                                     B.constant(Shape.Operand, 0)));
+      for (const Expr *Word : pack(Values))
+        B.assign(hold(Next, Type::U32), Word);
+    }
+  }
+
+  void appendCommit(const Run &Fetched, Formula Half) override {
+    ExprList Words;
+    for (const Variable *Held : Fetched.Values) {
+      ExprList Lanes;
+      for (unsigned Lane = 0; Lane < Held->Ty.lanes(); ++Lane)
+        Lanes.push_back(Held->Ty.isVector() ? B.lane(B.ref(Held), Lane) : B.ref(Held));
+      Words.append(Held->Ty.scalar() == Type::U32 ? Lanes : pack(Lanes));
+    }
     B.store(Access::unchecked(Slices[Fetched.Operand]),
-            {vectorAt(Operand, Half, Fetched.Own, Fetched.Pass)},
+            {vectorAt(Found.Operands[Fetched.Operand], Half, Fetched.Own, Fetched.Pass)},
             B.vector({Type::U32, VectorLanes}, Words));
   }
 
@@ -209,6 +268,8 @@ private:
   }
 
   const MatrixProduct &Product;
+  /// The elements that are fetched as one.
+  unsigned VectorLength;
   MatrixShape Shape;
   std::array<uint32_t, 2> Share;
   uint32_t Subgroup;
@@ -223,7 +284,7 @@ private:
 std::optional<Candidate> tileInMatrices(const Kernel *K, Contraction &Found,
                                         const MatrixProduct &Product,
                                         std::array<uint32_t, 2> Extents, uint32_t Depth,
-                                        std::array<uint32_t, 2> Share, bool IsWide,
+                                        std::array<uint32_t, 2> Share, unsigned VectorLength,
                                         PassContext &Context) {
   const MatrixShape &Shape = Product.Shape;
   const uint32_t Subgroup = Context.Device.SubgroupSize;
@@ -240,7 +301,7 @@ std::optional<Candidate> tileInMatrices(const Kernel *K, Contraction &Found,
       }))
     return std::nullopt;
   const TileSize Size{Extents, Depth, Extents[0] / Share[0] * (Extents[1] / Share[1]) * Subgroup};
-  return MatrixTile(K, Found, Product, Size, Share, IsWide, Context).run();
+  return MatrixTile(K, Found, Product, Size, Share, VectorLength, Context).run();
 }
 
 } // namespace vyre

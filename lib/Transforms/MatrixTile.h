@@ -20,11 +20,12 @@ struct MatrixProduct {
 std::variant<MatrixProduct, std::string>
 findMatrixProduct(const Kernel &K, const Contraction &Found, const Target &Device);
 
-/// `Share` is the part of the tile that one subgroup computes.
+/// `Share` is the part of the tile that one subgroup computes. `VectorLength` is 1, 4, or what
+/// fills 16 bytes.
 std::optional<Candidate> tileInMatrices(const Kernel *K, Contraction &Found,
                                         const MatrixProduct &Product,
                                         std::array<uint32_t, 2> Extents, uint32_t Depth,
-                                        std::array<uint32_t, 2> Share, bool IsWide,
+                                        std::array<uint32_t, 2> Share, unsigned VectorLength,
                                         PassContext &Context);
 
 } // namespace vyre

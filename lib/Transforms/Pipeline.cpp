@@ -61,6 +61,7 @@ std::vector<const Pass *> compilerPipeline(bool Tune, bool Resident) {
   Always("expand-atomics");
   Always("expand-ops");
   Tuning("canonicalize");
+  Tuning("trim-parameters");
   Tuning("hoist");
   Tuning("share-subexpressions");
   Always("guard-loops");

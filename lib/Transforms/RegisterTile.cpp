@@ -55,8 +55,10 @@ private:
 
   uint32_t runLength(size_t) const override { return VectorLanes; }
 
-  const Expr *appendElement(size_t Operand, ArrayRef<const Expr *> Ids, Formula Pass) override {
-    return Found.appendOperand(Found.Operands[Operand].Value, Ids, Pass);
+  void appendRun(Run &Next) override {
+    const Expr *Value = Found.Operands[Next.Operand].Value;
+    for (unsigned Lane = 0; Lane < VectorLanes; ++Lane)
+      B.assign(hold(Next, Value->type()), appendElement(Next, Lane, Value));
   }
 
   void appendCommit(const Run &Fetched, Formula Half) override {

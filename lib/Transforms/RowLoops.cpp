@@ -21,7 +21,7 @@ RowLoops::RowLoops(const Kernel &K, OpenKernel &Open, Builder &B) : Open(Open) {
       return;
   }
   if (!Shared.empty()) {
-    findLength(B);
+    compareBounds(B);
     checkOtherStatements();
     checkWrittenBuffers();
   }
@@ -37,6 +37,8 @@ const Buffer *RowLoops::findRow(const ForStmt *Loop) {
   const bool StartsAnywhere = !Known.isFixed(
       Begin, [&](const Variable *Input) { return !llvm::is_contained(Open.Ids, Input); });
   const Buffer *Row = nullptr;
+  if (!Streamed)
+    Start = Polynomial::invalid();
   bool HasColumn = false;
   forEachAccess(Loop->body(), [&](const MemoryAccess &Use) {
     const Polynomial Position = Known.positionOf(Use);
@@ -45,19 +47,39 @@ const Buffer *RowLoops::findRow(const ForStmt *Loop) {
       return;
     const Polynomial Across = Known.strideOf(Position + Step * Begin, Open.Ids[0]);
     HasColumn |= Across == 1;
-    if (Step == 1 && (Across != 0 || StartsAnywhere) && !Row)
-      Row = Use.Place.Target;
+    const bool IsRow = Step == 1 && (Across != 0 || StartsAnywhere);
+    SharesVectors |= Step == 1 && !IsRow;
+    if (!IsRow || Row)
+      return;
+    Row = Use.Place.Target;
+    if (!Streamed && (Use.Indices.size() == 1 || Known.lengthOf(Row).isValid()))
+      Start = Position - Known.of(Loop->counter());
   });
   return HasColumn ? nullptr : Row;
 }
 
-void RowLoops::findLength(Builder &B) {
+bool RowLoops::isSteady(const Polynomial &Form) const {
+  return Open.Known.isFixed(Form, [&](const Variable *Input) {
+    const auto Defines = [&](const Stmt *S) {
+      return declaredBy(S) == Input && Input->Role == VariableKind::Let;
+    };
+    return !llvm::is_contained(Open.Ids, Input) && llvm::none_of(Open.Body, Defines);
+  });
+}
+
+void RowLoops::compareBounds(Builder &B) {
   Forms &Known = Open.Known;
-  const Polynomial End = Known.of(Shared.front().first->operand(1));
-  for (const auto &[Loop, Reductions] : Shared)
-    if (asInteger(Loop->operand(0)) != 0 || Loop->operand(1)->type() != Type::U32 ||
-        Known.of(Loop->operand(1)) != End)
-      return;
+  const Stmt *First = Shared.front().first;
+  const Polynomial Begin = Known.of(First->operand(0));
+  const Polynomial End = Known.of(First->operand(1));
+  for (const auto &[Loop, Reductions] : llvm::drop_begin(Shared))
+    HaveSameBounds &= Loop->operand(0)->type() == First->operand(0)->type() && isSteady(Begin) &&
+                      isSteady(End) && Known.of(Loop->operand(0)) == Begin &&
+                      Known.of(Loop->operand(1)) == End;
+  if (!HaveSameBounds || !isSteady(Start))
+    Start = Polynomial::invalid();
+  if (!HaveSameBounds || Begin != 0 || First->operand(1)->type() != Type::U32)
+    return;
   if (End.asConstant())
     Length = B.constant(Type::U32, *End.asConstant());
   else if (const Expr *OnHost = Known.hostValueOf(End.highestAtom(), B);
@@ -92,15 +114,6 @@ void RowLoops::checkWrittenBuffers() {
   });
 
   Forms &Known = Open.Known;
-  // Variables from before the first shared loop keep their values, unless they are assigned.
-  llvm::DenseSet<const Decl *> Steady(Open.Ids.begin(), Open.Ids.end());
-  for (const Stmt *S : Open.Body)
-    if (const auto *Let = dyn_cast<LetStmt>(S); Let && Let->variable()->Role == VariableKind::Let)
-      Steady.insert(Let->variable());
-  const auto IsSteady = [&](const Polynomial &Form) {
-    return Known.isFixed(Form, [&](const Variable *Input) { return !Steady.contains(Input); });
-  };
-
   // Nothing stands for one member.
   llvm::DenseMap<const Buffer *, std::optional<Walk>> Walks;
   bool IsPastLoops = false;
@@ -115,12 +128,12 @@ void RowLoops::checkWrittenBuffers() {
         Taken = {{}, Known.of(Loop->begin()), Known.of(Loop->end())};
         unsigned Stepping = 0;
         for (const Expr *Index : Use.Indices) {
-          const auto [Step, Start] = Known.of(Index).divide(Known.of(Loop->counter()));
-          IsSound &= (Step == 0 || Step == 1) && IsSteady(Start) && Index->type().bits() == 32;
+          const auto [Step, Rest] = Known.of(Index).divide(Known.of(Loop->counter()));
+          IsSound &= (Step == 0 || Step == 1) && isSteady(Rest) && Index->type().bits() == 32;
           Stepping += Step == 1 ? 1 : 0;
-          Taken->Start.insert(Taken->Start.end(), {Step, Start});
+          Taken->Start.insert(Taken->Start.end(), {Step, Rest});
         }
-        IsSound &= Stepping > 0 && IsSteady(Taken->Begin) && IsSteady(Taken->End);
+        IsSound &= Stepping > 0 && isSteady(Taken->Begin) && isSteady(Taken->End);
       }
       if (!IsSound || Walks.try_emplace(Use.Place.Target, Taken).first->second != Taken)
         Against = compose("its passes may meet in '{}'", Use.Place.Target->Name);

@@ -20,6 +20,11 @@ public:
   const Buffer *Streamed = nullptr;
   /// The number of passes, if all of them count from 0 to one size or constant. Else null.
   const Expr *Length = nullptr;
+  bool HaveSameBounds = true;
+  /// If they do: the position in `Streamed` where the counter is 0. Else invalid.
+  Polynomial Start = Polynomial::invalid();
+  /// Whether they also run through memory that is the same for all rows.
+  bool SharesVectors = false;
   Obstacle Against;
   /// The first loop along a row, or the one that the obstacle is about. Null if there is none.
   const Stmt *Subject = nullptr;
@@ -30,7 +35,9 @@ public:
 
 private:
   const Buffer *findRow(const ForStmt *Loop);
-  void findLength(Builder &B);
+  /// Whether a form has one value throughout the body.
+  bool isSteady(const Polynomial &Form) const;
+  void compareBounds(Builder &B);
   void checkOtherStatements();
   void checkWrittenBuffers();
 

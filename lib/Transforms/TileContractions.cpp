@@ -57,13 +57,16 @@ static void offerTiles(const Kernel *K, Contraction &Found, const MatrixProduct 
       "tile-contractions: this loop runs in tiles of {} x {} x {}, with {} x {} for each {}",
       Extents[1], Extents[0], Depth, Cells[1], Cells[0],
       Product ? "subgroup, on cooperative matrices" : "invocation");
-  for (const bool IsWide : {true, false})
+  SmallVector<unsigned, 3> VectorLengths = {VectorLanes, 1};
+  if (Product)
+    VectorLengths.insert(VectorLengths.begin(), 16 / Product->Shape.Operand.bytes());
+  for (const unsigned Length : VectorLengths)
     Result.offer(
-        compose("{}{}", Proposed.Name, IsWide ? "_wide" : ""), Found.Loop->loc(), What,
+        compose("{}_by_{}", Proposed.Name, Length), Found.Loop->loc(), What,
         [&] {
           return Product
-                     ? tileInMatrices(K, Found, *Product, Extents, Depth, Cells, IsWide, Context)
-                     : tileInRegisters(K, Found, Extents, Depth, Cells, IsWide, Context);
+                     ? tileInMatrices(K, Found, *Product, Extents, Depth, Cells, Length, Context)
+                     : tileInRegisters(K, Found, Extents, Depth, Cells, Length > 1, Context);
         },
         Pays);
 }
@@ -99,12 +102,12 @@ Variants tileContractions(const Kernel *K, PassContext &Context) {
   uint32_t CellBytes = 0;
   for (const Variable *Named : Found.Carried)
     CellBytes += Named->Ty.bytes();
-  const bool HasRoom = Context.Device.MaxWorkgroupInvocations >= 256;
+
   // The cells of an invocation have to stay in its registers.
-  if (CellBytes <= 4 && HasRoom)
-    offerTiles(K, Found, nullptr, {"large", {128, 128}, {8, 8}, 8, 4}, Result, Context);
+  if (CellBytes <= 4)
+    offerTiles(K, Found, nullptr, {"large", {128, 64}, {8, 8}, 8, 8}, Result, Context);
   offerTiles(K, Found, nullptr,
-             {"small", {64, 64}, {4, CellBytes <= 8 || !HasRoom ? 8U : 4U}, HasRoom ? 16U : 8U, 1},
+             {"small", {64, 64}, {4, 8}, Context.Device.MaxSharedBytes >= 32 << 10 ? 16U : 8U, 1},
              Result, Context);
   return Result.finish();
 }

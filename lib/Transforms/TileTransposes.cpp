@@ -61,8 +61,9 @@ public:
   TransposeTiler(const Kernel *K, OpenKernel &Open, const CrossLoads &Cross, uint32_t Edge,
                  unsigned Lanes, PassContext &Context)
       : Rewriter(Context.B), K(K), Open(Open), Cross(Cross), Edge(Edge), Lanes(Lanes),
-        Invocations(std::min(chooseInvocations(256, Context), Edge * Edge / Lanes)), Editor(K, B),
-        Needs(B) {
+        Invocations(std::min(chooseInvocations(std::min(Edge * Edge / 8, 512U), Context),
+                             Edge * Edge / Lanes)),
+        Editor(K, B), Needs(B) {
     for (const Variable *&Offset : InTile)
       Offset = B.variable("in_tile", Type::U32, VariableKind::Counter);
   }
@@ -161,9 +162,12 @@ private:
 };
 
 /// The largest tile that leaves room for other workgroups and keeps the code small, or 0.
-uint32_t chooseEdge(const Kernel &K, const CrossLoads &Cross, PassContext &Context) {
+uint32_t chooseEdge(const Kernel &K, const CrossLoads &Cross, unsigned Lanes,
+                    PassContext &Context) {
   const uint64_t Room = std::min(Context.Device.MaxSharedBytes, 36U << 10);
-  for (uint32_t Edge = Context.choose(Choice::TransposeTile, 64); Edge >= 16; Edge /= 2) {
+  // Lines of 128 bytes are enough where they are aligned.
+  const uint32_t Proposed = Lanes > 1 && Cross.Loads[0]->type().bytes() >= 4 ? 32 : 64;
+  for (uint32_t Edge = Context.choose(Choice::TransposeTile, Proposed); Edge >= 16; Edge /= 2) {
     uint64_t Bytes = 0;
     for (const Expr *Load : Cross.Loads)
       Bytes += Edge * pitchOf(Load->type(), Edge) * Load->type().bytes();
@@ -185,10 +189,11 @@ Variants tileTransposes(const Kernel *K, PassContext &Context) {
   if (Cross.Loads.empty())
     return Result.finish();
   const Location Loc = Cross.Loads[0]->loc();
-  const uint32_t Edge = chooseEdge(*K, Cross, Context);
+
   const Obstacle Against = summarize(K->Body).has(Effect::Loops) ? "the kernel has a loop"
-                           : Edge == 0                           ? "no tile is small enough"
-                                                                 : findSlowWorkgroups(Context);
+                           : chooseEdge(*K, Cross, VectorLanes, Context) == 0
+                               ? "no tile is small enough"
+                               : findSlowWorkgroups(Context);
   if (Against) {
     Context.Diags.remark(Loc, "tile-transposes: this load stays across the grain, because {}",
                          *Against);
@@ -200,14 +205,16 @@ Variants tileTransposes(const Kernel *K, PassContext &Context) {
     Formula Total = Formula::of(B, 1);
     for (const Expr *Extent : K->Grid)
       Total = Total * Extent;
-    Pays = (Formula(B, K->Grid[0]) >= Edge / 4) & (Formula(B, K->Grid[Cross.Axis]) >= Edge / 4) &
+    Pays = (Formula(B, K->Grid[0]) >= 16) & (Formula(B, K->Grid[Cross.Axis]) >= 16) &
            (Total >= Filling * 8);
   }
-  for (const unsigned Lanes : {VectorLanes, 1U})
+  for (const unsigned Lanes : {VectorLanes, 1U}) {
+    const uint32_t Edge = chooseEdge(*K, Cross, Lanes, Context);
     Result.offer(
         Lanes > 1 ? "tiled_wide" : "tiled", Loc,
         compose("tile-transposes: this load goes through a tile of {} x {}", Edge, Edge),
         [&] { return TransposeTiler(K, Open, Cross, Edge, Lanes, Context).run(); }, Pays);
+  }
   return Result.finish();
 }
 

@@ -104,7 +104,8 @@ struct Access {
   /// Internal, `@unchecked`: bit N says that index N is known to be in bounds.
   uint16_t UncheckedMask = 0;
   /// Internal, `@vec4`: with more than one lane the access moves that many neighbours as a vector.
-  /// Its one index then counts such vectors, and is unchecked.
+  /// Its one index then counts such vectors, and is unchecked. A load of 8 or 16 narrow elements
+  /// gives their bytes, as a vector of `u32`.
   uint8_t Lanes = 1;
 
   static Access unchecked(const Buffer *Target, unsigned Lanes = 1) {
@@ -115,7 +116,11 @@ struct Access {
   }
   bool isWhollyUnchecked(size_t Indices) const { return UncheckedMask + 1U == 1U << Indices; }
   /// The type of what is moved.
-  Type type() const { return Lanes > 1 ? Target->Ty.withLanes(Lanes) : Target->Ty; }
+  Type type() const {
+    if (Lanes > 4)
+      return {Type::U32, Lanes * Target->Ty.bytes() > 8 ? 4U : 2U};
+    return Lanes > 1 ? Target->Ty.withLanes(Lanes) : Target->Ty;
+  }
   bool operator==(const Access &) const = default;
 
   static constexpr size_t MaxRank = 16;

@@ -187,9 +187,10 @@ const Expr *Parser::parseElement(const Token &Name, const Buffer *Target) {
   In.parseList("]", [&] {
     if (!In.peek(1).is("vir") && !In.peek(1).is("opaque") && !In.peek(1).is("call") &&
         In.consume("@")) {
-      if (In.peek().is("vec2") || In.peek().is("vec4"))
-        Place.Lanes = In.take().is("vec2") ? 2 : 4;
-      else
+      for (const unsigned Lanes : {2, 4, 8, 16})
+        if (Place.Lanes == 1 && In.consume(compose("vec{}", Lanes)))
+          Place.Lanes = Lanes;
+      if (Place.Lanes == 1)
         In.expect("unchecked", "after '@'");
       Place.UncheckedMask |= Indices.size() < Access::MaxRank ? 1U << Indices.size() : 0;
     }

@@ -10,15 +10,23 @@
 
 namespace vyre::spirv {
 
+/// What the driver must not see through. Unless it is asked to keep infinities and NaNs, it also
+/// takes `x - x` and `x + -x` for 0.
+enum class Hiding : uint8_t { Nothing, Constants, ConstantsAndOpposites };
+
+Hiding hidingFor(const Kernel &K, const Target &Device);
+
 /// What the functions of one kernel share.
 struct KernelState {
   KernelState(ModuleWriter &Module, const Kernel &K, const EntryPoint &Entry, const Target &Device)
-      : Module(Module), K(K), Entry(Entry), Memory(Module, K, Entry, Device) {}
+      : Module(Module), K(K), Entry(Entry), Memory(Module, K, Entry, Device),
+        Hides(hidingFor(K, Device)) {}
 
   ModuleWriter &Module;
   const Kernel &K;
   const EntryPoint &Entry;
   Resources Memory;
+  Hiding Hides;
   /// The value of each `let`, and the address of each variable that is kept in memory.
   llvm::DenseMap<const Decl *, Id> Values, Addresses;
   llvm::DenseMap<const Buffer *, MatrixUse> Matrices = findMatrices(K.Body);
@@ -29,7 +37,8 @@ struct KernelState {
 class BodyEmitter {
 public:
   explicit BodyEmitter(KernelState &State)
-      : State(State), Module(State.Module), Code(Module), Math(Module, Code, State.K.FastMath) {}
+      : State(State), Module(State.Module), Code(Module), Math(Module, Code, State.K.FastMath),
+        Never(emitNever()) {}
 
   Id emitKernel();
 
@@ -43,8 +52,14 @@ private:
   void define(const Variable *Declared, Id Init);
   void store(const Variable *Target, Id NewValue);
 
-  // EmitExpr.cpp
+  // HideConstants.cpp
   Id emit(const Expr *E);
+  Id emitOperand(const OpExpr *E, unsigned Index);
+  Id emitNever();
+  Id hide(Id Number, Type T);
+
+  // EmitExpr.cpp
+  Id emitInSight(const Expr *E);
   Id read(const Variable *Source);
 
   Id emitOp(const OpExpr *E);
@@ -73,6 +88,8 @@ private:
   ModuleWriter &Module;
   FunctionWriter Code;
   Arithmetic Math;
+  /// A condition that is false, which the driver cannot know.
+  Id Never;
 };
 
 } // namespace vyre::spirv

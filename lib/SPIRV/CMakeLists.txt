@@ -9,6 +9,7 @@ vyre_add_library(SPIRV
     EmitStmt.cpp
     FunctionWriter.cpp
     Isolate.cpp
+    HideConstants.cpp
     ModuleWriter.cpp
     Partition.cpp
     Resources.cpp

@@ -13,7 +13,7 @@ Id BodyEmitter::read(const Variable *Source) {
   return State.Values.at(Source);
 }
 
-Id BodyEmitter::emit(const Expr *E) {
+Id BodyEmitter::emitInSight(const Expr *E) {
   Module.At = E->loc();
   const Type T = E->type();
   switch (E->kind()) {
@@ -69,8 +69,9 @@ Id BodyEmitter::emitOp(const OpExpr *E) {
                 [&] { Code.perform(spv::Op::OpStore, {Holds, emit(E->operand(1))}); });
     return load({Holds, Type::Bool}, Type::Bool);
   }
-  auto Arguments =
-      llvm::map_to_vector(E->operands(), [&](const Expr *Operand) { return emit(Operand); });
+  SmallVector<Id, 4> Arguments;
+  for (unsigned Index = 0; Index < E->operands().size(); ++Index)
+    Arguments.push_back(emitOperand(E, Index));
   Module.At = E->loc();
   if (E->op() == Op::SubgroupShuffle)
     Arguments.push_back(load(State.Memory.builtin(Code, Builtin::SubgroupSize, 0), Type::U32));

@@ -233,6 +233,8 @@ static spv::BuiltIn spirvBuiltin(Builtin Which) {
     return spv::BuiltIn::LocalInvocationId;
   case Builtin::GroupId:
     return spv::BuiltIn::WorkgroupId;
+  case Builtin::GroupCount:
+    return spv::BuiltIn::NumWorkgroups;
   case Builtin::LaneId:
     return spv::BuiltIn::SubgroupLocalInvocationId;
   case Builtin::SubgroupSize:
@@ -241,7 +243,6 @@ static spv::BuiltIn spirvBuiltin(Builtin Which) {
     return spv::BuiltIn::SubgroupId;
   case Builtin::SubgroupCount:
   case Builtin::GridSize:
-  case Builtin::GroupCount:
   case Builtin::Rank:
   case Builtin::RankCount:
     break;

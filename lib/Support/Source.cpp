@@ -51,6 +51,14 @@ Location Sources::element(Location Parent, size_t Index) {
   return addStep(Parent.Path, compose("[{}]", Index));
 }
 
+/// The line ends that SourceMgr does not count: carriage returns with no line feed after them.
+static unsigned countLoneReturns(StringRef Text, size_t End) {
+  unsigned Count = 0;
+  for (size_t At = Text.find('\r'); At < End; At = Text.find('\r', At + 1))
+    Count += Text.substr(At + 1).starts_with("\n") ? 0 : 1;
+  return Count;
+}
+
 Place Sources::resolve(Location Loc) const {
   Place Where;
   for (uint32_t Id = Loc.Path; Id != 0; Id = Steps[Id - 1].Parent) {
@@ -66,6 +74,7 @@ Place Sources::resolve(Location Loc) const {
     Where.File = File.getBufferIdentifier();
     std::tie(Where.Line, Where.Column) = Files->getLineAndColumn(InText, FileId);
     const size_t LineStart = Loc.Character - File.getBufferStart() - (Where.Column - 1);
+    Where.Line += countLoneReturns(File.getBuffer(), LineStart);
     Where.LineText =
         File.getBuffer().slice(LineStart, File.getBuffer().find_first_of("\r\n", LineStart));
     // A byte-order mark takes no column.

@@ -73,14 +73,6 @@ static bool isNativeCast(Type From, Type To) {
   return !(From.isFloat() && To.isInteger()) && !(From == Type::F64 && To == Type::F16);
 }
 
-/// lavapipe takes a product with a constant zero for 0, also where the other factor is not finite.
-static bool isProductWithZero(Op Id, ArrayRef<const Expr *> Operands) {
-  return Id == Op::Mul && llvm::any_of(Operands, [](const Expr *Factor) {
-           const std::optional<Value> Constant = asLiteral(Factor);
-           return Constant && Factor->type().isFloat() && Constant->asDouble() == 0;
-         });
-}
-
 /// A square or a cube is one or two products, where the general power takes a hundred steps.
 static std::optional<StringRef> nameOfSmallPower(Op Id, const Expr *Exponent) {
   const std::optional<Value> Constant = Id == Op::Pow ? asLiteral(Exponent) : std::nullopt;
@@ -122,7 +114,7 @@ private:
   bool isNative(Op Id, ArrayRef<const Expr *> Operands) const {
     const Type T = Operands[infoOf(Id).typedOperand()]->type().scalar();
     const std::optional<Value> Right = splatOf(Operands.back());
-    if (!hasInstruction(Id, T) || isDoneInF32(Id, T) || isProductWithZero(Id, Operands))
+    if (!hasInstruction(Id, T) || isDoneInF32(Id, T))
       return false;
     if (T.isInteger() && !infoOf(Id).isConvergent())
       return isNativeOnIntegers(Id, T, Right);
@@ -143,11 +135,6 @@ private:
 
   const Expr *apply(Op Id, ExprList Operands) {
     const Type T = Operands[0]->type();
-    if (isProductWithZero(Id, Operands)) {
-      const Type Wide = T == Type::F64 ? T : Type::F32;
-      return convert(T, call(Functions.get("times_zero", Wide),
-                             {convert(Wide, Operands[0]), convert(Wide, Operands[1])}));
-    }
     if (isDoneInF32(Id, T)) {
       for (const Expr *&Operand : Operands)
         Operand = B.once("wide", convert(Type::F32, Operand));

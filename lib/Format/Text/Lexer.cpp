@@ -5,6 +5,7 @@
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/ConvertUTF.h"
+#include "llvm/Support/Unicode.h"
 
 #include <array>
 #include <optional>
@@ -86,6 +87,8 @@ public:
       return take(Token::End, 0);
     if (startsName(Rest[0])) {
       const StringRef Word = Rest.take_while(continuesName);
+      if (Word.size() < Rest.size() && !llvm::isASCII(Rest[Word.size()]))
+        return foreign(Word.size());
       return take(isKeyword(Word) ? Token::Keyword : Token::Name, Word.size());
     }
     if (llvm::isDigit(Rest[0]) || (Rest.size() > 1 && Rest[0] == '.' && llvm::isDigit(Rest[1])))
@@ -135,7 +138,7 @@ private:
     const char Delimiter = Rest[0];
     bool IsSound = true;
     StringRef Inside = Rest.drop_front();
-    while (!Inside.empty() && Inside[0] != Delimiter && Inside[0] != '\n') {
+    while (!Inside.empty() && Inside[0] != Delimiter && Inside[0] != '\n' && Inside[0] != '\r') {
       const Location At = Location::inText(Inside.begin());
       if (!Inside.consume_front("\\")) {
         Inside = Inside.drop_front();
@@ -167,12 +170,36 @@ private:
     if (StringRef("+-*/%&|^~!<>=(){}[],;:.@").contains(Rest[0]))
       return take(Token::Punctuation, 1);
 
-    if (llvm::isPrint(Rest[0]))
-      Diags.error(here(), "unexpected character '{}'", Rest[0]).fix("comments start with '//'");
+    if (!llvm::isPrint(Rest[0]))
+      return foreign(0);
+    if (Rest[0] == '?')
+      Diags.error(here(), "there is no '?' operator").fix("write 'select(condition, a, b)'");
     else
-      Diags.error(here(), "unexpected byte 0x{}", llvm::toHex(Rest.take_front()))
-          .fix("save the file as UTF-8, and write a name that is not ASCII in backticks");
-    return take(Token::Malformed, 1 + Rest.drop_front().take_until(llvm::isPrint).size());
+      Diags.error(here(), "unexpected character '{}'", Rest[0]).fix("comments start with '//'");
+    return take(Token::Malformed, 1);
+  }
+
+  /// Takes the whole word in which the byte at `Offset` is not printable ASCII.
+  Token foreign(size_t Offset) {
+    const StringRef Tail = Rest.drop_front(Offset);
+    const Location At = Location::inText(Tail.begin());
+    const auto *Next = Tail.bytes_begin();
+    llvm::UTF32 Code = 0;
+    if (llvm::convertUTF8Sequence(&Next, Tail.bytes_end(), &Code, llvm::strictConversion) !=
+        llvm::conversionOK) {
+      Diags.error(At, "unexpected byte 0x{}", llvm::toHex(Tail.take_front()))
+          .fix("save the file as UTF-8");
+    } else {
+      const StringRef Character = Tail.take_front(Next - Tail.bytes_begin());
+      const bool IsVisible = llvm::sys::unicode::isPrintable(static_cast<int>(Code));
+      Diags
+          .error(At, "unexpected character {}U+{}", IsVisible ? compose("'{}', ", Character) : "",
+                 llvm::utohexstr(Code, /*LowerCase=*/false, /*Width=*/Code > 0xFFFF ? 0 : 4))
+          .fix("retype it in ASCII, or put a name that has it in backticks");
+    }
+    const StringRef After = Tail.drop_front().take_while(
+        [](char Byte) { return continuesName(Byte) || !llvm::isPrint(Byte); });
+    return take(Token::Malformed, After.end() - Rest.begin());
   }
 
   StringRef Rest;

@@ -20,6 +20,8 @@ struct Token {
 
   bool is(StringRef Spelling) const { return Text == Spelling; }
   bool startsRoutine() const { return is("kernel") || is("pipeline") || is("fn"); }
+  /// There is no `vec3`, but the parser says so.
+  bool namesVector() const { return is("vec2") || is("vec3") || is("vec4"); }
   bool isQuoted() const { return Text.starts_with("`") || What == String; }
   Location loc() const { return Location::inText(Text.begin()); }
   /// A name or a string without its delimiters and escapes.

@@ -11,7 +11,7 @@ namespace vyre::text {
 bool Parser::startsCall() const {
   // Comparisons do not chain, so `name < type >` cannot be one.
   const Token &Name = In.peek();
-  const bool TakesType = Name.is("bitcast") || Name.is("vec2") || Name.is("vec4");
+  const bool TakesType = Name.is("bitcast") || Name.namesVector();
   return In.peek(1).is("(") || (TakesType && In.peek(1).is("<") && In.peek(2).What == Token::Name &&
                                 (In.peek(3).is(">") || In.peek(3).is("<")));
 }
@@ -24,7 +24,8 @@ Term Parser::parseCall() {
   Deferred *Defined = File.Functions.lookup(Name.value());
   if (Defined && Defined->Name.isQuoted() && isBuiltinFunction(Name.Text))
     Defined = nullptr;
-  if (!Defined && (Type::fromName(Name.Text) || File.Types.contains(Name.value())))
+  if (!Defined &&
+      (Type::fromName(Name.Text) || Name.namesVector() || File.Types.contains(Name.value())))
     return parseConversion();
 
   In.take();
@@ -78,6 +79,16 @@ const Expr *Parser::parseBitcast() {
   const SmallVector<Term, 4> Arguments = parseArguments();
   if (!checkArity(Name, Arguments, 1) || !To.isValue())
     return invalid(Name.loc());
+  if (const Type Default = Arguments[0].defaultType(); Arguments[0].isUntypedConstant() &&
+                                                       !To.isBool() && !To.isVector() &&
+                                                       Default.bits() != To.bits()) {
+    Diags
+        .error(Arguments[0].Loc, "this literal is {} by default, but {} has {} bits", Default, To,
+               To.bits())
+        .fix("give it a suffix of that width, as in '{}{}'",
+             Default.isFloat() && To.bits() > 8 ? "1.0f" : "1u", To.bits());
+    return invalid(Name.loc());
+  }
   const Expr *From = Typing.resolve(Arguments[0]);
   return B.at(Name.loc()).bitcast(To, From);
 }

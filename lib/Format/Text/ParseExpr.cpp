@@ -16,12 +16,27 @@ static const OpInfo *operatorOf(const Token &Symbol, unsigned Arity) {
   return Found == allOps().end() ? nullptr : Found;
 }
 
+/// Reports `as`, `++` and `--`, which other languages have.
+void Parser::refuseForeignOperator() {
+  const Token First = In.peek();
+  if (First.is("as") && In.peek(1).What == Token::Name)
+    In.abandon(First.loc(), "there is no 'as'", compose("convert with '{}(...)'", In.peek(1).Text));
+  if (!In.peek(1).is(First.Text) || In.peek(1).Text.begin() != First.Text.end())
+    return;
+  // `a--b` subtracts a negation.
+  const bool EndsTerm = llvm::is_contained({";", ",", ")", "]", "}"}, In.peek(2).Text);
+  if (First.is("+") || (First.is("-") && EndsTerm))
+    In.abandon(First.loc(), compose("there is no '{}{}'", First.Text, First.Text),
+               compose("write 'i {}= 1;' as a statement of its own", First.Text));
+}
+
 Term Parser::parseTerm(unsigned MinPrecedence) {
   Term Left = parseUnary();
   for (const OpInfo *Previous = nullptr;;) {
     checkDepth(Left.depth());
     if (Left.depth() > MaxDepth)
       return invalid(Left.Loc);
+    refuseForeignOperator();
     const OpInfo *Info = operatorOf(In.peek(), 2);
     if (!Info || Info->Precedence < MinPrecedence)
       return Left;
@@ -69,6 +84,10 @@ Term Parser::parsePrimary() {
     In.expect(")", "to close the parenthesis");
     return Inner;
   }
+  refuseForeignOperator();
+  if (First.is("if"))
+    In.abandon(First.loc(), "'if' is a statement, and has no value",
+               "write 'select(condition, a, b)', or assign to a 'var' in each branch");
   In.unexpected("an expression");
   return invalid(First.loc());
 }
@@ -130,6 +149,12 @@ Term Parser::parseName() {
     const std::optional<Value> Folded = asLiteral(Constant->Typed);
     return Folded ? B.at(Name.loc()).literal(*Folded) : Constant->Typed;
   }
+  if (const auto *Scalar = dyn_cast_if_present<Variable>(Target);
+      DeclaresSizes && Scalar && Scalar->Role == VariableKind::Argument) {
+    Diags.error(Name.loc(), "an extent in a function cannot be the parameter '{}'", Name.value())
+        .fix("use a new name, which then stands for the argument's extent");
+    return invalid(Name.loc());
+  }
   return Target ? B.at(Name.loc()).ref(Target) : invalid(Name.loc());
 }
 
@@ -141,11 +166,8 @@ Meaning Parser::lookUp(const Token &Name) {
     return requireParameter(Parameters[Later->second], Name);
   if (Deferred *Constant = File.Constants.lookup(Spelt))
     return require(*Constant, Name);
-  if (DeclaresSizes) {
-    Sizes.push_back(B.at(Name.loc()).variable(Spelt, Type::U32, VariableKind::Size));
-    bind(Name, Sizes.back());
-    return Sizes.back();
-  }
+  if (DeclaresSizes)
+    return declareSize(Name);
 
   Diagnostic &Unknown = Diags.error(Name.loc(), "unknown name '{}'", Spelt);
   // Each suggestion looks at every name, so a flood of errors goes without.
@@ -157,6 +179,20 @@ Meaning Parser::lookUp(const Token &Name) {
     Unknown.fix("{}", suggest(Spelt, Known, "declare it before this use"));
   }
   return {};
+}
+
+Meaning Parser::declareSize(const Token &Name) {
+  // All shorter names are close to one another.
+  constexpr size_t ShortestMisspelling = 3;
+  const std::string Spelt = Name.value();
+  if (Spelt.size() >= ShortestMisspelling)
+    if (const StringRef Meant = closestName(Spelt, SmallVector<StringRef>(File.Constants.keys()));
+        !Meant.empty())
+      Diags.warning(Name.loc(), "'{}' declares a new size", Spelt)
+          .fix("write '{}' if you mean that constant, or choose a name less like it", Meant);
+  Sizes.push_back(B.at(Name.loc()).variable(Spelt, Type::U32, VariableKind::Size));
+  bind(Name, Sizes.back());
+  return Sizes.back();
 }
 
 Term Parser::parseBuiltinValue(const Token &Name) {
@@ -196,6 +232,11 @@ const Expr *Parser::parseElement(const Token &Name, const Buffer *Target) {
     }
     Indices.push_back(Typing.resolve(parseTerm()));
   });
+  if (In.peek().is("["))
+    In.abandon(In.peek().loc(), "an element has one pair of brackets",
+               Target && Target->Ty.isVector() && Indices.size() >= Target->Shape.size()
+                   ? "choose a lane with '.x', '.y', '.z' or '.w'"
+                   : compose("write '{}[i, j]'", Name.Text));
   return Target && !In.isStuck() ? B.at(Name.loc()).load(Place, Indices) : invalid(Name.loc());
 }
 

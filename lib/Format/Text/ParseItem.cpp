@@ -150,7 +150,7 @@ Term Parser::parseConstant(bool IsOverridable) {
       if (!Declared && Init.Typed)
         Declared = Init.Typed->type();
       const Term Given = Override.parseTerm();
-      Init = Init.defaultType().isFloat() ? Typing.asFloat(Given) : Given;
+      Init = Declared ? Given : overrideLiteral(Name, Init, Given);
     });
   if (Declared)
     Init = Typing.resolve(Init, *Declared);
@@ -164,6 +164,21 @@ Term Parser::parseConstant(bool IsOverridable) {
     return invalid(Init.Loc);
   }
   return Init;
+}
+
+/// A constant with no type stays an integer, or a float.
+Term Parser::overrideLiteral(const Token &Name, Term Old, Term Given) {
+  const bool WasFloat = Old.defaultType().isFloat();
+  const Term New = WasFloat ? Typing.asFloat(Given) : Given;
+  const Type Is = New.defaultType();
+  if (!Is.isValue() || (WasFloat ? Is.isFloat() : Is.isInteger()))
+    return New;
+  Diags
+      .error(Given.Loc, "'{}' is {}, but this value is {}", Name.value(),
+             WasFloat ? "a float" : "an integer", Is)
+      .fix("give a value of the same kind, or change the constant in the file")
+      .note(Name.loc(), "it is defined here");
+  return invalid(Given.Loc);
 }
 
 void Parser::parseOverride(const Token &Name, function_ref<void(Parser &)> Parse) {
@@ -227,6 +242,11 @@ Type Parser::parseType() {
     const Meaning Is = require(*Alias, Name);
     return std::holds_alternative<Type>(Is) ? std::get<Type>(Is) : Type::Invalid;
   }
+  if (Name.is("vec3"))
+    In.abandon(Name.loc(), "there is no 'vec3'", "use 'vec4', or a dimension of 3 in the shape");
+  else if (Name.namesVector())
+    In.abandon(Name.loc(), compose("'{}' needs the type of its lanes", Name.Text),
+               compose("write '{}<f32>'", Name.Text));
   if (!In.isStuck()) {
     const auto Spelt = llvm::map_to_vector(Type::scalars(), [](Type T) { return toString(T); });
     SmallVector<StringRef> Known(Spelt.begin(), Spelt.end());

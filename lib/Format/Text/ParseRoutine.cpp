@@ -24,7 +24,7 @@ const Function *Parser::parseFunction() {
   if (In.consume("->"))
     Draft.Result = ResultType = parseType();
   Draft.Body = parseBlock();
-  if (In.isStuck())
+  if (In.isStuck() || LacksStatement)
     return nullptr;
   return File.Result.Functions.emplace_back(B.finish(Draft));
 }
@@ -166,30 +166,44 @@ Meaning Parser::requireParameter(Deferred &Param, const Token &Use) {
   return Param.Result;
 }
 
-const Decl *Parser::parseParameter() {
-  if (In.peek().is("@") || (In.peek().What == Token::Name && !In.peek(1).is(":"))) {
-    Buffer Draft("", Type::Invalid, BufferKind::In);
-    parseBufferAttributes(Draft);
-    const Token Keyword = In.expect(Token::Name, "'in', 'out', 'inout', 'uniform' or 'push'");
-    const ArrayRef<StringRef> Kinds =
-        spellings<BufferKind>().take_front(static_cast<size_t>(BufferKind::Shared));
-    if (!llvm::is_contained(Kinds, Keyword.Text))
-      In.abandon(Keyword.loc(), compose("'{}' is not a kind of parameter", Keyword.Text),
-                 suggest(Keyword.Text, Kinds, "use " + quotedList(Kinds)));
-    Draft.Role = fromSpelling<BufferKind>(Keyword.Text).value_or(BufferKind::In);
-    DeclaresSizes = true;
-    return parseBuffer(Draft);
-  }
+static ArrayRef<StringRef> parameterKinds() {
+  return spellings<BufferKind>().take_front(static_cast<size_t>(BufferKind::Shared));
+}
 
+const Decl *Parser::parseParameter() {
+  const Token First = In.peek();
+  Buffer Draft("", Type::Invalid, BufferKind::In);
+  parseBufferAttributes(Draft);
+  if (In.peek().is("let") || In.peek(1).is(":"))
+    return parseScalar(First);
+
+  const Token Keyword = In.expect(Token::Name, "'in', 'out', 'inout', 'uniform' or 'push'");
+  const ArrayRef<StringRef> Kinds = parameterKinds();
+  if (!llvm::is_contained(Kinds, Keyword.Text))
+    In.abandon(Keyword.loc(), compose("'{}' is not a kind of parameter", Keyword.Text),
+               suggest(Keyword.Text, Kinds, "use " + quotedList(Kinds)));
+  Draft.Role = fromSpelling<BufferKind>(Keyword.Text).value_or(BufferKind::In);
+  DeclaresSizes = true;
+  return parseBuffer(Draft);
+}
+
+const Decl *Parser::parseScalar(const Token &First) {
   const bool IsDerived = In.consume("let");
   const Token Name = In.expect(Token::Name, "the name of a parameter");
   const std::string Spelt = Name.value();
   In.expect(":", "after the name of the parameter");
+  if (llvm::is_contained(parameterKinds(), In.peek().Text) && In.peek(1).What == Token::Name)
+    In.abandon(In.peek().loc(), compose("'{}' goes before the name", In.peek().Text),
+               compose("write '{} {}: {}[n]'", In.peek().Text, Name.Text, In.peek(1).Text));
   const VariableKind Given = InFunction ? VariableKind::Argument : VariableKind::Scalar;
   Variable Draft(Spelt, parseType(), IsDerived ? VariableKind::Derived : Given, Name.loc());
   if (In.peek().is("["))
     In.abandon(Name.loc(), compose("buffer '{}' has no direction", Spelt),
                "put 'in', 'out' or 'inout' before its name");
+  if (First.is("@"))
+    In.abandon(
+        First.loc(), compose("'{}' is a scalar, which has no binding or other attribute", Spelt),
+        compose("remove it, or make a buffer, as in 'uniform {}: {}[1]'", Name.Text, Draft.Ty));
   if (In.consume("=")) {
     Draft.Init = parseExpr(Draft.Ty);
     if (!IsDerived)
@@ -210,6 +224,9 @@ const Buffer *Parser::parseBuffer(Buffer Draft) {
                compose("write one after the type, as in '{}[n]'", Draft.Ty));
   ExprList Shape;
   In.parseList("]", [&] { Shape.push_back(parseExtent()); });
+  if (In.peek().is("["))
+    In.abandon(In.peek().loc(), "a shape has one pair of brackets",
+               compose("write '{}[rows, columns]'", Draft.Ty));
   Draft.Shape = Shape;
   return B.declare(Draft);
 }

@@ -21,9 +21,13 @@ Block Parser::parseBlock() {
       if (In.atEnd() || In.peek().startsRoutine())
         return In.abandon(Open, "this block never ends", "close it with '}'");
       const size_t Start = In.position();
-      parseStatement();
-      if (!In.isStuck())
+      const Block Parsed = B.block([&] { parseStatement(); });
+      if (!In.isStuck()) {
+        B.append(Parsed);
         continue;
+      }
+      // What was built of it would only mislead the verifier.
+      LacksStatement = true;
       In.skipFrom(Start);
       if (In.atEnd())
         In.abandon();
@@ -121,6 +125,11 @@ void Parser::parseLet(bool IsExact) {
   const Token Name = In.expect(Token::Name, "the name of the variable");
   const std::optional<Type> Declared = In.consume(":") ? std::optional(parseType()) : std::nullopt;
 
+  if (In.peek().is("["))
+    In.abandon(In.peek().loc(), "a variable cannot be an array",
+               compose("declare it as memory, as in 'local {}: {}[4];'", Name.Text,
+                       Declared.value_or(Type::F32)));
+
   const Expr *Init = nullptr;
   if (Keyword.is("var") && Declared && In.peek().is(";")) {
     Init = Declared->isValue() ? B.at(Name.loc()).constant(*Declared, 0) : invalid(Name.loc());
@@ -136,8 +145,8 @@ void Parser::parseLet(bool IsExact) {
   Draft.Init = IsExact ? Init : nullptr;
   const Variable *Bound = B.declare(Draft);
   B.at(Keyword.loc()).define(Bound, Init);
-  bind(Name, Bound);
   In.expect(";", "after the declaration");
+  bind(Name, In.isStuck() ? Meaning() : Bound);
 }
 
 void Parser::parseStorage(Buffer Draft) {
@@ -150,11 +159,11 @@ void Parser::parseStorage(Buffer Draft) {
     In.expect("shared", "or 'local'");
   const Token Name = In.peek();
   const Buffer *Declared = parseBuffer(Draft);
+  In.expect(";", "after the declaration");
   if (In.isStuck())
     return bind(Name, {});
   B.at(Keyword.loc()).allocate(Declared);
   bind(Name, Declared);
-  In.expect(";", "after the declaration");
 }
 
 void Parser::parseIf() {
@@ -172,11 +181,16 @@ void Parser::parseIf() {
 void Parser::parseFor(bool Unroll) {
   const Location Loc = In.peek().loc();
   In.expect("for", "after '@unroll'");
+  if (In.peek().is("(") || In.peek(1).is("=") || In.peek(2).is("="))
+    In.abandon(In.peek().loc(), "a 'for' loop counts over a range, with no parentheses",
+               "write 'for i in 0..n' or 'for i in 0..n step 2', or use 'while'");
   const Token Name = In.expect(Token::Name, "the name of the counter, as in 'for i in 0..n'");
   const std::optional<Type> Declared = In.consume(":") ? std::optional(parseType()) : std::nullopt;
   In.expect("in", "after the counter");
   const Term Begin = parseTerm();
   In.expect("..", "between the bounds");
+  if (In.peek().is("="))
+    In.abandon(In.peek().loc(), "a range never includes its end", "write 'a..b + 1'");
   const Term End = parseTerm();
   const Term Step = In.consume("step") ? parseTerm() : Typing.integer(1, Loc);
 
@@ -247,6 +261,9 @@ void Parser::assign(const Expr *Target, std::optional<Op> Combine, Location Loc)
     B.assign(Assigned, B.vector(Assigned->Ty, Lanes));
   } else if (Assigned && !Lane) {
     B.assign(Assigned, New);
+  } else if (Lane && isa<LoadExpr>(Lane->operand(0))) {
+    Diags.error(Loc, "a lane of an element cannot be assigned to")
+        .fix("load the element into a 'var', assign to its lane, and store the whole");
   } else if (Target->type() != Type::Invalid) {
     Diags.error(Loc, "this cannot be assigned to")
         .fix("assign to a 'var', to a lane of one, or to a whole element such as 'x[i]'");

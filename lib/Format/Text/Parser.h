@@ -94,6 +94,7 @@ private:
   void reportCycle(const Deferred &Item, const Token &Use);
   Meaning parseDefinition();
   Term parseConstant(bool IsOverridable);
+  Term overrideLiteral(const Token &Name, Term Old, Term Given);
   void parseOverride(const Token &Name, function_ref<void(Parser &)> Parse);
   Term requireConstant(Term Candidate, StringRef What);
   void parseConstAssert();
@@ -109,6 +110,7 @@ private:
   void findParameters();
   Meaning requireParameter(Deferred &Param, const Token &Use);
   const Decl *parseParameter();
+  const Decl *parseScalar(const Token &First);
   const Buffer *parseBuffer(Buffer Draft);
   const Expr *parseExtent();
   std::optional<uint32_t> parseCount(StringRef What);
@@ -151,11 +153,13 @@ private:
   // ParseExpr.cpp
   const Expr *parseExpr(Type Wanted) { return Typing.resolve(parseTerm(), Wanted); }
   Term parseTerm(unsigned MinPrecedence = 1);
+  void refuseForeignOperator();
   Term parseUnary();
   Term parsePrimary();
   Term parseNumber(bool IsNegative, Location Loc);
   Term parseName();
   Meaning lookUp(const Token &Name);
+  Meaning declareSize(const Token &Name);
   Term parseBuiltinValue(const Token &Name);
   const Expr *parseElement(const Token &Name, const Buffer *Target);
   unsigned parseAxis(unsigned Count);
@@ -185,6 +189,8 @@ private:
   SmallVector<const Variable *> Sizes;
   /// In the shape of a parameter, an unknown name declares a size.
   bool DeclaresSizes = false;
+  /// A statement of the routine was left out for a syntax error.
+  bool LacksStatement = false;
   bool InFunction = false;
   bool InPipeline = false;
   Type ResultType = Type::Void;

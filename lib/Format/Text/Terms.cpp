@@ -70,6 +70,11 @@ std::optional<Term> Terms::applyExactly(Op Id, ArrayRef<Term> Operands, Location
                    (Id == Op::Div && *Result * Numbers[1] != Numbers[0]) ||
                        llvm::any_of(Operands, [](const Term &T) { return T.Open->IsTruncated; }));
   }
+  if ((Id == Op::Shl || Id == Op::Shr) && Numbers[1] < 0) {
+    Diags.error(Operands[1].Loc, "this shift count is negative")
+        .fix("shift the other way, with '{}'", Id == Op::Shl ? ">>" : "<<");
+    return B.at(Loc).invalid();
+  }
   if (!llvm::is_contained({Op::Add, Op::Sub, Op::Mul, Op::Shl}, Id))
     return std::nullopt;
   Diags.error(Loc, "this constant cannot be computed exactly in 128 bits")

@@ -26,8 +26,11 @@ void TokenCursor::expect(StringRef Spelling, StringRef Where) {
   // A missing semicolon belongs at the end of its own line, not at the start of the next.
   if (Spelling == ";" && peek().What != Token::Malformed) {
     const char *After = Tokens[Position - 1].Text.end();
-    if (StringRef(After, peek().Text.begin() - After).contains('\n') || peek().is("}"))
-      return abandon(Location::inText(After), compose("expected ';' {}", Where), "add it here");
+    const StringRef Gap(After, peek().Text.begin() - After);
+    if (Gap.find_first_of("\r\n") != StringRef::npos || peek().is("}")) {
+      Diags.error(Location::inText(After), "expected ';' {}", Where).fix("add it here");
+      return;
+    }
   }
   unexpected(compose("'{}' {}", Spelling, Where));
 }
@@ -74,6 +77,8 @@ void TokenCursor::abandon(Location Loc, StringRef Cause, StringRef Fix) {
 void TokenCursor::skipFrom(size_t Start) {
   IsStuck = false;
   Position = Start;
+  // The head of a loop in the style of C has semicolons.
+  const bool EndsAtSemicolon = !peek().is("for");
   for (unsigned Depth = 0; !atEnd();) {
     if (Depth == 0 ? peek().is("}") && Position > Start : peek().startsRoutine())
       return;
@@ -82,7 +87,8 @@ void TokenCursor::skipFrom(size_t Start) {
       ++Depth;
     else if (Skipped.is("}") && Depth > 0)
       --Depth;
-    if (Depth == 0 && (Skipped.is(";") || (Skipped.is("}") && !peek().is("else"))))
+    if (Depth == 0 &&
+        ((EndsAtSemicolon && Skipped.is(";")) || (Skipped.is("}") && !peek().is("else"))))
       return;
   }
 }

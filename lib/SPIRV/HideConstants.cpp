@@ -1,0 +1,99 @@
+// Keeps float constants from a driver that simplifies as if floats were real numbers. lavapipe
+// takes `x * 0`, `0 / x` and `x / 0` for 0 and `x + 0` for x, whatever the module asks for, and it
+// finds zeros through variables, memory, conversions and unrolled loops. So each float that could
+// be known at compile time passes through a select that never takes its first arm.
+//   before: y * 0.0        after: y * select(group_count.x == 0, nan, 0.0)
+// The work is done where a value arises, so most of it is invariant in a loop.
+
+#include "BodyEmitter.h"
+
+#include "vyre/IR/Walk.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+#include <cmath>
+#include <limits>
+
+namespace vyre::spirv {
+
+/// The driver sees a bf16 as an integer.
+static bool isDeviceFloat(Type T) { return T.isFloat() && T.scalar() != Type::BF16; }
+
+static bool isFloatArithmetic(const Expr *E) {
+  const auto *Operation = dyn_cast<OpExpr>(E);
+  return Operation && isDeviceFloat(E->type()) &&
+         llvm::is_contained({Op::Add, Op::Sub, Op::Mul, Op::Div, Op::Fma}, Operation->op());
+}
+
+Hiding hidingFor(const Kernel &K, const Target &Device) {
+  bool Computes = false;
+  if (Device.isPortable() || Device.Kind == DeviceKind::Software)
+    forEachExpr(K.Body, [&](const Expr *E) { Computes |= isFloatArithmetic(E); });
+  if (!Computes)
+    return Hiding::Nothing;
+  return Device.has(Feature::PreserveSpecials32) ? Hiding::Constants
+                                                 : Hiding::ConstantsAndOpposites;
+}
+
+/// Whether a float can be a constant although no float operand of it is one.
+static bool mayBeConstant(const Expr *E) {
+  if (const auto *Operation = dyn_cast<OpExpr>(E))
+    return Operation->info().isConvergent();
+  if (const auto *Element = dyn_cast<LoadExpr>(E))
+    return Element->access().Target->Role == BufferKind::Local;
+  return isa<LiteralExpr, BitcastExpr>(E) || (isa<CastExpr>(E) && !E->operand(0)->type().isFloat());
+}
+
+/// Whether an operand is a literal that neither misleads the driver nor makes the result constant.
+static bool isHarmlessLiteral(const OpExpr *E, const Expr *Operand) {
+  const std::optional<Value> Constant = asLiteral(Operand);
+  if (!Constant || !Operand->type().isFloat() || E->op() == Op::Select)
+    return false;
+  if (E->type().isBool())
+    return true;
+  const double Number = Constant->asDouble();
+  if (!std::isfinite(Number) || (isFloatArithmetic(E) && (Number == 0 || Number == -1)))
+    return false;
+  return llvm::any_of(E->operands(), [](const Expr *Other) {
+    return Other->type().isFloat() && !isa<LiteralExpr>(Other);
+  });
+}
+
+Id BodyEmitter::emitNever() {
+  if (State.Hides == Hiding::Nothing)
+    return 0;
+  const Id Groups = load(State.Memory.builtin(Code, Builtin::GroupCount, 0), Type::U32);
+  const Id NoGroups = Math.apply(Op::Eq, Type::U32, {Groups, Module.u32(0)});
+  Module.name(NoGroups, "never");
+  return NoGroups;
+}
+
+Id BodyEmitter::hide(Id Number, Type T) {
+  if (State.Hides == Hiding::Nothing || !isDeviceFloat(T))
+    return Number;
+  const Id Condition = T.isVector() ? Code.compute(spv::Op::OpCompositeConstruct,
+                                                   Module.type({Type::Bool, T.lanes()}),
+                                                   {SmallVector<Id, 4>(T.lanes(), Never)})
+                                    : Never;
+  const Value NotANumber = Value::fromDouble(T.scalar(), std::numeric_limits<double>::quiet_NaN());
+  return Math.apply(Op::Select, T, {Condition, Module.constant(NotANumber, T.lanes()), Number});
+}
+
+Id BodyEmitter::emit(const Expr *E) {
+  const auto *Operation = dyn_cast<OpExpr>(E);
+  const bool IsOpposite =
+      State.Hides == Hiding::ConstantsAndOpposites && Operation && Operation->op() == Op::Neg;
+  const Id Result = emitInSight(E);
+  return IsOpposite || mayBeConstant(E) ? hide(Result, E->type()) : Result;
+}
+
+Id BodyEmitter::emitOperand(const OpExpr *E, unsigned Index) {
+  const Expr *Operand = E->operand(Index);
+  if (isHarmlessLiteral(E, Operand))
+    return emitInSight(Operand);
+  const bool IsOpposite = State.Hides == Hiding::ConstantsAndOpposites && E->op() == Op::Sub &&
+                          Index == 1 && !isa<LiteralExpr>(E->operand(0));
+  return IsOpposite ? hide(emit(Operand), Operand->type()) : emit(Operand);
+}
+
+} // namespace vyre::spirv

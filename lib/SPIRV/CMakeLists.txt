@@ -8,8 +8,8 @@ vyre_add_library(SPIRV
     EmitModule.cpp
     EmitStmt.cpp
     FunctionWriter.cpp
-    Isolate.cpp
     HideConstants.cpp
+    Isolate.cpp
     ModuleWriter.cpp
     Partition.cpp
     Resources.cpp

@@ -70,6 +70,7 @@ private:
     Id Shift;
   };
   Id load(const Pointer &From, Type As);
+  Pointer reach(const Access &Place, Id Index, bool Stores);
   Id emitLoad(const LoadExpr *E);
   void emitStore(const StoreStmt *S);
   PackedLane findPacked(const Access &Place, Id Index, unsigned Lane);

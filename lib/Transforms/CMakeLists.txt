@@ -58,6 +58,7 @@ vyre_add_library(Transforms
     PrecomputeDivisions.cpp
     Reductions.cpp
     RegisterTile.cpp
+    RelaxFloats.cpp
     ReleaseWorkgroup.cpp
     RemoveBoundsChecks.cpp
     ReserveSlots.cpp

@@ -105,15 +105,27 @@ void ContractionTile::appendSlices() {
   const auto Commit = [&](ArrayRef<Run> Runs, Formula Half) {
     for (const Run &Fetched : Runs)
       appendIf(Fetched.Exists, B, [&] { appendCommit(Fetched, Half); });
-    B.barrier();
   };
   Commit(appendFetch(Zero), Zero);
+  // A slice is fetched a whole pass ahead. Within one, a driver would move the loads to their use.
+  const SmallVector<Run, 4> Ahead = appendFetch(Zero + 1);
+  B.barrier();
   appendLoop("slice", Zero, Slices, 1, B, [&](Formula Slice) {
-    const SmallVector<Run, 4> Next = appendFetch(Slice + 1);
     CurrentSlice = Slice;
     const Formula Half = (Slice & 1).named("half");
+    const auto Advance = [&] {
+      Commit(Ahead, (Half ^ 1).named("other_half"));
+      for (auto [Held, Next] : llvm::zip(Ahead, appendFetch(Slice + 2)))
+        for (auto [Old, New] : llvm::zip(Held.Values, Next.Values))
+          B.assign(Old, B.ref(New));
+    };
+    const bool Early = Context.choose(Choice::GroupsPerUnit, 1) == 2;
+    if (Early)
+      Advance();
     appendSlice(Half, nullptr);
-    Commit(Next, (Half ^ 1).named("other_half"));
+    if (!Early)
+      Advance();
+    B.barrier();
   });
   if (StopsAtLastPass)
     appendSlice((Slices & 1).named("half"), Rest);

@@ -30,6 +30,7 @@ std::vector<const Pass *> compilerPipeline(bool Tune, bool Resident) {
   Tuning("structure-returns");
   Tuning("shrink-grid");
   Tuning("fuse");
+  Tuning("relax-floats");
   Tuning("unroll");
   Tuning("flatten-grid");
   Tuning("unflatten-grid");

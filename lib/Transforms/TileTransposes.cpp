@@ -61,7 +61,7 @@ public:
   TransposeTiler(const Kernel *K, OpenKernel &Open, const CrossLoads &Cross, uint32_t Edge,
                  unsigned Lanes, PassContext &Context)
       : Rewriter(Context.B), K(K), Open(Open), Cross(Cross), Edge(Edge), Lanes(Lanes),
-        Invocations(std::min(chooseInvocations(std::min(Edge * Edge / 8, 512U), Context),
+        Invocations(std::min(chooseInvocations(std::clamp(Edge * Edge * Cross.Loads[0]->type().bytes() / 32, 128U, 512U), Context),
                              Edge * Edge / Lanes)),
         Editor(K, B), Needs(B) {
     for (const Variable *&Offset : InTile)

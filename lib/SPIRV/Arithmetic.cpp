@@ -167,6 +167,8 @@ Id Arithmetic::convert(Id From, Type FromType, Type To) {
 }
 
 Id Arithmetic::fromStored(Id Stored, Type StoredType, Type To) {
+  if (StoredType.lanes() != To.lanes())
+    return bitcast(Stored, StoredType, To);
   if (StoredType == To || !To.isFloat())
     return convert(Stored, StoredType, To);
   return bitcast(convert(Stored, StoredType, unsignedTwin(To)), unsignedTwin(To), To);

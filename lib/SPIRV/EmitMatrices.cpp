@@ -48,8 +48,7 @@ void BodyEmitter::emitMatrixOperation(const IntrinsicStmt *S) {
   }
 
   const bool Loads = S->id() == Intrinsic::MatrixLoad;
-  const Pointer First =
-      reach({asBuffer(S->operand(Loads ? 1 : 0))}, emit(S->operand(2)), !Loads);
+  const Pointer First = reach({asBuffer(S->operand(Loads ? 1 : 0))}, emit(S->operand(2)), !Loads);
   const Id Stride = emit(S->operand(3));
   const Id Layout = Module.u32(Loads && asLiteral(S->operand(4))->asBool() ? 1 : 0);
   if (!Loads)

@@ -18,13 +18,14 @@ Id BodyEmitter::load(const Pointer &From, Type As) {
       From.Stored, As);
 }
 
-/// Under the Vulkan memory model each access to Shared memory does its own publishing. A barrier that
-/// did it instead would wait for every load that is under way.
+/// Under the Vulkan memory model each access to Shared memory does its own publishing. A barrier
+/// that did it instead would wait for every load that is under way.
 Pointer BodyEmitter::reach(const Access &Place, Id Index, bool Stores) {
   using Mask = spv::MemoryAccessMask;
   Pointer Element = State.Memory.element(Code, Place, Index);
   if (Module.usesVulkanMemoryModel() && Place.Target->Role == BufferKind::Shared)
-    Element.MemoryAccess = {Mask::NonPrivatePointer | (Stores ? Mask::MakePointerAvailable : Mask::MakePointerVisible),
+    Element.MemoryAccess = {Mask::NonPrivatePointer |
+                                (Stores ? Mask::MakePointerAvailable : Mask::MakePointerVisible),
                             Module.scope(spv::Scope::Workgroup)};
   return Element;
 }
@@ -44,7 +45,7 @@ BodyEmitter::PackedLane BodyEmitter::findPacked(const Access &Place, Id Index, u
 Id BodyEmitter::emitLoad(const LoadExpr *E) {
   const Id Index = emit(E->operand(0));
   const Type T = E->type();
-  if (!State.Memory.isPacked(E->access().Target) || E->access().Lanes > 4)
+  if (!State.Memory.isPacked(E->access().Target) || E->access().Lanes >= 4)
     return load(reach(E->access(), Index, /*Stores=*/false), T);
 
   SmallVector<Id, 4> Lanes;
@@ -65,7 +66,7 @@ void BodyEmitter::emitStore(const StoreStmt *S) {
   const Id Index = emit(S->operand(0));
   const Id Given = emit(S->value());
   const Type T = S->value()->type();
-  if (!State.Memory.isPacked(S->access().Target)) {
+  if (!State.Memory.isPacked(S->access().Target) || S->access().Lanes >= 4) {
     const Pointer Element = reach(S->access(), Index, /*Stores=*/true);
     return Code.perform(spv::Op::OpStore, {Element.Address, Math.toStored(Given, T, Element.Stored),
                                            Element.MemoryAccess});
@@ -131,7 +132,8 @@ Id BodyEmitter::semantics(bool Acquires, bool Releases, bool OrdersBuffers) {
             : Releases ? Mask::AcquireRelease
                        : Mask::Acquire) |
            Mask::WorkgroupMemory | (OrdersBuffers ? Mask::UniformMemory : Mask::MaskNone);
-  if (Module.usesVulkanMemoryModel() && OrdersBuffers) Bits = Bits | (Acquires ? Mask::MakeVisible : Mask::MaskNone) |
+  if (Module.usesVulkanMemoryModel() && OrdersBuffers)
+    Bits = Bits | (Acquires ? Mask::MakeVisible : Mask::MaskNone) |
            (Releases ? Mask::MakeAvailable : Mask::MaskNone);
   return Module.u32(static_cast<uint32_t>(Bits));
 }

@@ -117,7 +117,10 @@ Id Resources::declareBlock(StringRef Name, StorageClass Where, Id OnlyMember,
 }
 
 Type Resources::storedType(const Access &Place) const {
-  if (isPacked(Place.Target) && Place.Lanes <= 4)
+  // A driver would give each narrow lane a register of its own.
+  if (Place.Target->isBound() && Place.Target->Ty.bits() < 32 && Place.Lanes >= 4)
+    return {Type::U32, Place.type().bytes() / 4};
+  if (isPacked(Place.Target))
     return Type::U32;
   if (StoredAsBits.contains(Place.Target))
     return Type::integer(Place.type().bits(), /*IsSigned=*/false).withLanes(Place.Lanes);

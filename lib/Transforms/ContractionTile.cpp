@@ -16,7 +16,8 @@ ContractionTile::ContractionTile(const Kernel *K, Contraction &Found, TileSize S
 
 std::optional<Candidate> ContractionTile::run() {
   const Target &Device = Context.Device;
-  if (Size.Invocations > std::min(Device.MaxWorkgroupInvocations, Device.MaxWorkgroupSize[0]) ||
+  if (Size.Invocations == 0 ||
+      Size.Invocations > std::min(Device.MaxWorkgroupInvocations, Device.MaxWorkgroupSize[0]) ||
       (IsWide && !Needs.require(Known.ofHost(K->Grid[0]), Known)))
     return std::nullopt;
   Editor.Workgroup = {Size.Invocations, 1, 1};
@@ -105,30 +106,19 @@ void ContractionTile::appendSlices() {
   const auto Commit = [&](ArrayRef<Run> Runs, Formula Half) {
     for (const Run &Fetched : Runs)
       appendIf(Fetched.Exists, B, [&] { appendCommit(Fetched, Half); });
-  };
-  Commit(appendFetch(Zero), Zero);
-  // A slice is fetched a whole pass ahead. Within one, a driver would move the loads to their use.
-  const SmallVector<Run, 4> Ahead = appendFetch(Zero + 1);
-  B.barrier();
-  appendLoop("slice", Zero, Slices, 1, B, [&](Formula Slice) {
-    CurrentSlice = Slice;
-    const Formula Half = (Slice & 1).named("half");
-    const auto Advance = [&] {
-      Commit(Ahead, (Half ^ 1).named("other_half"));
-      for (auto [Held, Next] : llvm::zip(Ahead, appendFetch(Slice + 2)))
-        for (auto [Old, New] : llvm::zip(Held.Values, Next.Values))
-          B.assign(Old, B.ref(New));
-    };
-    const bool Early = Context.choose(Choice::GroupsPerUnit, 1) == 2;
-    if (Early)
-      Advance();
-    appendSlice(Half, nullptr);
-    if (!Early)
-      Advance();
     B.barrier();
+  };
+  const auto HalfOf = [&](Formula Slice) { return (Slice % Size.Buffers).named("half"); };
+  Commit(appendFetch(Zero), Zero);
+  appendLoop("slice", Zero, Slices, 1, B, [&](Formula Slice) {
+    const SmallVector<Run, 4> Next = appendFetch(Slice + 1);
+    appendSlice(Slice, HalfOf(Slice), nullptr);
+    if (Size.Buffers == 1)
+      B.barrier();
+    Commit(Next, HalfOf(Slice + 1));
   });
   if (StopsAtLastPass)
-    appendSlice((Slices & 1).named("half"), Rest);
+    appendSlice(Slices, HalfOf(Slices), Rest);
 }
 
 Pack ContractionTile::finishPack(

@@ -15,7 +15,9 @@ struct TileSize {
   std::array<uint32_t, 2> Extents;
   /// The passes of the loop in one slice.
   uint32_t Depth;
-  uint32_t Invocations;
+  /// The slices that Shared memory holds: 1, or 2 to save a barrier.
+  uint32_t Buffers;
+  uint32_t Invocations = 0;
 };
 
 class ContractionTile {
@@ -44,10 +46,10 @@ protected:
   virtual uint32_t runLength(size_t Operand) const = 0;
   /// Appends what fetches a run into variables that hold() gives.
   virtual void appendRun(Run &Next) = 0;
-  /// `Half` is 0 or 1, for Shared memory holds two slices.
+  /// `Half` says which of the buffers.
   virtual void appendCommit(const Run &Fetched, Formula Half) = 0;
   /// `Passes` is null for a whole slice.
-  virtual void appendSlice(Formula Half, const Expr *Passes) = 0;
+  virtual void appendSlice(Formula Slice, Formula Half, const Expr *Passes) = 0;
   virtual void appendEnd() = 0;
 
   /// Appends what computes part of an operand for one element of a run.
@@ -74,8 +76,7 @@ protected:
   const Expr *Thread = nullptr;
   /// Of the whole loop.
   const Expr *AllPasses = nullptr;
-  /// Inside the loop over the slices, its counter.
-  const Expr *CurrentSlice = nullptr;
+
   /// Whether appendSlice() needs to be told of a last slice that is not whole.
   bool StopsAtLastPass = true;
 

@@ -113,7 +113,8 @@ private:
     Editor.SubgroupSize = Subgroup;
     for (const ContractionOperand &Operand : Found.Operands)
       Slices.push_back(appendScratch(compose("{}_slices", Operand.Named->Name),
-                                     {Type::U32, VectorLanes}, 2 * vectorsOf(Operand), B));
+                                     {Type::U32, VectorLanes}, Size.Buffers * vectorsOf(Operand),
+                                     B));
     Thread = B.builtin(Builtin::LocalId);
     const Formula Own(B, Builtin::SubgroupId);
     const uint32_t Across = Size.Extents[0] / Share[0];
@@ -140,7 +141,7 @@ private:
   }
 
   /// Where a factor is a plain load, fetches the aligned vector that starts at a lane of a run.
-  /// Nothing looks into the vector until it is committed, so nothing waits for it.
+
   bool appendVector(Run &Next, unsigned Lane) {
     const auto *Load = dyn_cast<LoadExpr>(Product.Factors[Next.Operand]);
     if (!Load ||
@@ -176,7 +177,14 @@ private:
       Position = Position * Extent + Index;
     }
     const Expr *Vector = B.load(Access::unchecked(Memory, VectorLength), {Position / VectorLength});
-    B.ifThen(IsInside, [&] { B.assign(hold(Next, Vector->type()), Vector); });
+    B.ifThen(IsInside, [&] {
+      const Expr *Loaded = B.once("vector", Vector);
+      ExprList Lanes;
+      for (unsigned Index = 0; Index < Vector->type().lanes(); ++Index)
+        Lanes.push_back(B.lane(Loaded, Index));
+      for (const Expr *Word : VectorLength > VectorLanes ? Lanes : pack(Lanes))
+        B.assign(hold(Next, Type::U32), Word);
+    });
     ++Bundles.Vectors;
     return true;
   }
@@ -198,18 +206,14 @@ private:
 
   void appendCommit(const Run &Fetched, Formula Half) override {
     ExprList Words;
-    for (const Variable *Held : Fetched.Values) {
-      ExprList Lanes;
-      for (unsigned Lane = 0; Lane < Held->Ty.lanes(); ++Lane)
-        Lanes.push_back(Held->Ty.isVector() ? B.lane(B.ref(Held), Lane) : B.ref(Held));
-      Words.append(Held->Ty.scalar() == Type::U32 ? Lanes : pack(Lanes));
-    }
+    for (const Variable *Held : Fetched.Values)
+      Words.push_back(B.ref(Held));
     B.store(Access::unchecked(Slices[Fetched.Operand]),
             {vectorAt(Found.Operands[Fetched.Operand], Half, Fetched.Own, Fetched.Pass)},
             B.vector({Type::U32, VectorLanes}, Words));
   }
 
-  void appendSlice(Formula Half, const Expr *) override {
+  void appendSlice(Formula, Formula Half, const Expr *) override {
     for (uint32_t Pass = 0; Pass < Size.Depth; Pass += Shape.K) {
       std::array<SmallVector<const Buffer *>, 2> Factors;
       for (auto [Operand, Slice] : llvm::zip(Found.Operands, Slices)) {
@@ -282,8 +286,7 @@ private:
 } // namespace
 
 std::optional<Candidate> tileInMatrices(const Kernel *K, Contraction &Found,
-                                        const MatrixProduct &Product,
-                                        std::array<uint32_t, 2> Extents, uint32_t Depth,
+                                        const MatrixProduct &Product, TileSize Size,
                                         std::array<uint32_t, 2> Share, unsigned VectorLength,
                                         PassContext &Context) {
   const MatrixShape &Shape = Product.Shape;
@@ -291,8 +294,7 @@ std::optional<Candidate> tileInMatrices(const Kernel *K, Contraction &Found,
   const uint32_t PerRun = RunBytes / Shape.Operand.bytes();
   // Each matrix starts on a vector, and its elements share out evenly.
   const auto Divides = [](uint32_t Part, uint32_t Whole) { return Whole % Part == 0; };
-  if (!Divides(Share[0], Extents[0]) || !Divides(Share[1], Extents[1]) ||
-      !Divides(Shape.N, Share[0]) || !Divides(Shape.M, Share[1]) || !Divides(Shape.K, Depth) ||
+  if (!Divides(Shape.N, Share[0]) || !Divides(Shape.M, Share[1]) || !Divides(Shape.K, Size.Depth) ||
       !Divides(Subgroup * VectorLanes, Shape.M * Shape.N) ||
       llvm::any_of(Found.Operands, [&](const ContractionOperand &Operand) {
         return !Divides(PerRun, Operand.RunsAlongLoop ? Shape.K
@@ -300,7 +302,7 @@ std::optional<Candidate> tileInMatrices(const Kernel *K, Contraction &Found,
                                                       : Shape.M);
       }))
     return std::nullopt;
-  const TileSize Size{Extents, Depth, Extents[0] / Share[0] * (Extents[1] / Share[1]) * Subgroup};
+  Size.Invocations = Size.Extents[0] / Share[0] * (Size.Extents[1] / Share[1]) * Subgroup;
   return MatrixTile(K, Found, Product, Size, Share, VectorLength, Context).run();
 }
 

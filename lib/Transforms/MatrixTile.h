@@ -23,8 +23,7 @@ findMatrixProduct(const Kernel &K, const Contraction &Found, const Target &Devic
 /// `Share` is the part of the tile that one subgroup computes. `VectorLength` is 1, 4, or what
 /// fills 16 bytes.
 std::optional<Candidate> tileInMatrices(const Kernel *K, Contraction &Found,
-                                        const MatrixProduct &Product,
-                                        std::array<uint32_t, 2> Extents, uint32_t Depth,
+                                        const MatrixProduct &Product, TileSize Size,
                                         std::array<uint32_t, 2> Share, unsigned VectorLength,
                                         PassContext &Context);
 

@@ -35,7 +35,7 @@ private:
   void appendStart() override {
     for (const ContractionOperand &Operand : Found.Operands)
       Slices.push_back(appendScratch(compose("{}_slices", Operand.Named->Name), Operand.Named->Ty,
-                                     2 * Size.Depth * pitchOf(Operand), B));
+                                     Size.Buffers * Size.Depth * pitchOf(Operand), B));
     // Neighbours make a patch rather than a line, which reads fewer different vectors.
     const Formula Id(B, Builtin::LocalId);
     const uint32_t Width = std::min(threadsAlong(0), 8U);
@@ -76,9 +76,8 @@ private:
       B.store(Access::unchecked(Slice), {First + Lane * pitchOf(Operand)}, Value);
   }
 
-  void appendSlice(Formula Half, const Expr *Passes) override {
-    const Formula First =
-        Passes ? Formula(B, AllPasses) - Passes : Formula(B, CurrentSlice) * Size.Depth;
+  void appendSlice(Formula Slice, Formula Half, const Expr *Passes) override {
+    const Formula First = Slice * Size.Depth;
     appendLoop(
         "pass", Formula::of(B, 0), Passes ? Passes : B.u32(Size.Depth), 1, B,
         [&](Formula Pass) { appendPass(Half * Size.Depth + Pass, First + Pass); },
@@ -130,13 +129,10 @@ private:
 
 } // namespace
 
-std::optional<Candidate> tileInRegisters(const Kernel *K, Contraction &Found,
-                                         std::array<uint32_t, 2> Extents, uint32_t Depth,
+std::optional<Candidate> tileInRegisters(const Kernel *K, Contraction &Found, TileSize Size,
                                          std::array<uint32_t, 2> Cells, bool IsWide,
                                          PassContext &Context) {
-  if (Cells[0] > Extents[0] || Cells[1] > Extents[1])
-    return std::nullopt;
-  const TileSize Size{Extents, Depth, Extents[0] / Cells[0] * (Extents[1] / Cells[1])};
+  Size.Invocations = Size.Extents[0] / Cells[0] * (Size.Extents[1] / Cells[1]);
   return RegisterTile(K, Found, Size, Cells, IsWide, Context).run();
 }
 

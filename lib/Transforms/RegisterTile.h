@@ -9,8 +9,7 @@
 namespace vyre {
 
 /// `Cells` is the block of one invocation along x and y. Its extents are multiples of four.
-std::optional<Candidate> tileInRegisters(const Kernel *K, Contraction &Found,
-                                         std::array<uint32_t, 2> Extents, uint32_t Depth,
+std::optional<Candidate> tileInRegisters(const Kernel *K, Contraction &Found, TileSize Size,
                                          std::array<uint32_t, 2> Cells, bool IsWide,
                                          PassContext &Context);
 

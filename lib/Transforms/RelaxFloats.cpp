@@ -9,8 +9,8 @@
 #include "vyre/IR/Walk.h"
 #include "vyre/Transforms/Passes.h"
 
-#include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/DenseSet.h"
 
 #include <cmath>
 
@@ -27,7 +27,8 @@ public:
     if (!Divisor || (E->type() != Type::F32 && E->type() != Type::F64) || !isShared(Divisor))
       return rewriteOperands(E);
     const Expr *Dividend = rewriteExpr(E->operand(0));
-    const Expr *Inverse = simplify(B.at(E->loc()).op(Op::Div, B.constant(E->type(), 1), Divisor), B);
+    const Expr *Inverse =
+        simplify(B.at(E->loc()).op(Op::Div, B.constant(E->type(), 1), Divisor), B);
     if (Loop && !isa<LiteralExpr>(Inverse))
       llvm::append_range(Loop->Before, B.block([&] { Inverse = B.once("reciprocal", Inverse); }));
     return B.op(Op::Mul, Dividend, Inverse);
@@ -37,7 +38,7 @@ public:
     if (!isa<ForStmt>(S) || Loop)
       return rewriteChildren(S);
     OutermostLoop Outermost;
- Loop = &Outermost;
+    Loop = &Outermost;
     forEachStmt(S, [&](const Stmt *Inner) {
       const auto *Assign = dyn_cast<AssignStmt>(Inner);
       if (const Decl *Changed = Assign ? Assign->variable() : declaredBy(Inner))
@@ -54,7 +55,8 @@ private:
     if (const std::optional<Value> Constant = asLiteral(Divisor))
       return std::abs(std::log2(std::abs(Constant->asDouble()))) < 100;
     bool IsSteady = Loop && !Divisor->has(Effect::ReadsMemory | Effect::SeesSubgroup);
-    forEachExpr(Divisor, [&](const Expr *E) { IsSteady = IsSteady && !Loop->Changing.contains(declOf(E)); });
+    forEachExpr(Divisor,
+                [&](const Expr *E) { IsSteady = IsSteady && !Loop->Changing.contains(declOf(E)); });
     return IsSteady;
   }
 
@@ -72,7 +74,8 @@ static Block fuseProducts(Block Body, Builder &B) {
   forEachStmt(Body, [&](const Stmt *S) {
     const auto *Let = dyn_cast<LetStmt>(S);
     if (Let && Let->variable()->Role == VariableKind::Let && asOp(Let->value(), Op::Mul) &&
-        !S->has(Effect::ReadsVariable | Effect::ReadsMemory | Effect::SeesSubgroup) && S->summary().Size <= 4)
+        !S->has(Effect::ReadsVariable | Effect::ReadsMemory | Effect::SeesSubgroup) &&
+        S->summary().Size <= 4)
       Products[Let->variable()] = Let->value();
   });
   return rewriteExprs(Body, B, [&](const Expr *E) {

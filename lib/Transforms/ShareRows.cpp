@@ -43,7 +43,9 @@ public:
             PassContext &Context)
       : Rewriter(Context.B), K(K), Open(Open), Rows(Rows), Plan(Plan), Context(Context),
         Lanes(Plan.Step == Gait::Singly ? 1 : VectorLanes),
-        Share(Context.choose(Choice::RowShare, Plan.Step == Gait::Peeled && Rows.SharesVectors ? 16 : 32)), Editor(K, B), Needs(B) {}
+        Share(Context.choose(Choice::RowShare,
+                             Plan.Step == Gait::Peeled && Rows.SharesVectors ? 16 : 32)),
+        Editor(K, B), Needs(B) {}
 
   std::optional<Candidate> run() {
     for (const auto &[Loop, Reductions] : Rows.Shared)

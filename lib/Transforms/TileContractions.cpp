@@ -35,6 +35,7 @@ struct Tiling {
   /// What an invocation computes, or with matrices an eighth of what a subgroup does.
   std::array<uint32_t, 2> Cells;
   uint32_t Depth;
+  uint32_t Buffers;
   /// For each four compute units.
   uint32_t LeastTiles;
 };
@@ -50,6 +51,7 @@ static void offerTiles(const Kernel *K, Contraction &Found, const MatrixProduct 
   const std::array Cells = {Context.choose(Choice::CellColumns, Proposed.Cells[0]) * Scale,
                             Context.choose(Choice::CellRows, Proposed.Cells[1]) * Scale};
   const uint32_t Depth = Context.choose(Choice::TileDepth, Proposed.Depth);
+  const TileSize Size{Extents, Depth, Context.choose(Choice::TileBuffers, Proposed.Buffers)};
   const uint32_t LeastTiles = Context.Device.likelyComputeUnits() * Proposed.LeastTiles / 4;
   const Formula Pays = invocationsToFill(Context) == 0 ? Formula::truth(Context.B, true)
                                                        : fills(*K, Extents, LeastTiles, Context.B);
@@ -64,9 +66,8 @@ static void offerTiles(const Kernel *K, Contraction &Found, const MatrixProduct 
     Result.offer(
         compose("{}_by_{}", Proposed.Name, Length), Found.Loop->loc(), What,
         [&] {
-          return Product
-                     ? tileInMatrices(K, Found, *Product, Extents, Depth, Cells, Length, Context)
-                     : tileInRegisters(K, Found, Extents, Depth, Cells, Length > 1, Context);
+          return Product ? tileInMatrices(K, Found, *Product, Size, Cells, Length, Context)
+                         : tileInRegisters(K, Found, Size, Cells, Length > 1, Context);
         },
         Pays);
 }
@@ -87,9 +88,9 @@ Variants tileContractions(const Kernel *K, PassContext &Context) {
   const auto Product = findMatrixProduct(*K, Found, Context.Device);
   if (const auto *OnMatrices = std::get_if<MatrixProduct>(&Product)) {
     const uint32_t Depth = 64 / OnMatrices->Shape.Operand.bytes();
-    offerTiles(K, Found, OnMatrices, {"large_matrices", {128, 128}, {8, 8}, Depth, 4}, Result,
+    offerTiles(K, Found, OnMatrices, {"large_matrices", {128, 128}, {8, 8}, Depth, 1, 4}, Result,
                Context);
-    offerTiles(K, Found, OnMatrices, {"small_matrices", {64, 64}, {4, 4}, Depth, 0}, Result,
+    offerTiles(K, Found, OnMatrices, {"small_matrices", {64, 64}, {4, 4}, Depth, 1, 0}, Result,
                Context);
     if (!Result.isEmpty())
       return Result.finish();
@@ -105,10 +106,8 @@ Variants tileContractions(const Kernel *K, PassContext &Context) {
 
   // The cells of an invocation have to stay in its registers.
   if (CellBytes <= 4)
-    offerTiles(K, Found, nullptr, {"large", {128, 64}, {8, 8}, 8, 8}, Result, Context);
-  offerTiles(K, Found, nullptr,
-             {"small", {64, 64}, {4, 8}, Context.Device.MaxSharedBytes >= 32 << 10 ? 16U : 8U, 1},
-             Result, Context);
+    offerTiles(K, Found, nullptr, {"large", {128, 64}, {8, 8}, 8, 2, 8}, Result, Context);
+  offerTiles(K, Found, nullptr, {"small", {64, 64}, {4, 8}, 8, 2, 1}, Result, Context);
   return Result.finish();
 }
 

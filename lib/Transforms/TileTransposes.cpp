@@ -61,8 +61,10 @@ public:
   TransposeTiler(const Kernel *K, OpenKernel &Open, const CrossLoads &Cross, uint32_t Edge,
                  unsigned Lanes, PassContext &Context)
       : Rewriter(Context.B), K(K), Open(Open), Cross(Cross), Edge(Edge), Lanes(Lanes),
-        Invocations(std::min(chooseInvocations(std::clamp(Edge * Edge * Cross.Loads[0]->type().bytes() / 32, 128U, 512U), Context),
-                             Edge * Edge / Lanes)),
+        Invocations(std::min(
+            chooseInvocations(
+                std::clamp(Edge * Edge * Cross.Loads[0]->type().bytes() / 32, 128U, 512U), Context),
+            Edge * Edge / Lanes)),
         Editor(K, B), Needs(B) {
     for (const Variable *&Offset : InTile)
       Offset = B.variable("in_tile", Type::U32, VariableKind::Counter);

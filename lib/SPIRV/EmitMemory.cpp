@@ -170,7 +170,7 @@ void BodyEmitter::emitBarrier() {
   const Id Workgroup = Module.scope(spv::Scope::Workgroup);
   Code.perform(spv::Op::OpControlBarrier, {Workgroup, Workgroup,
                                            semantics(/*Acquires=*/true, /*Releases=*/true,
-                                                     State.Memory.barriersOrderBuffers())});
+                                                     State.HasReachedResults && State.Memory.barriersOrderBuffers())});
 }
 
 void BodyEmitter::emitReport(const IntrinsicStmt *S) {

@@ -1,6 +1,8 @@
 #include "BodyEmitter.h"
 #include "Partition.h"
 
+#include "vyre/IR/Walk.h"
+
 #include "llvm/ADT/STLExtras.h"
 
 namespace vyre::spirv {
@@ -50,6 +52,8 @@ void BodyEmitter::emit(const Stmt *S) {
   if (!Code.isReachable())
     return;
   Module.At = S->loc();
+  if (!State.HasReachedResults && S->has(Effect::ReadsMemory | Effect::WritesMemory))
+    forEachAccess(S, [&](const MemoryAccess &Use) { State.HasReachedResults |= Use.Place.Target->isResult(); });
   switch (S->kind()) {
   case StmtKind::Let:
     return define(cast<LetStmt>(S)->variable(), emit(S->operand(0)));

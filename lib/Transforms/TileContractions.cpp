@@ -90,7 +90,7 @@ Variants tileContractions(const Kernel *K, PassContext &Context) {
     const uint32_t Depth = 64 / OnMatrices->Shape.Operand.bytes();
     offerTiles(K, Found, OnMatrices, {"large_matrices", {128, 128}, {8, 8}, Depth, 1, 4}, Result,
                Context);
-    offerTiles(K, Found, OnMatrices, {"small_matrices", {64, 64}, {4, 4}, Depth, 1, 0}, Result,
+    offerTiles(K, Found, OnMatrices, {"small_matrices", {64, 64}, {4, 4}, Depth * 2, 1, 0}, Result,
                Context);
     if (!Result.isEmpty())
       return Result.finish();
@@ -106,8 +106,8 @@ Variants tileContractions(const Kernel *K, PassContext &Context) {
 
   // The cells of an invocation have to stay in its registers.
   if (CellBytes <= 4)
-    offerTiles(K, Found, nullptr, {"large", {128, 64}, {8, 8}, 8, 2, 8}, Result, Context);
-  offerTiles(K, Found, nullptr, {"small", {64, 64}, {4, 8}, 8, 2, 1}, Result, Context);
+    offerTiles(K, Found, nullptr, {"large", {128, 64}, {8, 8}, 16, 1, 8}, Result, Context);
+  offerTiles(K, Found, nullptr, {"small", {64, 64}, {4, 8}, 16, 1, 1}, Result, Context);
   return Result.finish();
 }
 

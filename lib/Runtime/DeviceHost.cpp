@@ -12,7 +12,7 @@ namespace vyre {
 constexpr size_t CommandsInAPiece = 512;
 /// A few small dead buffers stay, for the next pass of a loop. A large one is worth a wait.
 constexpr size_t MostSpares = 16;
-constexpr uint64_t LargeBytes = 16 << 20;
+constexpr uint64_t StreamedBytes = 16 << 20;
 
 DeviceHost::DeviceHost(Device &On, ArrayRef<uint32_t> Spirv, const RunPlan &Plan)
     : Host(Plan), On(On), Spirv(Spirv), Entries(Plan.Interface->EntryPoints.size()) {}
@@ -110,7 +110,7 @@ Expected<std::unique_ptr<DeviceBuffer>> DeviceHost::reuseOrAllocate(const Buffer
     return Reused;
   }
   const bool HoldsMuch =
-      llvm::any_of(Spare, [](const auto &Dead) { return Dead->size() >= LargeBytes; });
+      llvm::any_of(Spare, [](const auto &Dead) { return Dead->size() >= StreamedBytes; });
   if (HoldsMuch || Spare.size() > MostSpares) {
     VYRE_CHECK(flush());
     if (HoldsMuch)

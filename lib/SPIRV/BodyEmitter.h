@@ -30,7 +30,8 @@ struct KernelState {
   /// The value of each `let`, and the address of each variable that is kept in memory.
   llvm::DenseMap<const Decl *, Id> Values, Addresses;
   llvm::DenseMap<const Buffer *, MatrixUse> Matrices = findMatrices(K.Body);
-  /// Whether the code so far may have reached a result. Until then a barrier has no buffer to order.
+  /// Whether the code so far may have reached a result. Until then a barrier has no buffer to
+  /// order.
   bool HasReachedResults = false;
   /// The declarations that several functions mention.
   llvm::DenseSet<const Decl *> Crossing;

@@ -168,9 +168,10 @@ Id BodyEmitter::emitAtomic(const AtomicExpr *E) {
 
 void BodyEmitter::emitBarrier() {
   const Id Workgroup = Module.scope(spv::Scope::Workgroup);
-  Code.perform(spv::Op::OpControlBarrier, {Workgroup, Workgroup,
-                                           semantics(/*Acquires=*/true, /*Releases=*/true,
-                                                     State.HasReachedResults && State.Memory.barriersOrderBuffers())});
+  Code.perform(spv::Op::OpControlBarrier,
+               {Workgroup, Workgroup,
+                semantics(/*Acquires=*/true, /*Releases=*/true,
+                          State.HasReachedResults && State.Memory.barriersOrderBuffers())});
 }
 
 void BodyEmitter::emitReport(const IntrinsicStmt *S) {

@@ -53,7 +53,9 @@ void BodyEmitter::emit(const Stmt *S) {
     return;
   Module.At = S->loc();
   if (!State.HasReachedResults && S->has(Effect::ReadsMemory | Effect::WritesMemory))
-    forEachAccess(S, [&](const MemoryAccess &Use) { State.HasReachedResults |= Use.Place.Target->isResult(); });
+    forEachAccess(S, [&](const MemoryAccess &Use) {
+      State.HasReachedResults |= Use.Place.Target->isResult();
+    });
   switch (S->kind()) {
   case StmtKind::Let:
     return define(cast<LetStmt>(S)->variable(), emit(S->operand(0)));

@@ -62,7 +62,7 @@ unsigned Contraction::sourcesOf(const Expr *Root) const {
   unsigned All = 0;
   forEachExpr(Root, [&](const Expr *E) {
     if (const Variable *Read = asVariable(E); Read && !Read->isHostValue())
-      All |= Sources.contains(Read) ? Sources.at(Read) : Anything;
+      All |= Sources.contains(Read) ? Sources.at(Read) : unsigned{Anything};
     if (const std::optional<MemoryAccess> Use = accessOf(E))
       All |= Use->Place.Target->isWritable() ? Anything : Memory;
   });

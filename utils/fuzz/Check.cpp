@@ -31,6 +31,21 @@ static Target varyLimits(Target Limits, Random &R) {
   return Limits;
 }
 
+/// Samples are small, so most are tuned eagerly. Smaller values come more often, since a large tile
+/// is slow to interpret.
+static Choices varyChoices(Random &R) {
+  Choices Tuning;
+  const unsigned Chance = R.pick({0, 30, 70, 100});
+  for (auto [Index, Name] : llvm::enumerate(spellings<Choice>())) {
+    const auto Which = static_cast<Choice>(Index);
+    const ArrayRef<uint32_t> Values = valuesOf(Which);
+    if (R.percent(Which == Choice::Eager ? 85 : Chance))
+      llvm::cantFail(Tuning.fix(
+          Name, Which == Choice::Eager ? 1 : std::min({R.pick(Values), R.pick(Values)})));
+  }
+  return Tuning;
+}
+
 /// Turns an error into a fault, with the first diagnostic that stands behind it.
 std::optional<Fault> Checker::blame(Symptom Kind, const Route &Along, Error Outcome) {
   const std::vector<Diagnostic> Reported = Work.Diags.take();
@@ -71,7 +86,9 @@ std::optional<Fault> Checker::findReference(const Route &Along) {
 std::optional<Fault> Checker::compare(Expected<Outputs> Actual, const Route &Along) {
   if (!Actual)
     return blame(Symptom::Run, Along, Actual.takeError());
-  return blame(Symptom::Results, Along, compareExactly(*Actual, *Reference, Subject.Unordered));
+  return blame(Symptom::Results, Along,
+               compareExactly(*Actual, *Reference, Subject.Unordered,
+                              /*ZeroHasSign=*/!Subject.Program.Kernels[0]->FastMath));
 }
 
 Error Checker::checkSame(const Module &Read, const Module &Written) const {
@@ -110,7 +127,8 @@ std::optional<Fault> Checker::checkStage(const Module &M, const Route &Along, bo
 
 std::optional<Fault> Checker::applyPasses(ArrayRef<const Pass *> Passes, Module &M,
                                           const Route &Along) {
-  PassManager Manager({B, Work.Diags, Along.CompileFor});
+  Choices Tuning = Along.Tuning;
+  PassManager Manager({.B = B, .Diags = Work.Diags, .Device = Along.CompileFor, .Chosen = &Tuning});
   return blame(Symptom::Compile, Along, Manager.run(Passes, M, /*VerifyEach=*/true));
 }
 
@@ -124,12 +142,31 @@ std::optional<Fault> Checker::checkEachPrefix(ArrayRef<const Pass *> Passes, Rou
       return Found;
     if (const std::string Before = std::exchange(Text, toText(M)); Before != Text)
       Fired.insert(Next);
-    // The formats cost more than all else, so only some stages go through them.
+    // The formats cost more than all else, so only some stages go through them. Tuned code is long,
+    // and what is wrong in one stage of it usually stays so.
+    constexpr size_t LongText = 8000;
+    const bool IsDrawn = Text.size() % 8 == 0;
+    if (Text.size() > LongText && !IsDrawn && Along.Passes.size() < Passes.size())
+      continue;
     if (Checked.insert(Text).second)
-      if (auto Found = checkStage(M, Along, /*WithFormats=*/Text.size() % 8 == 0))
-        return Found;
+      if (auto Found = checkStage(M, Along, IsDrawn && Text.size() < 4 * LongText))
+        return findEarliest(std::move(*Found));
   }
   return std::nullopt;
+}
+
+/// The fault at the first stage of a route that has one.
+std::optional<Fault> Checker::findEarliest(Fault Found) {
+  Route Along = Found.Where;
+  Module M = Subject.Program;
+  for (const Pass *Next : std::exchange(Along.Passes, {})) {
+    Along.Passes.push_back(Next);
+    if (auto Earlier = applyPasses(Next, M, Along))
+      return Earlier;
+    if (auto Earlier = checkStage(M, Along, /*WithFormats=*/false))
+      return Earlier;
+  }
+  return Found;
 }
 
 std::optional<Fault> Checker::checkOnDevice(const Route &Along) {
@@ -165,7 +202,7 @@ std::optional<Fault> Checker::check(const Route &Along) {
 
 std::optional<Fault> Checker::checkAll(uint64_t Seed) {
   Random R(~Seed);
-  Route Start = {.CompileFor = varyLimits(Tools.CompileFor, R)};
+  Route Start = {.CompileFor = varyLimits(Tools.CompileFor, R), .Tuning = varyChoices(R)};
   if (Start.CompileFor.SubgroupSize != 0)
     Start.SubgroupSize = Start.CompileFor.SubgroupSize;
   if (auto Found = check(Start))
@@ -193,10 +230,13 @@ std::optional<Fault> Checker::checkAll(uint64_t Seed) {
   for (const bool Tune : {false, true}) {
     ProgramOptions Options;
     Options.Tune = Tune;
+    Options.Tuning = Tune ? Start.Tuning : Choices();
     Options.Inlining = static_cast<InlineMode>(R.below(spellings<InlineMode>().size()));
     const Target Base = R.percent(Tune ? 25 : 50) ? Target() : Tools.Gpu->target();
-    if (auto Found = checkOnDevice(
-            {.CompileFor = varyLimits(Base, R), .OnDevice = Options, .SubgroupSize = Width}))
+    if (auto Found = checkOnDevice({.CompileFor = varyLimits(Base, R),
+                                    .Tuning = Options.Tuning,
+                                    .OnDevice = Options,
+                                    .SubgroupSize = Width}))
       return Found;
   }
   return std::nullopt;

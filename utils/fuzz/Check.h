@@ -21,6 +21,7 @@ namespace vyre::fuzz {
 struct Route {
   std::vector<const Pass *> Passes = {};
   Target CompileFor = {};
+  Choices Tuning = {};
   /// With these the compiler and the device come after the passes, and without them the
   /// interpreter.
   std::optional<ProgramOptions> OnDevice = std::nullopt;
@@ -79,6 +80,7 @@ public:
 private:
   std::optional<Fault> checkEachPrefix(ArrayRef<const Pass *> Passes, Route Along,
                                        std::set<const Pass *> &Fired);
+  std::optional<Fault> findEarliest(Fault Found);
   std::optional<Fault> applyPasses(ArrayRef<const Pass *> Passes, Module &M, const Route &Along);
   std::optional<Fault> checkStage(const Module &M, const Route &Along, bool WithFormats);
   std::optional<Fault> checkFormats(const Module &M, const Route &Along);

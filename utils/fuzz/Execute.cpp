@@ -41,10 +41,12 @@ Expected<Outputs> executeInInterpreter(const Module &M, ArrayRef<NamedSource> In
 }
 
 /// With one NaN for all.
-static std::vector<Value> elementsOf(const Array &Result, bool IsUnordered) {
+static std::vector<Value> elementsOf(const Array &Result, bool IsUnordered, bool ZeroHasSign) {
   std::vector<Value> Elements;
   for (uint64_t At = 0; At < Result.size(); ++At) {
-    const Value Element = Result.at(At);
+    Value Element = Result.at(At);
+    if (!ZeroHasSign && Element.type().isFloat() && Element.asDouble() == 0)
+      Element = Value::fromDouble(Element.type(), 0);
     const bool IsNan = Element.type().isFloat() && std::isnan(Element.asDouble());
     Elements.push_back(IsNan ? Value::fromDouble(Element.type(), NAN) : Element);
   }
@@ -53,14 +55,15 @@ static std::vector<Value> elementsOf(const Array &Result, bool IsUnordered) {
   return Elements;
 }
 
-Error compareExactly(const Outputs &Actual, const Outputs &Wanted, StringRef Unordered) {
+Error compareExactly(const Outputs &Actual, const Outputs &Wanted, StringRef Unordered,
+                     bool ZeroHasSign) {
   for (const auto &[Name, Right] : Wanted) {
     const Array &Found = Actual.at(Name);
     if (Found.shape() != Right.shape())
       return badInput("'{}' has the shape {}, and should have {}", Name,
                       describeShape(Found.shape()), describeShape(Right.shape()));
-    const std::vector<Value> Is = elementsOf(Found, Name == Unordered);
-    const std::vector<Value> ShouldBe = elementsOf(Right, Name == Unordered);
+    const std::vector<Value> Is = elementsOf(Found, Name == Unordered, ZeroHasSign);
+    const std::vector<Value> ShouldBe = elementsOf(Right, Name == Unordered, ZeroHasSign);
     for (size_t At = 0; At < Is.size(); ++At)
       if (Is[At] != ShouldBe[At])
         return badInput("{}{}{} is {}, and should be {}", Name == Unordered ? "sorted, " : "", Name,

@@ -23,7 +23,8 @@ Expected<Outputs> executeInInterpreter(const Module &M, ArrayRef<NamedSource> In
 
 /// Fails at the first element whose bits differ, unless both are NaN. The result named
 /// `Unordered` is sorted first.
-Error compareExactly(const Outputs &Actual, const Outputs &Wanted, StringRef Unordered);
+Error compareExactly(const Outputs &Actual, const Outputs &Wanted, StringRef Unordered,
+                     bool ZeroHasSign);
 
 } // namespace vyre::fuzz
 

@@ -3,6 +3,8 @@
 #include "Generator.h"
 #include "Values.h"
 
+#include "vyre/Support/Text.h"
+
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -18,8 +20,8 @@ ExprList Generator::patternSizes(ArrayRef<StringRef> Names) {
   do {
     Product = 1;
     for (int &Count : Counts) {
-      Count = R.percent(1) ? 0 : R.pick({1,  2,  3,  4,  5,  7,  8,   9,   12,  13,  16,  17,
-                                         31, 32, 33, 64, 65, 67, 129, 132, 257, 260, 1031});
+      Count = R.percent(1) ? 0 : R.pick({1,  2,  3,  4,  5,  7,  8,  9,  12,  13,  16,  17,  20,
+                                         31, 32, 33, 36, 48, 64, 65, 67, 129, 132, 257, 260, 1031});
       Product *= std::max(Count, 1);
     }
   } while (Product > Budget);
@@ -38,7 +40,7 @@ const Buffer *Generator::patternBuffer(StringRef Name, Type T, BufferKind Role,
   const uint64_t Length = knownLength(Shape);
   SmallVector<std::string> Whole(FastMath ? Length : 0);
   for (std::string &Number : Whole)
-    Number = std::to_string(R.between(-7, 7));
+    Number = std::to_string(R.between(T.isUnsigned() ? 0 : -7, 7));
   Made.Inputs.push_back(
       {Name.str(), Whole.empty() ? randomSource(T, Length, R) : llvm::join(Whole, ",")});
   return Declared;
@@ -48,6 +50,13 @@ const Buffer *Generator::patternBuffer(StringRef Name, Type T, BufferKind Role,
 ExprList Generator::patternIds(ArrayRef<const Expr *> Shape) {
   Axes = Shape.size();
   const bool IsRowMajor = R.percent(85);
+  if (Axes == 2 && R.percent(12)) {
+    Axes = 1;
+    Grid = {B.op(Op::Mul, Shape)};
+    const Expr *Flat = B.builtin(Builtin::GlobalId, 0);
+    return {B.once("row", B.op(Op::Div, Flat, Shape[1])),
+            B.once("column", B.op(Op::Rem, Flat, Shape[1]))};
+  }
   ExprList Ids(Axes);
   for (unsigned Axis = 0; Axis < Axes; ++Axis) {
     const size_t Place = IsRowMajor ? Axes - 1 - Axis : Axis;
@@ -150,12 +159,22 @@ void Generator::rowReduction(Type T) {
   for (int Count = R.pick({1, 1, 2}); Count > 0; --Count) {
     const Op With = R.pick({Op::Add, Op::Add, Op::Max, Op::Min, T.isFloat() ? Op::Add : Op::Xor});
     const Variable *Sum = B.var("acc", FastMath || R.percent(70) ? B.constant(T, 0) : expr(T, 1));
+    const Variable *Place = R.percent(20) ? B.var("place", B.u32(7)) : nullptr;
     patternLoop(Length, [&](const Expr *P) {
       const Expr *Term = vary(Element(P));
       if (Total && !FastMath)
         Term = B.op(Op::Sub, Term, Total);
-      B.assign(Sum, B.op(With, B.ref(Sum), Term));
+      if (!Place)
+        return B.assign(Sum, B.op(With, B.ref(Sum), Term));
+      Term = B.once("term", Term);
+      B.ifThen(B.op(R.pick({Op::Lt, Op::Le, Op::Gt, Op::Ge}), Term, B.ref(Sum)), [&] {
+        B.assign(Sum, Term);
+        B.assign(Place, P);
+      });
     });
+    if (Place)
+      B.store({patternBuffer(compose("at_{}", Count), Type::U32, BufferKind::Out, Lines)}, Line,
+              B.ref(Place));
     Total = B.ref(Sum);
     arbitrary([&] { B.store({Y}, Line, vary(Total)); });
   }
@@ -170,8 +189,14 @@ void Generator::rowReduction(Type T) {
 
 void Generator::matrixProduct(Type T) {
   const ExprList Sizes = patternSizes({"m", "n", "k"});
+  // Narrow operands are what cooperative matrices take.
+  const Type Narrow = T == Type::F32   ? R.pick<Type>({Type::F16, Type::BF16})
+                      : T == Type::I32 ? Type(Type::I8)
+                      : T == Type::U32 ? Type(Type::U8)
+                                       : T;
+  const Type Stored = R.percent(40) ? Narrow : T;
   const auto Factor = [&](StringRef Name, const Expr *Outer, bool IsInnerFirst) {
-    return patternBuffer(Name, T, BufferKind::In,
+    return patternBuffer(Name, Stored, BufferKind::In,
                          IsInnerFirst ? ExprList{Sizes[2], Outer} : ExprList{Outer, Sizes[2]});
   };
   const std::array IsInnerFirst = {R.percent(15), R.percent(80)};
@@ -184,7 +209,7 @@ void Generator::matrixProduct(Type T) {
   patternLoop(Sizes[2], [&](const Expr *P) {
     ExprList Terms;
     for (const auto [From, Id, IsFirst] : llvm::zip_equal(Factors, Ids, IsInnerFirst))
-      Terms.push_back(IsFirst ? patternLoad(From, P, Id) : patternLoad(From, Id, P));
+      Terms.push_back(convert(IsFirst ? patternLoad(From, P, Id) : patternLoad(From, Id, P), T));
     B.assign(Sum, FastMath && R.percent(40) ? B.op(Op::Fma, {Terms[0], Terms[1], B.ref(Sum)})
                                             : B.op(Op::Add, B.ref(Sum), B.op(Op::Mul, Terms)));
   });

@@ -45,10 +45,12 @@ static std::string targetOption(const Target &CompileFor) {
 }
 
 static std::string flagsOf(const Route &Along) {
-  if (Along.OnDevice)
-    return compose(" {} --inline-params={}", Along.OnDevice->Tune ? "-O" : "-O0",
-                   spelling(Along.OnDevice->Inlining));
   std::string Flags;
+  for (const auto &[Which, Chosen] : Along.Tuning.fixed())
+    Flags += compose(" --tune {}={}", spelling(Which), Chosen);
+  if (Along.OnDevice)
+    return compose("{} {} --inline-params={}", Flags, Along.OnDevice->Tune ? "-O" : "-O0",
+                   spelling(Along.OnDevice->Inlining));
   for (const Pass *Each : Along.Passes)
     Flags += compose(" --{}", Each->Name);
   return Flags;

@@ -21,6 +21,19 @@ config.environment["PATH"] = os.pathsep.join(
     [os.path.join(config.vyre_binary_root, "bin"), config.environment["PATH"]]
 )
 
+# Ranks stay on this machine, talk through shared memory, and may outnumber its cores.
+config.environment.update(
+    OMPI_MCA_plm="isolated",
+    OMPI_MCA_pml="ob1",
+    OMPI_MCA_btl="self,vader",
+    OMPI_MCA_oob_tcp_if_include="lo",
+    OMPI_MCA_rmaps_base_oversubscribe="1",
+    OMPI_MCA_hwloc_base_binding_policy="none",
+    OMPI_MCA_odls_base_sigkill_timeout="0",
+    OMPI_ALLOW_RUN_AS_ROOT="1",
+    OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1",
+)
+
 config.substitutions += [
     # Device tests run under the validation layer, and fail where there is no device.
     ("%run", "vyre-run --validate"),

@@ -19,7 +19,7 @@ void verifyShape(const Buffer *Declared, Diagnostics &Diags) {
   if (Declared->rank() > Access::MaxRank)
     Diags.error(Declared->Loc, "'{}' has more than {} dimensions", Declared->Name, Access::MaxRank)
         .fix("merge some of them");
-  else if (Length > UINT32_MAX)
+  else if (Length > UINT32_MAX && Declared->Role != BufferKind::Persistent)
     Diags.error(Declared->Loc, "'{}' has 2^32 elements or more", Declared->Name).fix("split it");
   else if (Declared->Role == BufferKind::Temp && Declared->Shape.empty())
     Diags.error(Declared->Loc, "the temporary '{}' has no shape", Declared->Name)

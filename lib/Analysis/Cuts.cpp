@@ -10,7 +10,7 @@ bool HostKnowledge::knows(const Expr *E) const {
   if (const Variable *Read = asVariable(E))
     return Read->isHostValue() || Known.contains(Read);
   if (const auto *Id = dyn_cast<BuiltinExpr>(E))
-    return rankValue(Id->id()) || E->has(Effect::AsksGridSize);
+    return isRankId(Id->id()) || E->has(Effect::AsksGridSize);
   return !E->has(Effect::ReadsMemory | Effect::SeesSubgroup | Effect::Calls) &&
          llvm::all_of(E->operands(), [&](const Expr *Operand) { return knows(Operand); });
 }

@@ -231,6 +231,15 @@ bool mentions(const Stmt *Root, const Decl *Named) {
   return Found;
 }
 
+bool isCopiedInto(const Buffer *Memory, Block Body) {
+  bool Found = false;
+  forEachStmt(Body, [&](const Stmt *S) {
+    const auto *Called = dyn_cast<IntrinsicStmt>(S);
+    Found |= Called && Called->isAsyncCopy() && asBuffer(S->operand(0)) == Memory;
+  });
+  return Found;
+}
+
 bool mayWrite(const Stmt *Root, const Buffer *Memory, const Module &M) {
   bool Found = false;
   forEachStmt(Root, [&](const Stmt *S) {

@@ -94,7 +94,7 @@ void verifyLaunch(const LaunchStmt &Launch, const Module &M, Diagnostics &Diags)
 
 /// What a node itself is, if only a device can run it.
 static std::optional<std::string> deviceOnlyPart(const Expr *E) {
-  if (const auto *Id = dyn_cast<BuiltinExpr>(E); Id && !rankValue(Id->id()))
+  if (const auto *Id = dyn_cast<BuiltinExpr>(E); Id && !isRankId(Id->id()))
     return spelling(Id->id()).str();
   if (const auto *Operation = dyn_cast<OpExpr>(E); Operation && Operation->info().isConvergent())
     return toString(Operation->op()).str();

@@ -108,6 +108,20 @@ static Expected<Array> decode(std::unique_ptr<llvm::MemoryBuffer> Contents, Data
   return readText(Contents->getBuffer(), File.Format, Element);
 }
 
+Expected<bool> data::isNpyOrElseRaw(StringRef Source, StringRef Start, Type Element) {
+  const DataFile File = identify(Source);
+  if (File.Format == FileFormat::Npy || File.Format == FileFormat::Raw)
+    return File.Format == FileFormat::Npy;
+  if (File.Format != FileFormat::Unnamed)
+    return badInput(
+        "a 'persistent' file is not parsed; convert it to .npy, or write 'raw:{}' for its bytes",
+        File.Path);
+  if (hasNpyMagic(Start))
+    return true;
+  VYRE_CHECK(checkIsRaw(File.Path, Start, Element));
+  return false;
+}
+
 static Expected<Array> placed(StringRef Place, Expected<Array> Result) {
   if (!Result)
     return withContext(Place, Result.takeError());

@@ -10,6 +10,7 @@ vyre_add_library(Data
     Json.cpp
     Literal.cpp
     Npy.cpp
+    PersistentFile.cpp
     Pieces.cpp
     Print.cpp
     Raw.cpp

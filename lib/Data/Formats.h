@@ -24,6 +24,11 @@ Expected<Array> generate(StringRef Source, Type Element);
 
 bool hasNpyMagic(StringRef Contents);
 Expected<Array> readNpy(std::unique_ptr<llvm::MemoryBuffer> File, Type Element);
+/// For a file that is used as it lies, and whose elements must therefore need no conversion. Gives
+/// the shape, and leaves only elements in `Start`.
+Expected<ArrayShape> takeHeaderInPlace(StringRef &Start, Type Element);
+/// Tells the two formats of such a file apart, by its name and its first bytes.
+Expected<bool> isNpyOrElseRaw(StringRef Source, StringRef Start, Type Element);
 Error writeNpy(raw_ostream &OS, const Array &Data);
 
 Expected<Array> readRaw(std::unique_ptr<llvm::MemoryBuffer> File, Type Element);

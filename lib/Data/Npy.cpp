@@ -216,6 +216,19 @@ Expected<Array> readNpy(std::unique_ptr<llvm::MemoryBuffer> File, Type Element) 
   return convertArray(Data, Element);
 }
 
+Expected<ArrayShape> takeHeaderInPlace(StringRef &Start, Type Element) {
+  VYRE_TRY(const Header Layout, takeHeader(Start));
+  if (Layout.Stored != Element)
+    return badInput("the array holds {}, and a 'persistent' file is not converted; save it as {}, "
+                    "or as a raw file",
+                    Layout.Stored, Element);
+  if (Layout.IsBigEndian || (Layout.IsFortranOrder && Layout.Shape.size() > 1))
+    return badInput("the array is {}, and a 'persistent' file is not converted; save it "
+                    "little-endian and in C order",
+                    Layout.IsBigEndian ? "big-endian" : "in Fortran order");
+  return Layout.Shape;
+}
+
 /// Version 1 has room for any shape that an Array can have.
 static void writeHeader(raw_ostream &OS, Type Element, ArrayRef<uint64_t> Shape) {
   const Type Stored = storedType(Element);

@@ -10,7 +10,7 @@
 namespace vyre {
 
 static Effect effectsOf(Builtin Id) {
-  if (Id == Builtin::GlobalId || rankValue(Id))
+  if (Id == Builtin::GlobalId || isRankId(Id))
     return Effect::None;
   if (Id == Builtin::GridSize)
     return Effect::AsksGridSize;

@@ -270,10 +270,10 @@ std::optional<Value> foldToLiteral(const Expr *E) {
 }
 
 /// An integer or bool host expression, whether or not its type could hold the result.
-static Expected<Int128> evaluateUnbounded(const Expr *E, HostLookup Lookup);
+static Expected<Int128> evaluateUnbounded(const Expr *E, HostLookup Lookup, RankPlace Place);
 
 /// A node whose meaning depends on the width of its operands, which must therefore fit.
-static Expected<Value> evaluateTyped(const Expr *E, HostLookup Lookup) {
+static Expected<Value> evaluateTyped(const Expr *E, HostLookup Lookup, RankPlace Place) {
   if (const std::optional<Value> Constant = asLiteral(E))
     return *Constant;
   if (const auto *Ref = dyn_cast<RefExpr>(E))
@@ -281,33 +281,33 @@ static Expected<Value> evaluateTyped(const Expr *E, HostLookup Lookup) {
   if (const auto *Length = dyn_cast<LengthExpr>(E))
     return Lookup(Length->buffer());
   if (const auto *Id = dyn_cast<BuiltinExpr>(E))
-    return Value::fromBits(Type::U32, rankValue(Id->id()).value_or(0));
+    return Value::fromBits(Type::U32, Place.valueOf(Id->id()));
   SmallVector<Value, 3> Operands;
   for (const Expr *Operand : E->operands()) {
-    VYRE_TRY(Operands.emplace_back(), evaluateOnHost(Operand, Lookup));
+    VYRE_TRY(Operands.emplace_back(), evaluateOnHost(Operand, Lookup, Place));
   }
   return evaluate(E, Operands);
 }
 
-static Expected<Int128> evaluateUnbounded(const Expr *E, HostLookup Lookup) {
+static Expected<Int128> evaluateUnbounded(const Expr *E, HostLookup Lookup, RankPlace Place) {
   if (isa<CastExpr>(E) && E->type().isInteger() && E->operand(0)->type().isInteger())
-    return evaluateUnbounded(E->operand(0), Lookup);
+    return evaluateUnbounded(E->operand(0), Lookup, Place);
 
   const auto *Operation = dyn_cast<OpExpr>(E);
   constexpr std::array<Int128, 3> Harmless = {1, 1, 1};
   if (Operation && Operation->op() == Op::Select) {
-    VYRE_TRY(const Int128 Condition, evaluateUnbounded(E->operand(0), Lookup));
-    return evaluateUnbounded(E->operand(Condition != 0 ? 1 : 2), Lookup);
+    VYRE_TRY(const Int128 Condition, evaluateUnbounded(E->operand(0), Lookup, Place));
+    return evaluateUnbounded(E->operand(Condition != 0 ? 1 : 2), Lookup, Place);
   }
   if (!Operation || Operation->operandType().isFloat() ||
       !evaluateExactly(Operation->op(), Harmless)) {
-    VYRE_TRY(const Value Result, evaluateTyped(E, Lookup));
+    VYRE_TRY(const Value Result, evaluateTyped(E, Lookup, Place));
     return Result.asInteger();
   }
 
   SmallVector<Int128, 3> Operands;
   for (const Expr *Operand : E->operands()) {
-    VYRE_TRY(Operands.emplace_back(), evaluateUnbounded(Operand, Lookup));
+    VYRE_TRY(Operands.emplace_back(), evaluateUnbounded(Operand, Lookup, Place));
   }
   if (const std::optional<Int128> Result = evaluateExactly(Operation->op(), Operands))
     return *Result;
@@ -315,10 +315,10 @@ static Expected<Int128> evaluateUnbounded(const Expr *E, HostLookup Lookup) {
   return Divides ? badInput("divides by zero") : cannotRun("is too large to compute");
 }
 
-Expected<Value> evaluateOnHost(const Expr *E, HostLookup Lookup) {
+Expected<Value> evaluateOnHost(const Expr *E, HostLookup Lookup, RankPlace Place) {
   if (E->type().isFloat())
-    return evaluateTyped(E, Lookup);
-  VYRE_TRY(const Int128 Result, evaluateUnbounded(E, Lookup));
+    return evaluateTyped(E, Lookup, Place);
+  VYRE_TRY(const Int128 Result, evaluateUnbounded(E, Lookup, Place));
   if (!E->type().holds(Result))
     return llvm::make_error<Failure>(Result < 0 ? ExitCode::BadInput : ExitCode::CannotRun,
                                      compose("is {}, which does not fit {}", Result, E->type()));

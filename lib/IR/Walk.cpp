@@ -158,7 +158,7 @@ bool isHostExpr(const Expr *E, bool InPipeline) {
   if (const Variable *Read = asVariable(E))
     return (InPipeline || Read->isHostValue()) && !Read->Ty.isVector();
   if (const auto *Id = dyn_cast<BuiltinExpr>(E))
-    return rankValue(Id->id()).has_value();
+    return isRankId(Id->id());
   return isa<LiteralExpr, LengthExpr, OpExpr, CastExpr, BitcastExpr>(E) &&
          !E->has(Effect::SeesSubgroup) && llvm::all_of(E->operands(), [&](const Expr *Operand) {
            return isHostExpr(Operand, InPipeline);

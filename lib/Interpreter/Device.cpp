@@ -67,8 +67,10 @@ HostValues bindFields(const Kernel &K, const DispatchCommand &Dispatch, Machine 
   return Known;
 }
 
-Error bindParameters(const Kernel &K, const DispatchCommand &Dispatch, Machine &Running) {
+Error bindParameters(const Kernel &K, const DispatchCommand &Dispatch, RankPlace Place,
+                     Machine &Running) {
   HostValues Known = bindFields(K, Dispatch, Running);
+  Known.Place = Place;
   const SmallVector<BoundBuffer> Bindings = bindingsOf(K);
   for (const auto [Bound, Given] : llvm::zip(Bindings, Dispatch.Buffers))
     Known.set(Bound.Target,
@@ -110,6 +112,10 @@ public:
     llvm::copy(bytesOf(Source).slice(Offset, Bytes.size()), Bytes.begin());
     OnHost = OnHost ? OnHost : latitudeOf(Source);
     return Error::success();
+  }
+
+  Expected<MutableArrayRef<std::byte>> map(DeviceBuffer &Staging) override {
+    return bytesOf(Staging);
   }
 
   Expected<std::unique_ptr<DeviceKernel>> load(ArrayRef<uint32_t> /*Spirv*/,
@@ -166,7 +172,7 @@ private:
       std::memcpy(Workgroups.data(), &bytesOf(*Counts)[Offset], sizeof(Workgroups));
     Observations Launch = {.Findings = {}, .MayDiffer = {}, .Steps = Seen.Steps};
     Machine Running(K, Workgroups, Options, Launch);
-    VYRE_CHECK(bindParameters(K, Dispatch, Running));
+    VYRE_CHECK(bindParameters(K, Dispatch, Options.place(), Running));
     Error Outcome = Running.run();
     merge(Launch);
     passOnLatitude(K, Dispatch, Launch);

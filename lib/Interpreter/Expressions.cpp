@@ -69,7 +69,7 @@ Register Machine::evaluateBuiltin(const BuiltinExpr *E, Members Active) {
     return evaluateUniform(Launch.size(Axis), Active);
   case Builtin::Rank:
   case Builtin::RankCount:
-    return evaluateUniform(*rankValue(E->id()), Active);
+    return evaluateUniform(Options.place().valueOf(E->id()), Active);
   case Builtin::SubgroupSize:
     return evaluateUniform(Options.SubgroupSize, Active);
   case Builtin::SubgroupCount:

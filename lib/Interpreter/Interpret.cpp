@@ -26,16 +26,17 @@ Expected<InterpretedProgram> layOutForInterpreter(Module M, InlineMode Inlining,
 }
 
 static Expected<Arguments> argumentsFrom(const std::map<std::string, Array> &Inputs,
-                                         const Abi &Interface) {
-  std::vector<NamedSource> Names;
+                                         const Abi &Interface, const InterpreterOptions &Options) {
+  std::vector<NamedSource> Names = Options.Persistent;
   for (const std::string &Name : llvm::make_first_range(Inputs))
     Names.push_back({Name, {}});
-  return readArguments(Interface, Names, [&](const Decl *Named, StringRef) -> Expected<Array> {
+  const auto Borrow = [&](const Decl *Named, StringRef) -> Expected<Array> {
     const Array &Given = Inputs.at(Named->Name.str());
     if (Given.elementType() != Named->Ty.scalar())
       return badInput("the array holds {}; supply {}", Given.elementType(), Named->Ty.scalar());
     return Given.borrow();
-  });
+  };
+  return readArguments(Interface, Names, Borrow, Options.Ranks);
 }
 
 Expected<Interpretation> interpret(const Module &M, const std::map<std::string, Array> &Inputs,
@@ -46,7 +47,7 @@ Expected<Interpretation> interpret(const Module &M, const std::map<std::string, 
   VYRE_TRY(const InterpretedProgram Laid,
            layOutForInterpreter(M, InlineMode::Auto, B, Options.Files));
   const std::unique_ptr<Device> On = openInterpreter(Laid.Code, Options, Outcome);
-  VYRE_TRY(const Arguments Given, argumentsFrom(Inputs, Laid.Interface));
+  VYRE_TRY(const Arguments Given, argumentsFrom(Inputs, Laid.Interface, Options));
   VYRE_TRY(const RunPlan Plan, planRun(Laid.Interface, Given, On->target()));
   VYRE_TRY(Execution Job, Execution::prepare(*On, {}, Plan, Given));
   Job.printTo(Options.Printed);

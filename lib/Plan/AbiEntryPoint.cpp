@@ -72,6 +72,11 @@ static Binding readBinding(JsonObject Object, const ParameterBlock &Parameters) 
 
   const JsonNode &Source = Object.node();
   const bool IsUniform = Bound.Descriptor == DescriptorKind::Uniform;
+  if (Bound.Descriptor == DescriptorKind::Address) {
+    Bound.AddressOffset = Object["offset"].asUnsigned<uint32_t>();
+    if (IsHidden)
+      Source.error("a '{}' binding needs a descriptor", spelling(Bound.Role));
+  }
   if (IsHidden != (Bound.Set == 1))
     Source.error("a '{}' binding belongs in set {}", spelling(Bound.Role), IsHidden ? 1 : 0);
   if (!IsHidden && Bound.Slot >= Parameters.WordCount - 1)
@@ -86,13 +91,29 @@ static Binding readBinding(JsonObject Object, const ParameterBlock &Parameters) 
   return Bound;
 }
 
+/// The first byte after the words and the fields.
+static uint64_t endOfFields(const ParameterBlock &Parameters) {
+  uint64_t End = uint64_t{Parameters.WordCount} * WordBytes;
+  for (const ParameterField &Field : Parameters.Fields)
+    End = std::max(End, Field.Offset + Field.bytes());
+  return End;
+}
+
 static std::vector<Binding> readBindings(JsonNode List, const ParameterBlock &Parameters) {
   std::vector<Binding> Bindings;
   std::set<std::pair<uint32_t, uint32_t>> Taken;
+  uint64_t Free = endOfFields(Parameters);
   for (const JsonNode &Source : List.elements()) {
     const Binding &Bound = Bindings.emplace_back(readBinding(JsonObject(Source), Parameters));
     if (!Taken.emplace(Bound.Set, Bound.Slot).second)
       Source.error("binding {} of set {} is already taken", Bound.Slot, Bound.Set);
+    if (Bound.Descriptor != DescriptorKind::Address)
+      continue;
+    const uint64_t End = uint64_t{Bound.AddressOffset} + sizeof(uint64_t);
+    if (Bound.AddressOffset < Free || End > Parameters.Bytes)
+      Source.error("the address at byte {} is outside the free bytes of the block, {} to {}",
+                   Bound.AddressOffset, Free, Parameters.Bytes);
+    Free = End;
   }
   const auto Blocks = std::ranges::count(Bindings, BindingRole::Parameters, &Binding::Role);
   const int Needed = Parameters.Via == Delivery::Uniform ? 1 : 0;

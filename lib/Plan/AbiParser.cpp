@@ -159,7 +159,9 @@ private:
 
   const Buffer *readBufferFor(const Binding &Slot, JsonNode Name) {
     const Buffer *Bound = In.buffer(Name);
-    if (!Bound->isOnDevice())
+    if (Bound->Role == BufferKind::Persistent)
+      Name.error("'{}' is a file, so it cannot be bound", Bound->Name);
+    else if (!Bound->isOnDevice())
       Name.error("'{}' travels in the parameter block, so it cannot be bound", Bound->Name);
     else if (Slot.IsWritten && !Bound->isWritable())
       Name.error("'{}' is read-only, but binding {} is written", Bound->Name, Slot.Slot);

@@ -12,7 +12,7 @@ namespace vyre {
 
 template <>
 ArrayRef<StringRef> spellings<DescriptorKind>() {
-  static constexpr auto Names = std::to_array<StringRef>({"storage", "uniform"});
+  static constexpr auto Names = std::to_array<StringRef>({"storage", "uniform", "address"});
   return Names;
 }
 
@@ -90,13 +90,16 @@ static Json encodeRequirements(const Abi &Interface) {
 }
 
 static Json encodeBinding(const Binding &Bound) {
-  return Json::object()
-      .add("name", Bound.Name)
-      .add("role", spelling(Bound.Role))
-      .add("set", Bound.Set)
-      .add("binding", Bound.Slot)
-      .add("descriptor", spelling(Bound.Descriptor))
-      .add("access", AccessNames[Bound.IsWritten ? 1 : 0]);
+  Json Object = Json::object()
+                    .add("name", Bound.Name)
+                    .add("role", spelling(Bound.Role))
+                    .add("set", Bound.Set)
+                    .add("binding", Bound.Slot)
+                    .add("descriptor", spelling(Bound.Descriptor))
+                    .add("access", AccessNames[Bound.IsWritten ? 1 : 0]);
+  if (Bound.Descriptor == DescriptorKind::Address)
+    Object.add("offset", Bound.AddressOffset);
+  return Object;
 }
 
 static Json encodeField(const ParameterField &Field) {

@@ -23,7 +23,8 @@ DispatchTraits dispatchTraitsOf(const Kernel &K) {
 }
 
 const Expr *lengthOf(const Buffer *Memory, Builder &B) {
-  if (const std::optional<uint64_t> Length = Memory->constantLength())
+  if (const std::optional<uint64_t> Length = Memory->constantLength();
+      Length && *Length <= UINT32_MAX)
     return B.u32(*Length);
   return Memory->Shape.size() == 1 && asVariable(Memory->Shape[0]) ? Memory->Shape[0]
                                                                    : B.length(Memory);

@@ -1,6 +1,7 @@
 #include "vyre/Plan/Layout.h"
 
 #include "vyre/IR/Walk.h"
+#include "vyre/Plan/Requirements.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/MathExtras.h"
@@ -36,8 +37,31 @@ std::vector<const Decl *> fieldsOf(const Kernel &K) {
   return Fields;
 }
 
+/// Uniform buffers past the target's count become storage buffers. With too many of those, or on
+/// request, all of them go by address.
+static void fitDescriptors(EntryPoint &Entry, const LayoutOptions &Options) {
+  const Target &Device = Options.Device;
+  // One descriptor of each kind may be needed for a hidden binding.
+  uint64_t Uniforms = 1;
+  uint64_t Storages = Entry.Failures.empty() ? 0 : 1;
+  for (Binding &Bound : Entry.Bindings) {
+    if (Bound.Descriptor == DescriptorKind::Uniform && !Device.isPortable() &&
+        ++Uniforms > Device.MaxUniformBuffers)
+      Bound.Descriptor = DescriptorKind::Storage;
+    Storages += Bound.Descriptor == DescriptorKind::Storage ? 1 : 0;
+  }
+  if (!Options.ByAddress && (Storages <= Device.MaxStorageBuffers || !reachesByAddress(Device)))
+    return;
+  for (Binding &Bound : Entry.Bindings)
+    if (Bound.Descriptor == DescriptorKind::Storage)
+      Bound.Descriptor = DescriptorKind::Address;
+}
+
+/// Also gives each address among the bindings its place.
 static Expected<ParameterBlock> layOutParameters(const Kernel &K, DispatchTraits AsWritten,
-                                                 const Target &Device, InlineMode Inlining) {
+                                                 MutableArrayRef<Binding> Bindings,
+                                                 const LayoutOptions &Options) {
+  const Target &Device = Options.Device;
   std::vector<SlotLength> Slots(AsWritten.SharedBuffers, {0, std::nullopt, /*IsShared=*/true});
   for (const BoundBuffer &Bound : bindingsOf(K))
     Slots.push_back({Bound.Slot, std::nullopt});
@@ -54,21 +78,27 @@ static Expected<ParameterBlock> layOutParameters(const Kernel &K, DispatchTraits
     Bytes += Field.bytes();
     Block.Fields.push_back(Field);
   }
+  for (Binding &Bound : Bindings)
+    if (Bound.Descriptor == DescriptorKind::Address) {
+      Bound.AddressOffset = llvm::alignTo(Bytes, sizeof(uint64_t));
+      Bytes = llvm::alignTo(Bytes, sizeof(uint64_t)) + sizeof(uint64_t);
+    }
   if (Bytes > Device.MaxUniformBufferBytes)
     return cannotRun(
         "the parameter block of kernel '{}' takes {} bytes, past the {} of a uniform "
         "buffer on target '{}'; use smaller binding slots, or pass 'push' arrays as 'in'",
         K.Name, Bytes, Device.MaxUniformBufferBytes, Device.Name);
 
-  const std::optional<uint32_t> Inlined = inlinedSize(Bytes, inlinePolicy(Inlining, Device));
+  const std::optional<uint32_t> Inlined =
+      inlinedSize(Bytes, inlinePolicy(Options.Inlining, Device));
   Block.Via = Inlined ? Delivery::Push : Delivery::Uniform;
   Block.Bytes = Inlined.value_or(Bytes);
   Block.WordCount = WordCount;
   return Block;
 }
 
-Expected<EntryPoint> layOutEntry(const Kernel &K, DispatchTraits AsWritten, const Target &Device,
-                                 InlineMode Inlining) {
+Expected<EntryPoint> layOutEntry(const Kernel &K, DispatchTraits AsWritten,
+                                 const LayoutOptions &Options) {
   if (const uint64_t Bytes = declaredBytes(K, BufferKind::Local); Bytes > MaxLocalBytes)
     return cannotRun("kernel '{}' has {} bytes of 'local' memory, past the limit of {}; keep the "
                      "data in an 'out' buffer",
@@ -79,20 +109,21 @@ Expected<EntryPoint> layOutEntry(const Kernel &K, DispatchTraits AsWritten, cons
   Entry.WorkgroupSize = K.Workgroup.value_or(Dim3{1, 1, 1});
   Entry.SubgroupSize = K.SubgroupSize;
   Entry.SharedBytes = declaredBytes(K, BufferKind::Shared);
-  VYRE_TRY(Entry.Parameters, layOutParameters(K, AsWritten, Device, Inlining));
 
   for (const auto [Memory, Slot] : bindingsOf(K))
     Entry.Bindings.push_back({Memory->Name.str(), BindingRole::Buffer, 0,
-                              static_cast<uint32_t>(Slot), descriptorFor(Memory, Device),
+                              static_cast<uint32_t>(Slot), descriptorFor(Memory, Options.Device),
                               Memory->isWritable()});
-  if (Entry.Parameters.Via == Delivery::Uniform)
-    Entry.Bindings.push_back(
-        {"parameters", BindingRole::Parameters, HiddenSet, 0, DescriptorKind::Uniform, false});
   forEachStmt(K.Body, [&](const Stmt *S) {
     if (const auto *Fail = dyn_cast<IntrinsicStmt>(S);
         Fail && Fail->has(Effect::Fails) && !llvm::is_contained(Entry.Failures, Fail->text()))
       Entry.Failures.push_back(Fail->text().str());
   });
+  fitDescriptors(Entry, Options);
+  VYRE_TRY(Entry.Parameters, layOutParameters(K, AsWritten, Entry.Bindings, Options));
+  if (Entry.Parameters.Via == Delivery::Uniform)
+    Entry.Bindings.push_back(
+        {"parameters", BindingRole::Parameters, HiddenSet, 0, DescriptorKind::Uniform, false});
   if (!Entry.Failures.empty())
     Entry.Bindings.push_back(
         {"status", BindingRole::Status, HiddenSet, 1, DescriptorKind::Storage, true});

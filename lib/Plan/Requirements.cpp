@@ -18,6 +18,8 @@ struct Demand {
 };
 } // namespace
 
+constexpr StringRef CompileByAddress = "compile the program with --by-address";
+
 static Error checkDemands(StringRef Subject, ArrayRef<Demand> Demands, const Target &Device) {
   for (const Demand &D : Demands)
     if (D.Needed > D.Allowed)
@@ -59,7 +61,8 @@ static void addDescriptorDemands(const EntryPoint &Entry, const Target &Device,
     return llvm::count_if(Entry.Bindings, [&](const Binding &B) { return B.Descriptor == Kind; });
   };
   Demands.push_back({Count(DescriptorKind::Storage), "storage buffers", Device.MaxStorageBuffers,
-                     "maxPerStageDescriptorStorageBuffers", "merge some of its buffers"});
+                     "maxPerStageDescriptorStorageBuffers",
+                     reachesByAddress(Device) ? CompileByAddress : "merge some of its buffers"});
   Demands.push_back({Count(DescriptorKind::Uniform), "uniform buffers", Device.MaxUniformBuffers,
                      "maxPerStageDescriptorUniformBuffers",
                      "declare some 'uniform' buffers as 'in'"});
@@ -110,12 +113,17 @@ Error checkWorkgroupCounts(const EntryPoint &Entry, Dim3 Counts, const Target &D
   return checkDemands(subject(Entry), Demands, Device);
 }
 
+bool reachesByAddress(const Target &Device) {
+  return Device.has(Feature::DeviceAddress) && Device.has(Feature::Int64);
+}
+
 uint32_t bindingRange(const Binding &Bound, const Target &Device) {
   return Bound.Descriptor == DescriptorKind::Uniform ? Device.MaxUniformBufferBytes
                                                      : Device.MaxStorageBufferBytes;
 }
 
-constexpr StringRef SplitTheData = "split the data, or choose another --device";
+constexpr StringRef SplitTheData =
+    "split the data, stream it from a 'persistent' file, or choose another --device";
 
 Error checkAllocationSize(StringRef Name, uint64_t Bytes, const Target &Device) {
   if (Bytes <= Device.MaxAllocationBytes)
@@ -128,13 +136,15 @@ Error checkAllocationSize(StringRef Name, uint64_t Bytes, const Target &Device) 
 
 Error checkBufferSize(StringRef Name, const Binding &Bound, uint64_t Bytes, const Target &Device) {
   VYRE_CHECK(checkAllocationSize(Name, Bytes, Device));
-  if (Bytes <= bindingRange(Bound, Device))
+  if (Bound.Descriptor == DescriptorKind::Address || Bytes <= bindingRange(Bound, Device))
     return Error::success();
   const bool IsUniform = Bound.Descriptor == DescriptorKind::Uniform;
   return checkDemands(compose("buffer '{}'", Name),
                       {{Bytes, "bytes", bindingRange(Bound, Device),
                         IsUniform ? "maxUniformBufferRange" : "maxStorageBufferRange",
-                        IsUniform ? "declare it as 'in'" : SplitTheData}},
+                        IsUniform                  ? "declare it as 'in'"
+                        : reachesByAddress(Device) ? CompileByAddress
+                                                   : SplitTheData}},
                       Device);
 }
 

@@ -100,7 +100,7 @@ private:
   Error addEntryPoints() {
     Result.Kernels = withoutUnreachable(M).Kernels;
     for (const Kernel *K : Result.Kernels) {
-      VYRE_TRY(EntryPoint Entry, layOutEntry(*K, traitsOf(*K), Options.Device, Options.Inlining));
+      VYRE_TRY(EntryPoint Entry, layOutEntry(*K, traitsOf(*K), Options));
       if (const StringRef Origin = originOf(K->Name, Options.AsWritten); Origin != K->Name)
         Entry.KernelName = Origin;
       Entry.Name =
@@ -175,12 +175,6 @@ private:
 } // namespace
 
 Expected<Layout> layOut(const Module &M, const LayoutOptions &Options, Builder &B) {
-  for (const Decl *Param : M.entry()->Params)
-    if (const auto *Memory = dyn_cast<Buffer>(Param);
-        Memory && Memory->Role == BufferKind::Persistent)
-      return cannotRun("this version cannot run a program with 'persistent' memory; declare '{}' "
-                       "as 'in' or 'inout'",
-                       Memory->Name);
   return StepBuilder(M, Options, B).run();
 }
 

@@ -1,6 +1,7 @@
 #include "vyre/Runtime/Arguments.h"
 #include "ShapeInference.h"
 
+#include "vyre/Analysis/Launches.h"
 #include "vyre/Data/ArrayIO.h"
 #include "vyre/Format/Text.h"
 
@@ -89,6 +90,12 @@ static Error addInput(const Decl *Named, Expected<Array> Data, Arguments &Given)
   return Error::success();
 }
 
+static Error addFile(const Buffer *Param, StringRef Source, Block Steps, Arguments &Given) {
+  return withContext(compose("input '{}'", Param->Name),
+                     PersistentFile::open(Source, Param->Ty.scalar(), isCopiedInto(Param, Steps))
+                         .moveInto(Given.Files[Param]));
+}
+
 Expected<Arguments> readArguments(const Abi &Interface, ArrayRef<NamedSource> Inputs) {
   return readArguments(Interface, Inputs, [](const Decl *Named, StringRef Source) {
     return readArray(Source, Named->Ty.scalar());
@@ -96,16 +103,22 @@ Expected<Arguments> readArguments(const Abi &Interface, ArrayRef<NamedSource> In
 }
 
 Expected<Arguments> readArguments(const Abi &Interface, ArrayRef<NamedSource> Inputs,
-                                  InputReader Read) {
+                                  InputReader Read, RankGroup *Ranks) {
   VYRE_TRY(const SourceMap Matched, matchNames(Interface, Inputs));
   VYRE_CHECK(checkNoneMissing(Interface, Matched));
 
   Arguments Given;
+  Given.Ranks = Ranks;
+  Given.Values.Place = Ranks ? Ranks->place() : RankPlace();
   for (const Decl *Param : Interface.Params)
     if (const Expr *Default = defaultOf(Param))
       Given.Values.set(Param, cast<LiteralExpr>(Default)->value());
-  for (const auto &[Named, Source] : Matched)
-    VYRE_CHECK(addInput(Named, Read(Named, Source), Given));
+  for (const auto &[Named, Source] : Matched) {
+    const auto *Memory = dyn_cast<Buffer>(Named);
+    VYRE_CHECK(Memory && Memory->Role == BufferKind::Persistent
+                   ? addFile(Memory, Source, Interface.Steps, Given)
+                   : addInput(Named, Read(Named, Source), Given));
+  }
   VYRE_CHECK(inferShapes(Interface, Given));
   return Given;
 }

@@ -1,10 +1,14 @@
 vyre_add_library(Runtime
   SOURCES
+    Addresses.cpp
     Arguments.cpp
     Benchmark.cpp
+    Collectives.cpp
     DataShape.cpp
     DeviceHost.cpp
+    DeviceHostTransfers.cpp
     Execution.cpp
+    FileStream.cpp
     Host.cpp
     HostEvaluate.cpp
     HostLaunch.cpp
@@ -13,4 +17,4 @@ vyre_add_library(Runtime
     RunPlan.cpp
     ShapeInference.cpp
     SizeEquation.cpp
-  USES Plan Data)
+  USES Plan Data Ranks)

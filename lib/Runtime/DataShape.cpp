@@ -11,7 +11,7 @@ static bool isFlatFor(const Buffer &Param, ArrayRef<uint64_t> Extents) {
   return Extents.size() <= 1 || (Param.rank() == 1 && llvm::count_if(Extents, IsReal) <= 1);
 }
 
-static Error wrongRank(const Buffer &Param, const Array &Data) {
+static Error wrongRank(const Buffer &Param, ArrayRef<uint64_t> Shape) {
   std::string Wanted = "flat data";
   if (Param.Ty.isVector())
     Wanted += compose(", or {} of which the last is {}", countOf(Param.rank() + 1, "dimension"),
@@ -19,28 +19,37 @@ static Error wrongRank(const Buffer &Param, const Array &Data) {
   else if (Param.rank() > 1)
     Wanted += compose(", or {}", countOf(Param.rank(), "dimension"));
   return badInput("input '{}' has shape {}, which does not suit '{}'; supply {}", Param.Name,
-                  describeShape(Data.shape()), &Param, Wanted);
+                  describeShape(Shape), &Param, Wanted);
 }
 
-Expected<DataShape> shapeFor(const Buffer &Param, const Array &Data) {
+static Expected<DataShape> fitShape(const Buffer &Param, ArrayRef<uint64_t> Shape, uint64_t Size,
+                                    bool IsLoose) {
   const unsigned Lanes = Param.Ty.lanes();
-  const bool EndsInLanes = Lanes > 1 && Data.rank() > 1 && Data.shape().back() == Lanes;
-  const ArrayRef<uint64_t> Extents = Data.shape().drop_back(EndsInLanes ? 1 : 0);
+  const bool EndsInLanes = Lanes > 1 && Shape.size() > 1 && Shape.back() == Lanes;
+  const ArrayRef<uint64_t> Extents = Shape.drop_back(EndsInLanes ? 1 : 0);
   const bool HasDeclaredRank = Extents.size() == Param.Shape.size() && (Lanes == 1 || EndsInLanes);
-  const bool IsFlat = Data.hasLooseShape() || isFlatFor(Param, Extents);
+  const bool IsFlat = IsLoose || isFlatFor(Param, Extents);
   if (!IsFlat && !HasDeclaredRank)
-    return wrongRank(Param, Data);
-  if (Data.size() % Lanes != 0)
+    return wrongRank(Param, Shape);
+  if (Size % Lanes != 0)
     return badInput("input '{}' has {}, which do not make whole vectors for '{}'; supply a "
                     "multiple of {}",
-                    Param.Name, countOf(Data.size(), "value"), &Param, Lanes);
+                    Param.Name, countOf(Size, "value"), &Param, Lanes);
 
-  DataShape Found = {Data.size() / Lanes, {}, IsFlat};
+  DataShape Found = {Size / Lanes, {}, IsFlat};
   if (HasDeclaredRank)
     Found.Extents.assign(Extents.begin(), Extents.end());
   else if (Found.Length == 0)
     Found.Extents.assign(Param.Shape.size(), 0);
   return Found;
+}
+
+Expected<DataShape> shapeFor(const Buffer &Param, const Array &Data) {
+  return fitShape(Param, Data.shape(), Data.size(), Data.hasLooseShape());
+}
+
+Expected<DataShape> shapeFor(const Buffer &Param, const PersistentFile &File) {
+  return fitShape(Param, File.shape(), File.size(), /*IsLoose=*/false);
 }
 
 } // namespace vyre

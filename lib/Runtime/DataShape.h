@@ -4,6 +4,7 @@
 #define VYRE_LIB_RUNTIME_DATASHAPE_H
 
 #include "vyre/Data/Array.h"
+#include "vyre/Data/PersistentFile.h"
 #include "vyre/IR/Decl.h"
 
 #include <cstdint>
@@ -21,6 +22,7 @@ struct DataShape {
 
 /// Fails where the data has neither the buffer's rank nor is flat.
 Expected<DataShape> shapeFor(const Buffer &Param, const Array &Data);
+Expected<DataShape> shapeFor(const Buffer &Param, const PersistentFile &File);
 
 } // namespace vyre
 

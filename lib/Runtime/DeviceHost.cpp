@@ -47,13 +47,20 @@ Error DeviceHost::start() {
   QueuedSites.clear();
   for (const size_t Index : std::exchange(Launched, {}))
     Entries[Index].WasLaunched = Entries[Index].MayHaveReported = Entries[Index].HasWarned = false;
-  VYRE_CHECK(takeSteps());
-  return flush();
+  Error Outcome = takeSteps();
+  if (Outcome)
+    Stream.reset();
+  return withWrittenRanges(Outcome ? std::move(Outcome) : flush());
 }
 
 Error DeviceHost::finish() {
-  VYRE_CHECK(On.synchronize());
-  return checkStatuses();
+  const auto Conclude = [&]() -> Error {
+    VYRE_CHECK(On.synchronize());
+    for (const auto &[Param, File] : Plan.Files)
+      VYRE_CHECK(File->finishWriting());
+    return checkStatuses();
+  };
+  return withWrittenRanges(Conclude());
 }
 
 Expected<RunTimes> DeviceHost::time(std::vector<Command> Before) {
@@ -94,10 +101,16 @@ Error DeviceHost::flush() {
   return Error::success();
 }
 
-Expected<DeviceBuffer *> DeviceHost::use(const Buffer *Named) {
+Expected<DeviceBuffer *> DeviceHost::find(const Buffer *Named) {
   if (DeviceBuffer *Found = memoryOf(Named))
     return Found;
   return badInput("a step uses '{}' after it is freed; compile the program again", Named->Name);
+}
+
+Expected<DeviceBuffer *> DeviceHost::use(const Buffer *Named) {
+  VYRE_TRY(DeviceBuffer * Found, find(Named));
+  VYRE_CHECK(completeFileCopies([&](const FileCopy &Copy) { return Copy.Memory == Found; }));
+  return Found;
 }
 
 Expected<std::unique_ptr<DeviceBuffer>> DeviceHost::reuseOrAllocate(const Buffer *Named,
@@ -107,11 +120,14 @@ Expected<std::unique_ptr<DeviceBuffer>> DeviceHost::reuseOrAllocate(const Buffer
   if (Fitting != Spare.end()) {
     std::unique_ptr<DeviceBuffer> Reused = std::move(*Fitting);
     Spare.erase(Fitting);
+    VYRE_CHECK(
+        completeFileCopies([&](const FileCopy &Copy) { return Copy.Memory == Reused.get(); }));
     return Reused;
   }
   const bool HoldsMuch =
       llvm::any_of(Spare, [](const auto &Dead) { return Dead->size() >= StreamedBytes; });
   if (HoldsMuch || Spare.size() > MostSpares) {
+    VYRE_CHECK(completeFileCopies());
     VYRE_CHECK(flush());
     if (HoldsMuch)
       VYRE_CHECK(On.synchronize());
@@ -138,8 +154,8 @@ Error DeviceHost::zero(const Buffer *Target) {
 }
 
 Error DeviceHost::swap(const Buffer *First, const Buffer *Second) {
-  VYRE_TRY(const DeviceBuffer *One, use(First));
-  VYRE_TRY(const DeviceBuffer *Other, use(Second));
+  VYRE_TRY(const DeviceBuffer *One, find(First));
+  VYRE_TRY(const DeviceBuffer *Other, find(Second));
   if (One->size() != Other->size())
     return badInput("'{}' and '{}' differ in length, so they cannot be swapped; compile the "
                     "program again",
@@ -149,6 +165,8 @@ Error DeviceHost::swap(const Buffer *First, const Buffer *Second) {
 }
 
 Error DeviceHost::copy(const Transfer &Range) {
+  if (Plan.Files.contains(Range.Target) || Plan.Files.contains(Range.Source))
+    return copyWithFile(Range);
   VYRE_TRY(DeviceBuffer * Target, use(Range.Target));
   VYRE_TRY(const DeviceBuffer *Source, use(Range.Source));
   const uint64_t Present = std::min(Range.Bytes, Source->size() - Range.SourceOffset);

@@ -4,10 +4,13 @@
 #ifndef VYRE_LIB_RUNTIME_DEVICEHOST_H
 #define VYRE_LIB_RUNTIME_DEVICEHOST_H
 
+#include "FileStream.h"
 #include "Host.h"
 
 #include "vyre/Runtime/Benchmark.h"
 #include "vyre/Runtime/Device.h"
+
+#include <optional>
 
 namespace vyre {
 
@@ -53,6 +56,17 @@ private:
   void release(const Buffer *Temporary) override;
   Error print(const std::string &Line) override;
 
+  // DeviceHostTransfers.cpp
+  Error await(StringRef Tag) override;
+  Error meetRanks(const IntrinsicStmt *S, uint32_t Root) override;
+  Error copyWithFile(const Transfer &Range);
+  Error completeFileCopies(function_ref<bool(const FileCopy &)> IsNeeded);
+  Error completeFileCopies();
+  /// Adds to a failure what has become of the files.
+  Error withWrittenRanges(Error Outcome) const;
+
+  Expected<DeviceBuffer *> find(const Buffer *Named);
+  /// Likewise, once no copy to or from a file is busy with it.
   Expected<DeviceBuffer *> use(const Buffer *Named);
   /// The memory of a dead temporary of that size, or else new memory.
   Expected<std::unique_ptr<DeviceBuffer>> reuseOrAllocate(const Buffer *Named, uint64_t Bytes);
@@ -68,6 +82,8 @@ private:
   std::vector<LoadedEntry> Entries;
   SmallVector<size_t> Launched;
   std::vector<Command> Queue;
+  /// Made for the first copy to or from a file.
+  std::optional<FileStream> Stream;
 
   /// While a run is timed: its times, what runs before it, and the site of each queued launch.
   RunTimes *Timed = nullptr;

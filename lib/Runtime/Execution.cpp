@@ -39,6 +39,11 @@ ArrayRef<std::string> Execution::warnings() const { return Steps->Warnings; }
 DeviceBuffer &Execution::memoryOf(const Buffer *Param) { return *Steps->memoryOf(Param); }
 
 Expected<BenchmarkReport> Execution::benchmark(unsigned Runs) {
+  for (const auto &[Param, File] : Plan->Files)
+    if (File->isWritten())
+      return badInput(
+          "a benchmark repeats the run, which writes '{}' in place; time one run with --trace",
+          File->path());
   std::vector<std::pair<const Buffer *, std::unique_ptr<DeviceBuffer>>> Originals;
   for (const PlannedBuffer &Planned : Plan->Buffers) {
     if (Planned.Param->Role != BufferKind::InOut)

@@ -155,20 +155,13 @@ Error Host::takeIntrinsic(const IntrinsicStmt *S) {
     return Error::success();
   case Intrinsic::Swap:
     return swap(BufferAt(0), BufferAt(1));
-  // One rank gathers or scatters its own data, and has nothing to reduce or to broadcast.
   case Intrinsic::Copy:
+    return copy({BufferAt(0), BufferAt(1), std::min(bytesOf(BufferAt(0)), bytesOf(BufferAt(1)))});
   case Intrinsic::AllGather:
   case Intrinsic::ReduceScatter:
-    return copy({BufferAt(0), BufferAt(1), std::min(bytesOf(BufferAt(0)), bytesOf(BufferAt(1)))});
   case Intrinsic::AllReduce:
-    return Error::success();
-  case Intrinsic::Broadcast: {
-    VYRE_TRY(const Value Root, evaluate(S->operand(1)));
-    if (Root.bits() != 0)
-      return badInput("'{}' broadcasts from rank {}, but there is one rank; use root 0", Name,
-                      Root);
-    return Error::success();
-  }
+  case Intrinsic::Broadcast:
+    return takeCollective(S);
   case Intrinsic::RequireLength: {
     Expected<Value> Needed = Values.evaluate(S->operand(1));
     if (Needed && Needed->bits() == lengthOf(BufferAt(0)))
@@ -185,7 +178,7 @@ Error Host::takeIntrinsic(const IntrinsicStmt *S) {
       return cannotRun("pipeline '{}' waits for \"{}\", which is not under way; start a copy with "
                        "that tag first",
                        Name, S->text());
-    return Error::success();
+    return await(S->text());
   case Intrinsic::Print:
     return takePrint(S);
   default:
@@ -193,7 +186,27 @@ Error Host::takeIntrinsic(const IntrinsicStmt *S) {
   }
 }
 
-/// The device orders the copy before whatever uses its buffers, so the wait has nothing to do.
+Error Host::takeCollective(const IntrinsicStmt *S) {
+  const uint32_t Count = Values.Place.Count;
+  uint32_t Root = 0;
+  if (S->id() == Intrinsic::Broadcast) {
+    VYRE_TRY(const Value Given, evaluate(S->operand(1)));
+    if ((Root = Given.bits()) >= Count)
+      return badInput(
+          "'{}' broadcasts from rank {}, but the job has {}; use a root below 'rank_count'",
+          Plan.Interface->Name, Root, countOf(Count, "rank"));
+  }
+  if (Count > 1)
+    return meetRanks(S, Root);
+  // One rank gathers or scatters its own data, and has nothing to reduce or to broadcast.
+  const Buffer *Target = asBuffer(S->operand(0));
+  const Buffer *Source = asBuffer(S->operands().back());
+  if (!Source || Source == Target)
+    return Error::success();
+  return copy({Target, Source, std::min(bytesOf(Target), bytesOf(Source))});
+}
+
+/// The result is always as if the copy were complete before the next step.
 Error Host::takeAsyncCopy(const IntrinsicStmt *S) {
   if (!Started.insert(S->text()).second)
     return cannotRun("pipeline '{}' starts the copy \"{}\" twice; wait for it in between",
@@ -201,6 +214,7 @@ Error Host::takeAsyncCopy(const IntrinsicStmt *S) {
   VYRE_TRY(const Value Offset, evaluate(S->operand(2)));
   VYRE_TRY(const Value Size, evaluate(S->operand(3)));
   Transfer Range = {asBuffer(S->operand(0)), asBuffer(S->operand(1)), 0};
+  Range.Tag = S->text();
   const bool IsLoad = S->id() == Intrinsic::AsyncLoad;
   // A negative offset is out of bounds, like one past the end.
   const Int128 End = bytesOf(IsLoad ? Range.Source : Range.Target);

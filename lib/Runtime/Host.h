@@ -28,6 +28,8 @@ struct Transfer {
   uint64_t Bytes;
   uint64_t TargetOffset = 0;
   uint64_t SourceOffset = 0;
+  /// Of an async copy.
+  StringRef Tag = "";
 };
 
 class Host {
@@ -45,6 +47,9 @@ protected:
   virtual Error read(const Buffer *Source, uint64_t Offset, MutableArrayRef<std::byte> Bytes) = 0;
   virtual Error write(const Buffer *Target, uint64_t Offset, ArrayRef<std::byte> Bytes) = 0;
   virtual Error copy(const Transfer &Range) = 0;
+  virtual Error await(StringRef /*Tag*/) { return Error::success(); }
+  /// A collective among more ranks than one. Only a broadcast has a root.
+  virtual Error meetRanks(const IntrinsicStmt *S, uint32_t Root) = 0;
   virtual Error swap(const Buffer *First, const Buffer *Second) = 0;
   virtual void release(const Buffer *Temporary) = 0;
   /// Called now and then, so that a loop which never reaches the device can still be ended.
@@ -76,6 +81,7 @@ private:
   Expected<Flow> takeWhile(const WhileStmt *S);
   Error takePlain(const Stmt *S);
   Error takeIntrinsic(const IntrinsicStmt *S);
+  Error takeCollective(const IntrinsicStmt *S);
   Error takeAsyncCopy(const IntrinsicStmt *S);
   Error takePrint(const IntrinsicStmt *S);
   Error declare(const Buffer *Temporary);
@@ -85,6 +91,7 @@ private:
   // HostEvaluate.cpp
   /// With the arithmetic of a kernel.
   Expected<Value> evaluate(const Expr *E, unsigned Lane = 0);
+  Expected<Value> evaluateLength(const Expr *E, const Buffer *Memory) const;
   Expected<Value> load(const LoadExpr *E, unsigned Lane);
   /// The flat position of an element, or nothing where it is out of bounds.
   Expected<std::optional<uint64_t>> locate(const Buffer *Memory, ArrayRef<const Expr *> Indices);

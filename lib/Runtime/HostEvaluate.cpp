@@ -24,6 +24,9 @@ Expected<Value> Host::evaluate(const Expr *E, unsigned Lane) {
     return load(Load, Lane);
   if (const Variable *Read = asVariable(E))
     return Read->Ty.isVector() ? Lanes.at(Read)[Lane] : Values.get(Read);
+  if (const auto *Length =
+          dyn_cast<LengthExpr>(isa<CastExpr>(E) && E->type().bits() == 64 ? E->operand(0) : E))
+    return evaluateLength(E, Length->buffer());
   if (E->operands().empty())
     return Values.evaluate(E);
 
@@ -39,6 +42,15 @@ Expected<Value> Host::evaluate(const Expr *E, unsigned Lane) {
     return vyre::evaluate(Operation->op(), Operands);
   return isa<CastExpr>(E) ? convert(Operands[0], E->type().scalar())
                           : Value::fromBits(E->type().scalar(), Operands[0].bits());
+}
+
+/// `len(x)`, or a cast of it to 64 bits, which keeps the whole length of a file.
+Expected<Value> Host::evaluateLength(const Expr *E, const Buffer *Memory) const {
+  if (E->type() == Type::U32 && lengthOf(Memory) > UINT32_MAX)
+    return cannotRun("'{}' has {} elements, which does not fit u32; write 'u64(len({}))', and "
+                     "stream the file in a pipeline",
+                     Memory->Name, lengthOf(Memory), Memory->Name);
+  return Value::fromInteger(E->type(), lengthOf(Memory));
 }
 
 Expected<std::optional<uint64_t>> Host::locate(const Buffer *Memory,

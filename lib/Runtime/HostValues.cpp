@@ -26,7 +26,7 @@ SmallVector<const Decl *> HostValues::unknownsOf(ArrayRef<const Expr *> Expressi
 }
 
 Expected<Value> HostValues::evaluate(const Expr *E) const {
-  return evaluateOnHost(E, [&](const Decl *Named) { return get(Named); });
+  return evaluateOnHost(E, [&](const Decl *Named) { return get(Named); }, Place);
 }
 
 Expected<uint32_t> HostValues::evaluateCount(const Expr *E) const {

@@ -61,6 +61,7 @@ private:
   Error write(const Buffer *, uint64_t, ArrayRef<std::byte>) override { return Error::success(); }
   Error copy(const Transfer &) override { return Error::success(); }
   Error swap(const Buffer *, const Buffer *) override { return Error::success(); }
+  Error meetRanks(const IntrinsicStmt *, uint32_t) override { return Error::success(); }
   Error print(const std::string &) override { return Error::success(); }
   void release(const Buffer *) override {}
 
@@ -74,8 +75,11 @@ Expected<RunPlan> planRun(const Abi &Interface, const Arguments &Given, const Ta
                           size_t MostLaunches) {
   VYRE_CHECK(checkRequirements(Interface, Limits));
   RunPlan Plan = {&Interface, Limits, Limits.Name, Given.Values};
+  Plan.Files = Given.Files;
+  Plan.Ranks = Given.Ranks;
   for (const Decl *Param : Interface.Params) {
-    if (const auto *Memory = dyn_cast<Buffer>(Param); Memory && Memory->isBound()) {
+    if (const auto *Memory = dyn_cast<Buffer>(Param);
+        Memory && Memory->isBound() && !Given.Files.contains(Memory)) {
       Plan.Buffers.push_back(
           {Memory, Given.Shapes.at(Memory), Given.Values.get(Memory).bits() * Memory->Ty.bytes()});
       VYRE_CHECK(checkAllocationSize(Memory->Name, Plan.Buffers.back().Bytes, Limits));

@@ -40,6 +40,8 @@ private:
   Error settleShape(const Buffer *Param);
   Error checkData(const Buffer *Param, ArrayRef<uint64_t> Shape, uint64_t Length) const;
   Error checkComplete() const;
+  /// A raw file may end before its buffer does.
+  bool mayBeShort(const Buffer *Param) const;
 
   std::string describeData(const Buffer *Param) const;
   std::string describeKnowns(const Buffer *Param) const;
@@ -55,6 +57,22 @@ private:
 
 } // namespace
 
+static Value lengthValue(const Buffer *Param, uint64_t Length) {
+  return Value::fromInteger(Param->Role == BufferKind::Persistent ? Type::U64 : Type::U32, Length);
+}
+
+/// Only a file may have 2^32 elements or more.
+static Expected<uint64_t> lengthFor(const Buffer *Param, ArrayRef<uint64_t> Shape) {
+  if (Param->Role != BufferKind::Persistent)
+    return countElements(Shape);
+  uint64_t Length = 1;
+  for (const uint64_t Extent : Shape)
+    Length = llvm::SaturatingMultiply(Length, Extent);
+  if (Length > PersistentFile::MostBytes / Param->Ty.bytes())
+    return badInput("the shape {} is too large for a file; use other sizes", describeShape(Shape));
+  return Length;
+}
+
 ShapeInference::ShapeInference(const Abi &Interface, Arguments &Given)
     : Interface(Interface), Given(Given) {
   for (const Decl *Param : Interface.Params)
@@ -66,6 +84,11 @@ Error ShapeInference::run() {
   for (const Buffer *Param : Buffers)
     if (Param->isSupplied())
       VYRE_CHECK(addClues(Param));
+  // Of several files that may be short, the longest sets a size.
+  llvm::stable_sort(Clues, [&](const Clue &Left, const Clue &Right) {
+    return mayBeShort(Right.Source) &&
+           (!mayBeShort(Left.Source) || Left.Equation.Product > Right.Equation.Product);
+  });
   for (bool Learnt = true; Learnt;) {
     VYRE_TRY(const bool LearntSize, followClues());
     VYRE_TRY(const bool LearntShape, settleShapes());
@@ -74,10 +97,20 @@ Error ShapeInference::run() {
   return checkComplete();
 }
 
+bool ShapeInference::mayBeShort(const Buffer *Param) const {
+  return Param->Role == BufferKind::Persistent && Given.Files.lookup(Param)->isRaw();
+}
+
 Error ShapeInference::addClues(const Buffer *Param) {
-  VYRE_TRY(const DataShape Found, shapeFor(*Param, Given.Data.at(Param)));
+  const std::shared_ptr<PersistentFile> File = Given.Files.lookup(Param);
+  VYRE_TRY(const DataShape Found,
+           File ? shapeFor(*Param, *File) : shapeFor(*Param, Given.Data.at(Param)));
   Supplied[Param] = Found;
-  Given.Values.set(Param, Value::fromInteger(Type::U32, Found.Length));
+  if (mayBeShort(Param)) {
+    Clues.push_back({Param, {Param->Shape, Found.Length}, /*IsLastResort=*/true});
+    return Error::success();
+  }
+  Given.Values.set(Param, lengthValue(Param, Found.Length));
   if (Found.IsFlat)
     Clues.push_back({Param, {Param->Shape, Found.Length}});
   for (const auto [Axis, Extent] : llvm::enumerate(Found.Extents))
@@ -148,7 +181,7 @@ Error ShapeInference::settleShape(const Buffer *Param) {
   if (Shape.empty())
     Shape.push_back(Supplied.at(Param).Length);
 
-  Expected<uint64_t> Length = countElements(Shape);
+  Expected<uint64_t> Length = lengthFor(Param, Shape);
   if (!Length)
     return withContext(compose("'{}'{}", Param, describeKnowns(Param)), Length.takeError());
   if (Param->isSupplied())
@@ -156,7 +189,7 @@ Error ShapeInference::settleShape(const Buffer *Param) {
   if (const std::optional<std::string> Cause = refuteLength(Param->Attributes, *Length, Param->Ty))
     return badInput("'{}' {}{}; supply data of another length", Param->Name, *Cause,
                     describeKnowns(Param));
-  Given.Values.set(Param, Value::fromInteger(Type::U32, *Length));
+  Given.Values.set(Param, lengthValue(Param, *Length));
   Given.Shapes[Param] = Shape;
   return Error::success();
 }
@@ -164,7 +197,9 @@ Error ShapeInference::settleShape(const Buffer *Param) {
 Error ShapeInference::checkData(const Buffer *Param, ArrayRef<uint64_t> Shape,
                                 uint64_t Length) const {
   const DataShape &Found = Supplied.at(Param);
-  if (Found.IsFlat ? Found.Length == Length : Shape.equals(Found.Extents))
+  if (mayBeShort(Param) ? Found.Length <= Length
+      : Found.IsFlat    ? Found.Length == Length
+                        : Shape.equals(Found.Extents))
     return Error::success();
   return badInput("{}, but '{}' needs {}{}; supply data of that shape", describeData(Param), Param,
                   Found.IsFlat ? compose("{}", Length) : describeShape(Shape),
@@ -176,6 +211,11 @@ Error ShapeInference::checkComplete() const {
   for (const Variable *Size : Interface.Sizes)
     if (!Given.Values.knows(Size))
       Unknown.push_back(Size->Name);
+  for (const auto &[Param, File] : Given.Files)
+    if (Param->Shape.size() == 1 && !Given.Shapes.contains(Param) &&
+        Supplied.at(Param).Length > UINT32_MAX)
+      return badInput("{}, more than a size can hold; declare it as '{}[]', and use 'u64(len({}))'",
+                      describeData(Param), Param->Ty, Param->Name);
   if (!Unknown.empty())
     return badInput("the inputs do not determine the {} {}; pass --in {}=...",
                     Unknown.size() == 1 ? "size" : "sizes", quotedList(Unknown, "and"),

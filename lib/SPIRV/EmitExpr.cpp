@@ -22,8 +22,6 @@ Id BodyEmitter::emitInSight(const Expr *E) {
   case ExprKind::Ref:
     return read(asVariable(E));
   case ExprKind::Builtin:
-    if (const std::optional<uint32_t> Known = rankValue(cast<BuiltinExpr>(E)->id()))
-      return Module.u32(*Known);
     return load(
         State.Memory.builtin(Code, cast<BuiltinExpr>(E)->id(), cast<BuiltinExpr>(E)->axis()), T);
   case ExprKind::Length: {

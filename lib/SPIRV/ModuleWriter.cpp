@@ -144,6 +144,8 @@ static Declaration declarationOf(Feature Needed) {
     return {Capability::StorageBuffer16BitAccess};
   case Feature::MemoryModel:
     return {Capability::VulkanMemoryModel, "SPV_KHR_vulkan_memory_model"};
+  case Feature::DeviceAddress:
+    return {Capability::PhysicalStorageBufferAddresses, "SPV_KHR_physical_storage_buffer"};
   case Feature::SubgroupArithmetic:
     return {Capability::GroupNonUniformArithmetic};
   case Feature::SubgroupBallot:
@@ -218,7 +220,8 @@ std::vector<uint32_t> ModuleWriter::finish(StringRef EmbeddedAbi) const {
     All.add(spv::Op::OpExtension, {Extension});
   All.add(spv::Op::OpExtInstImport, {Glsl, StringRef("GLSL.std.450")});
   All.add(spv::Op::OpMemoryModel,
-          {spv::AddressingModel::Logical,
+          {Features.contains(Feature::DeviceAddress) ? spv::AddressingModel::PhysicalStorageBuffer64
+                                                     : spv::AddressingModel::Logical,
            usesVulkanMemoryModel() ? spv::MemoryModel::Vulkan : spv::MemoryModel::GLSL450});
   All.append(EntryPoints);
   All.append(ExecutionModes);

@@ -10,6 +10,8 @@ namespace vyre::spirv {
 
 using spv::Decoration;
 
+constexpr StorageClass Physical = StorageClass::PhysicalStorageBuffer;
+
 Resources::Resources(ModuleWriter &Module, const Kernel &K, const EntryPoint &Entry,
                      const Target &Device)
     : Module(Module), Entry(Entry), Device(Device) {
@@ -68,31 +70,39 @@ void Resources::declareParameterBlock(const Kernel &K) {
   ParameterStorage = IsUniform ? StorageClass::Uniform : StorageClass::PushConstant;
   const Id Struct = Module.newId();
   SmallVector<Id> MemberTypes;
-  const auto AddMember = [&](const Decl *Source, StringRef Name, Id MemberType, uint32_t Offset) {
-    Members[Source] = MemberTypes.size();
+  const auto AddMember = [&](StringRef Name, Id MemberType, uint32_t Offset) -> uint32_t {
     Module.Names.add(spv::Op::OpMemberName, {Struct, MemberTypes.size(), debugName(Name)});
     Module.Decorations.add(spv::Op::OpMemberDecorate,
                            {Struct, MemberTypes.size(), Decoration::Offset, Offset});
     MemberTypes.push_back(MemberType);
+    return MemberTypes.size() - 1;
   };
 
-  AddMember(nullptr, "element_count", Module.type(Type::U32), 0);
+  AddMember("element_count", Module.type(Type::U32), 0);
   SmallVector<const Buffer *> BySlot(llvm::make_first_range(Bindings));
   llvm::sort(BySlot, [&](const Buffer *L, const Buffer *R) {
     return Bindings[L]->Slot < Bindings[R]->Slot;
   });
   for (const Buffer *Memory : BySlot)
-    AddMember(Memory, compose("{}_len", Memory->Name), Module.type(Type::U32),
-              (Bindings[Memory]->Slot + 1) * sizeof(uint32_t));
+    Members[Memory] = AddMember(compose("{}_len", Memory->Name), Module.type(Type::U32),
+                                (Bindings[Memory]->Slot + 1) * sizeof(uint32_t));
   for (auto [Source, Field] : llvm::zip(fieldsOf(K), Entry.Parameters.Fields)) {
     Module.At = Source->Loc;
     const Id Element = Module.type(asWord(Field.Ty, /*WidensNarrow=*/true));
-    AddMember(Source, Field.Name,
-              Field.Count ? Module.arrayType(Element, *Field.Count, Field.stride()) : Element,
-              Field.Offset);
+    Members[Source] = AddMember(
+        Field.Name, Field.Count ? Module.arrayType(Element, *Field.Count, Field.stride()) : Element,
+        Field.Offset);
     if (Field.Count && IsUniform)
       Module.require(Feature::UniformStandardLayout);
   }
+  for (const BoundBuffer &Declared : bindingsOf(K))
+    if (const Binding &Bound = *Bindings[Declared.Target];
+        Bound.Descriptor == DescriptorKind::Address) {
+      Module.At = Declared.Target->Loc;
+      Module.require(Feature::DeviceAddress);
+      AddressMembers[Declared.Target] =
+          AddMember(compose("{}_address", Bound.Name), Module.type(Type::U64), Bound.AddressOffset);
+    }
 
   Module.Globals.add(spv::Op::OpTypeStruct, {Struct, MemberTypes});
   Module.name(Struct, "Parameters");
@@ -102,15 +112,21 @@ void Resources::declareParameterBlock(const Kernel &K) {
     bind(ParameterBlock, hiddenBinding(BindingRole::Parameters));
 }
 
-Id Resources::declareBlock(StringRef Name, StorageClass Where, Id OnlyMember,
-                           const Binding &Bound) {
+Id Resources::blockType(StringRef Name, Id OnlyMember, bool IsReadOnly) {
   const Id Struct = Module.newId();
   Module.Globals.add(spv::Op::OpTypeStruct, {Struct, OnlyMember});
   Module.name(Struct, compose("{}_block", Name));
   Module.decorate(Struct, Decoration::Block);
   Module.Decorations.add(spv::Op::OpMemberDecorate, {Struct, 0, Decoration::Offset, 0});
-  if (!Bound.IsWritten && Where == StorageClass::StorageBuffer)
+  if (IsReadOnly)
     Module.Decorations.add(spv::Op::OpMemberDecorate, {Struct, 0, Decoration::NonWritable});
+  return Struct;
+}
+
+Id Resources::declareBlock(StringRef Name, StorageClass Where, Id OnlyMember,
+                           const Binding &Bound) {
+  const Id Struct =
+      blockType(Name, OnlyMember, !Bound.IsWritten && Where == StorageClass::StorageBuffer);
   const Id Variable = Module.globalVariable(Where, Struct, Name);
   bind(Variable, Bound);
   return Variable;
@@ -141,10 +157,18 @@ Resources::Array Resources::declareBound(const Access &Place, Type Stored) {
       Module.type(Stored), IsUniform ? Memory->constantLength().value_or(0) : 0, Stored.bytes());
   const std::string Name =
       Place.Lanes > 1 ? compose("{}_vec{}", Memory->Name, Place.Lanes) : Memory->Name.str();
+  const bool IsCoherent =
+      AccessedAcrossBarriers.contains(Memory) && !Module.usesVulkanMemoryModel();
+  if (Bound.Descriptor == DescriptorKind::Address) {
+    const Id Struct = blockType(Name, Elements, !Bound.IsWritten);
+    if (IsCoherent)
+      Module.Decorations.add(spv::Op::OpMemberDecorate, {Struct, 0, Decoration::Coherent});
+    return {Module.pointerType(Physical, Struct), Physical, Stored, 0};
+  }
   const Id Variable = declareBlock(Name, Where, Elements, Bound);
   if (Bound.IsWritten && AccessedWide.contains(Memory))
     Module.decorate(Variable, Decoration::Aliased);
-  if (AccessedAcrossBarriers.contains(Memory) && !Module.usesVulkanMemoryModel())
+  if (IsCoherent)
     Module.decorate(Variable, Decoration::Coherent);
   return {Variable, Where, Stored, 0};
 }
@@ -184,18 +208,44 @@ Pointer Resources::laneOfShared(FunctionWriter &Code, const Buffer *Memory, Id I
   return Lane;
 }
 
+/// A driver may scale an index in 32 bits, so the block starts at the element itself.
+Pointer Resources::elementByAddress(FunctionWriter &Code, const Buffer *Memory,
+                                    const Array &Elements, Id Index) {
+  const Id Wide = Module.type(Type::U64);
+  const Pointer Member =
+      elementOf(Code, {ParameterBlock, ParameterStorage, Type::U64, std::nullopt},
+                Module.u32(AddressMembers.at(Memory)));
+  const Id Base = Code.compute(spv::Op::OpLoad, Wide, {Member.Address});
+  const Id Stride = Module.constant(Value::fromBits(Type::U64, Elements.Stored.bytes()));
+  const Id Position = Code.compute(spv::Op::OpUConvert, Wide, {Index});
+  const Id Offset = Code.compute(spv::Op::OpIMul, Wide, {Position, Stride});
+  const Id Address = Code.compute(spv::Op::OpIAdd, Wide, {Base, Offset});
+  Array Rest = Elements;
+  Rest.Variable = Code.compute(spv::Op::OpConvertUToPtr, Elements.Variable, {Address});
+  return elementOf(Code, Rest, Module.u32(0));
+}
+
 Pointer Resources::element(FunctionWriter &Code, const Access &Place, Id Index) {
+  using Mask = spv::MemoryAccessMask;
   if (Place.Lanes == 1 && Place.Target->Role == BufferKind::Shared &&
       AccessedWide.contains(Place.Target))
     return laneOfShared(Code, Place.Target, Index);
   const std::pair Key(Place.Target, unsigned{Place.Lanes});
   if (!Arrays.contains(Key))
     Arrays.try_emplace(Key, declare(Place));
-  Pointer Element = elementOf(Code, Arrays.at(Key), Index);
+  const Array &Elements = Arrays.at(Key);
   // Under the Vulkan memory model, only such accesses take part in what atomics and barriers order.
-  if (Module.usesVulkanMemoryModel() && Place.Target->isWritable() &&
-      Place.Target->Role != BufferKind::Local)
-    Element.MemoryAccess.add(spv::MemoryAccessMask::NonPrivatePointer);
+  const bool IsOrdered = Module.usesVulkanMemoryModel() && Place.Target->isWritable() &&
+                         Place.Target->Role != BufferKind::Local;
+  const Mask Sharing = IsOrdered ? Mask::NonPrivatePointer : Mask::MaskNone;
+  if (Elements.Where == Physical) {
+    Pointer Element = elementByAddress(Code, Place.Target, Elements, Index);
+    Element.MemoryAccess = {Sharing | Mask::Aligned, Elements.Stored.bytes()};
+    return Element;
+  }
+  Pointer Element = elementOf(Code, Elements, Index);
+  if (IsOrdered)
+    Element.MemoryAccess.add(Sharing);
   return Element;
 }
 

@@ -44,6 +44,7 @@ public:
 
 private:
   struct Array {
+    /// For a buffer that is reached by address, the type of a pointer to its block.
     Id Variable;
     StorageClass Where;
     Type Stored;
@@ -55,12 +56,15 @@ private:
   void declareParameterBlock(const Kernel &K);
   Array declare(const Access &Place);
   Array declareBound(const Access &Place, Type Stored);
+  Id blockType(StringRef Name, Id OnlyMember, bool IsReadOnly);
   Id declareBlock(StringRef Name, StorageClass Where, Id OnlyMember, const Binding &Bound);
   void bind(Id Variable, const Binding &Bound);
   const Binding &hiddenBinding(BindingRole Role) const;
   Type storedType(const Access &Place) const;
   Pointer laneOfShared(FunctionWriter &Code, const Buffer *Memory, Id Index);
   Pointer elementOf(FunctionWriter &Code, const Array &Elements, Id Index);
+  Pointer elementByAddress(FunctionWriter &Code, const Buffer *Memory, const Array &Elements,
+                           Id Index);
 
   ModuleWriter &Module;
   const EntryPoint &Entry;
@@ -75,7 +79,7 @@ private:
 
   Id ParameterBlock = 0;
   StorageClass ParameterStorage = StorageClass::PushConstant;
-  llvm::DenseMap<const Decl *, uint32_t> Members;
+  llvm::DenseMap<const Decl *, uint32_t> Members, AddressMembers;
   std::map<Builtin, Id> Builtins;
   Id Status = 0;
 };

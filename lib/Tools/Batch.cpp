@@ -106,13 +106,16 @@ Error Batch::prepare(Ticket &Next, ArrayRef<std::string> Words) {
   VYRE_CHECK(checkDeviceIntact());
   VYRE_TRY(RunOptions Options, Parser.parse(Words));
   awaitEarlierFiles(Options);
-  if (!Options.Outputs.empty()) {
-    Pending.push_back({{}, Next.Gone.get_future()});
-    for (const NamedSource &Output : Options.Outputs)
-      Pending.back().Paths.push_back(canonicalPath(pathOf(Output.Source)));
-  }
-  return Next.Work.emplace(std::move(Options), compose("job {}", Next.Line), Next.Log)
-      .prepare(Shared);
+  Job &Work = Next.Work.emplace(std::move(Options), compose("job {}", Next.Line), Next.Log);
+  VYRE_CHECK(Work.prepare(Shared));
+  std::vector<std::string> Paths = Work.filesWrittenInPlace();
+  for (const NamedSource &Output : Work.options().Outputs)
+    Paths.push_back(pathOf(Output.Source).str());
+  for (std::string &Path : Paths)
+    Path = canonicalPath(Path);
+  if (!Paths.empty())
+    Pending.push_back({std::move(Paths), Next.Gone.get_future()});
+  return Error::success();
 }
 
 Error Batch::readAll() {

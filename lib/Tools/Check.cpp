@@ -9,12 +9,13 @@ void Checks::add(const Diagnostic &Report) {
   Diags.report(Report.Level, Report.Loc, Report.Message).Notes = Report.Notes;
 }
 
-InterpreterOptions Checks::interpreterOptions(uint32_t SubgroupSize) const {
+InterpreterOptions Checks::interpreterOptions(uint32_t SubgroupSize, RankGroup *Ranks) const {
   return {.Check = Options.Check != CheckMode::Off,
           .SubgroupSize = SubgroupSize,
           .Files = &Diags.sources(),
           .Printed = &llvm::errs(),
-          .FinishBy = Deadline(Options.TimeoutMs)};
+          .FinishBy = Deadline(Options.TimeoutMs),
+          .Ranks = Ranks};
 }
 
 Error Checks::report(ArrayRef<Finding> Findings) {
@@ -34,8 +35,8 @@ Error Checks::report(ArrayRef<Finding> Findings) {
 }
 
 Error Checks::runReference(const Module &M, const std::map<std::string, Array> &Inputs,
-                           const Target &Device) {
-  VYRE_TRY(Reference, interpret(M, Inputs, interpreterOptions(Device.SubgroupSize)));
+                           const InterpreterOptions &How) {
+  VYRE_TRY(Reference, interpret(M, Inputs, How));
   return report(Reference->Findings);
 }
 

@@ -14,14 +14,14 @@ class Checks {
 public:
   Checks(const RunOptions &Options, Diagnostics &Diags) : Options(Options), Diags(Diags) {}
 
-  InterpreterOptions interpreterOptions(uint32_t SubgroupSize) const;
+  InterpreterOptions interpreterOptions(uint32_t SubgroupSize, RankGroup *Ranks) const;
 
   /// Fails on an error, after which the results mean nothing and a device might hang.
   Error report(ArrayRef<Finding> Findings);
 
   /// Runs the program in the interpreter, reports its findings, and keeps its results.
   Error runReference(const Module &M, const std::map<std::string, Array> &Inputs,
-                     const Target &Device);
+                     const InterpreterOptions &How);
   /// Does nothing where no reference has run.
   Error compare(Execution &Job, const RunPlan &Plan);
 

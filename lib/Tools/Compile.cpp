@@ -24,8 +24,8 @@ static Expected<Executable> readCompiled(StringRef Bytes, const ProgramOptions &
     return needsProgram("--resident");
   if (!Options.Tune || Options.Inlining != InlineMode::Auto)
     return needsProgram(Options.Tune ? "--inline-params" : "-O0");
-  if (Options.TargetName)
-    return needsProgram("--target");
+  if (Options.TargetName || Options.ByAddress)
+    return needsProgram(Options.ByAddress ? "--by-address" : "--target");
   VYRE_TRY(SpirvWords Words, readSpirv(Bytes));
   VYRE_CHECK(validateSpirv(Words));
   VYRE_TRY(Abi Interface, recoverAbi(Words, Ctx));
@@ -107,6 +107,7 @@ Expected<Executable> compile(Entry Read, const Target &Device, const ProgramOpti
   PassContext Context = contextFor(Options, Device, B, Work);
   warnOfShapelessResults(M, Work.Diags);
   LayoutOptions HowToLayOut = {Device, Options.Inlining, &Work.Diags.sources()};
+  HowToLayOut.ByAddress = Options.ByAddress;
   for (const Kernel *K : M.Kernels)
     HowToLayOut.AsWritten[K->Name] = dispatchTraitsOf(*K);
   if (!Options.AllowUnchecked) {
@@ -133,7 +134,8 @@ Expected<Module> programToInterpret(const Entry &Read, StringRef Option, Workspa
   Builder B(Work.Ctx);
   const Target Limits = interpreterTarget();
   PassContext Context{B, Work.Diags, Limits};
-  Module Cut = guardIndirect(cutKernels(inlinePipelines(*M, Context), Context), Context);
+  Module Cut = guardIndirect(cutKernels(stageFiles(inlinePipelines(*M, Context), Context), Context),
+                             Context);
   VYRE_CHECK(Work.Diags.status());
   return Cut;
 }

@@ -4,7 +4,10 @@
 #include "vyre/Support/Json.h"
 
 #include "llvm/ADT/ScopeExit.h"
+#include "llvm/Support/SaveAndRestore.h"
 #include "llvm/Support/raw_ostream.h"
+
+#include <set>
 
 namespace vyre {
 
@@ -13,12 +16,38 @@ Job::Job(RunOptions Options, std::string Label, raw_ostream &Log)
   Work->Log = &Log;
 }
 
-Error Job::prepareForInterpreter() {
-  VYRE_TRY(const Entry Read, readEntry(Options.Program, *Work));
+/// Devices may differ, so the ranks compare what they have read, and not the compiled code.
+static Error agreeOnProgram(RankGroup &Ranks, const RunOptions &Options, const Sources &Read) {
+  std::set<std::string> Choices = {Options.Program.Entry.value_or("")};
+  for (const Definition &Given : Options.Program.Definitions)
+    Choices.insert(compose("{}={}", Given.Name, Given.Text));
+  SmallVector<StringRef> Parts(Choices.begin(), Choices.end());
+  for (const llvm::MemoryBuffer *File : Read.files())
+    Parts.push_back(File->getBuffer());
+  constexpr size_t Digits = 16;
+  return Ranks.meet("has the program " + cacheKeyOf(Parts).substr(0, Digits),
+                    Deadline(Options.TimeoutMs));
+}
+
+Error Job::readSource(Session &Shared) {
+  if (Source)
+    return Error::success();
+  // A plan can be made for a target even where the code was compiled before.
+  ProgramOptions ToRead = Options.Program;
+  if (Options.PlanOnly)
+    ToRead.TargetName.reset();
+  VYRE_TRY(Source,
+           traced(Shared.timeline(), "read program", [&] { return readEntry(ToRead, *Work); }));
+  return Shared.Ranks ? agreeOnProgram(*Shared.Ranks, Options, Work->Diags.sources())
+                      : Error::success();
+}
+
+Error Job::prepareForInterpreter(Session &Shared) {
+  VYRE_CHECK(readSource(Shared));
   // A check speaks of the program as it was written.
   if (Options.Check != CheckMode::Off)
     Options.Program.Resident.reset();
-  VYRE_TRY(InterpretedProgram Laid, prepareToInterpret(Read, Options.Program, *Work));
+  VYRE_TRY(InterpretedProgram Laid, prepareToInterpret(*Source, Options.Program, *Work));
   ToInterpret = std::move(Laid.Code);
   Code = std::make_shared<Executable>(Executable{std::move(Laid.Interface), {}});
   return Error::success();
@@ -27,50 +56,82 @@ Error Job::prepareForInterpreter() {
 Error Job::prepareForVulkan(Session &Shared) {
   if ((Code = Shared.programs().recall(Options)))
     return Error::success();
-  // A plan can be made for a target even where the code was compiled before.
-  ProgramOptions ToRead = Options.Program;
-  if (Options.PlanOnly)
-    ToRead.TargetName.reset();
-  VYRE_TRY(Entry Read,
-           traced(Shared.timeline(), "read program", [&] { return readEntry(ToRead, *Work); }));
+  VYRE_CHECK(readSource(Shared));
   if (Options.Check != CheckMode::Off) {
-    VYRE_TRY(ToCheck, programToInterpret(Read, "--check", *Work));
+    VYRE_TRY(ToCheck, programToInterpret(*Source, "--check", *Work));
   }
   const std::optional<std::string> &Named = Options.Program.TargetName;
   VYRE_TRY(const Target CompileFor, Named ? readTarget(Named) : Expected<Target>(Shared.target()));
   const TracedPhase Phase(Shared.timeline(), "compile", Label);
-  return Shared.programs().obtain(std::move(Read), CompileFor, Options, Work).moveInto(Code);
+  return Shared.programs().obtain(*Source, CompileFor, Options, Work).moveInto(Code);
+}
+
+/// Only the inputs tell that a buffer is past the binding range, so such a job is compiled again.
+Error Job::prepareForLargeBuffers(Session &Shared) {
+  VYRE_CHECK(readSource(Shared));
+  if (std::holds_alternative<Executable>(*Source))
+    return Error::success();
+  Options.Program.ByAddress = true;
+  Options.CodeOptions += "--by-address 0: ";
+  // The first compilation has given the same warnings and remarks.
+  const llvm::SaveAndRestore Silence(Work->Log, &llvm::nulls());
+  VYRE_CHECK(prepareForVulkan(Shared));
+  flushDiagnostics();
+  return openInputs(Shared);
 }
 
 /// Large data that only the device needs is made or read piece by piece as it is uploaded.
-Error Job::openInputs() {
-  const auto OpenAndKeep = [&](const Decl *Named, StringRef Source) -> Expected<Array> {
+Error Job::openInputs(Session &Shared) {
+  const auto OpenAndKeep = [&](const Decl *Named, StringRef From) -> Expected<Array> {
+    if (const auto Kept = Inputs.find(Named->Name.str()); Kept != Inputs.end())
+      return Kept->second.borrow();
     const auto *Memory = dyn_cast<Buffer>(Named);
     const bool OnlyForDevice = Memory && Memory->Role != BufferKind::Push &&
                                (Options.Check == CheckMode::Off || Options.wantsInterpreter());
-    VYRE_TRY(Array Data, (OnlyForDevice ? openArray : readArray)(Source, Named->Ty.scalar()));
+    VYRE_TRY(Array Data, (OnlyForDevice ? openArray : readArray)(From, Named->Ty.scalar()));
     return Inputs.emplace(Named->Name, std::move(Data)).first->second.borrow();
   };
-  VYRE_TRY(Wanted, Results::prepare(Code->Interface, Options));
-  return readArguments(Code->Interface, Options.Inputs, OpenAndKeep).moveInto(Given);
+  const TracedPhase Phase(Shared.timeline(), "read inputs");
+  return readArguments(Code->Interface, Options.Inputs, OpenAndKeep, Shared.Ranks).moveInto(Given);
+}
+
+std::vector<std::string> Job::filesWrittenInPlace() const {
+  std::vector<std::string> Paths;
+  for (const auto &[Param, File] : Plan.Files)
+    if (File->isWritten())
+      Paths.push_back(File->path().str());
+  return Paths;
+}
+
+Error Job::runReference(Session &Shared, const Target &Limits) {
+  if (const std::vector<std::string> Written = filesWrittenInPlace(); !Written.empty())
+    return badInput("--check runs the program twice, and it writes '{}' in place; check it with "
+                    "--device=interp, which runs it once",
+                    Written.front());
+  const TracedPhase Phase(Shared.timeline(), "check", Label);
+  InterpreterOptions How = Found.interpreterOptions(Limits.SubgroupSize, Shared.Ranks);
+  for (const NamedSource &Input : Options.Inputs)
+    if (!Inputs.contains(Input.Name))
+      How.Persistent.push_back(Input);
+  return Found.runReference(*ToCheck, Inputs, How);
 }
 
 Error Job::prepare(Session &Shared) {
   const bool PlansForFile = Options.PlanOnly && Options.Program.TargetName;
   const bool Interprets = Options.wantsInterpreter() && !PlansForFile;
-  VYRE_CHECK(Interprets ? prepareForInterpreter() : prepareForVulkan(Shared));
+  VYRE_CHECK(Interprets ? prepareForInterpreter(Shared) : prepareForVulkan(Shared));
   flushDiagnostics();
-  VYRE_CHECK(traced(Shared.timeline(), "read inputs", [&] { return openInputs(); }));
+  VYRE_CHECK(openInputs(Shared));
 
   VYRE_TRY(const Target Limits, PlansForFile ? readTarget(Options.Program.TargetName)
                                 : Interprets ? describeDevice(Options)
                                              : Expected<Target>(Shared.target()));
+  if (needsAddresses(Code->Interface, Given, Limits))
+    VYRE_CHECK(prepareForLargeBuffers(Shared));
+  VYRE_TRY(Wanted, Results::prepare(Code->Interface, Options));
   VYRE_TRY(Plan, Options.PlanOnly ? planRun(Code->Interface, Given, Limits, MostListedLaunches)
                                   : planRun(Code->Interface, Given, Limits));
-  if (!ToCheck)
-    return Error::success();
-  const TracedPhase Phase(Shared.timeline(), "check", Label);
-  return Found.runReference(*ToCheck, Inputs, Limits);
+  return ToCheck ? runReference(Shared, Limits) : Error::success();
 }
 
 Error Job::runOn(Device &On, Trace *Timeline) {
@@ -104,7 +165,8 @@ Error Job::execute(Session &Shared) {
   }
   Observations Seen;
   const std::unique_ptr<Device> Interpreter = openInterpreter(
-      ToInterpret, Found.interpreterOptions(Options.SubgroupSize.value_or(DefaultSubgroupSize)),
+      ToInterpret,
+      Found.interpreterOptions(Options.SubgroupSize.value_or(DefaultSubgroupSize), Shared.Ranks),
       Seen);
   VYRE_CHECK(runOn(*Interpreter, Shared.timeline()));
   return Found.report(Seen.Findings);

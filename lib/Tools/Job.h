@@ -12,6 +12,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace vyre {
 
@@ -23,6 +24,9 @@ public:
   Job &operator=(const Job &) = delete;
 
   const RunOptions &options() const { return Options; }
+
+  /// The `persistent` files that execute() writes.
+  std::vector<std::string> filesWrittenInPlace() const;
 
   /// Finds the code, opens the inputs and plans.
   Error prepare(Session &Shared);
@@ -40,9 +44,12 @@ public:
   void flushDiagnostics() { Work->flushDiagnostics(Options.Program.ShowRemarks); }
 
 private:
-  Error prepareForInterpreter();
+  Error readSource(Session &Shared);
+  Error prepareForInterpreter(Session &Shared);
   Error prepareForVulkan(Session &Shared);
-  Error openInputs();
+  Error prepareForLargeBuffers(Session &Shared);
+  Error openInputs(Session &Shared);
+  Error runReference(Session &Shared, const Target &Limits);
   Error runOn(Device &On, Trace *Timeline);
 
   RunOptions Options;
@@ -50,6 +57,8 @@ private:
   std::shared_ptr<Workspace> Work = std::make_shared<Workspace>();
   Checks Found;
 
+  /// Nothing where an earlier job has left its code.
+  std::optional<Entry> Source;
   std::shared_ptr<const Executable> Code;
   /// What the interpreter runs, as the device or as the reference for one.
   KernelTable ToInterpret;

@@ -55,6 +55,7 @@ Expected<RunOptions> JobParser::parse(ArrayRef<std::string> Words) {
   addDefaults(Draft.Outputs, Defaults.Outputs);
   addDefaults(Draft.Expectations, Defaults.Expectations);
 
+  Draft.substituteRank(0);
   VYRE_CHECK(checkSharesSession());
   if (Draft.Program.Input == "-")
     return badInput("the job has no program; name a file, on its line or beside --batch");

@@ -45,12 +45,27 @@ Error runAlone(const RunOptions &Options, Session &Shared) {
   VYRE_CHECK(Only.prepare(Shared));
   VYRE_CHECK(Only.execute(Shared));
   VYRE_CHECK(Shared.closeIfValidating());
+  if (Shared.Ranks)
+    VYRE_CHECK(Shared.Ranks->part(Deadline(Options.TimeoutMs)));
   VYRE_CHECK(Only.stage(Shared));
   VYRE_CHECK(printTo("-", [&](raw_ostream &OS) { Only.print(OS); }));
   return Only.commit();
 }
 
-Error run(const RunOptions &Options, std::optional<Session> &Shared) {
+/// Gives the process its device and its files among the ranks.
+Error takePlace(RunOptions &Options, const RankGroup *Ranks) {
+  const RankPlace Place = Ranks ? Ranks->place() : RankPlace();
+  Options.substituteRank(Place.Index);
+  Options.Device.Turn = Ranks ? Ranks->rankOnHost() : 0;
+  if (Options.BatchFile && Place.Count > 1)
+    return badInput("a batch goes on after a failed job, which several ranks cannot; launch each "
+                    "job on its own");
+  return Error::success();
+}
+
+Error run(RunOptions &Options, std::unique_ptr<RankGroup> &Ranks, std::optional<Session> &Shared) {
+  VYRE_TRY(Ranks, RankGroup::join());
+  VYRE_CHECK(takePlace(Options, Ranks.get()));
   if (Options.ListDevices)
     return listDevices();
   if (Options.DescribeDevice) {
@@ -58,6 +73,8 @@ Error run(const RunOptions &Options, std::optional<Session> &Shared) {
     return printTo("-", [&](raw_ostream &OS) { printTarget(OS, Described); });
   }
   Shared.emplace(Options);
+  if (Ranks && Ranks->place().Count > 1)
+    Shared->Ranks = Ranks.get();
   Error Outcome = Options.BatchFile ? runBatch(Options, *Shared) : runAlone(Options, *Shared);
   Outcome = llvm::joinErrors(std::move(Outcome), Shared->closeIfValidating());
   return llvm::joinErrors(std::move(Outcome), Shared->writeTrace());
@@ -73,9 +90,12 @@ int runMain(ArrayRef<const char *> Arguments, const VulkanOptions &Defaults) {
   if (const std::string Preferred = llvm::sys::Process::GetEnv("VYRE_DEVICE").value_or("");
       !Preferred.empty())
     Options.Device.Selector = Preferred;
+  std::unique_ptr<RankGroup> Ranks;
   std::optional<Session> Shared;
   const int Code = runTool(Arguments, RunDescription, Options.table(), Options.Program,
-                           [&](Workspace &) { return run(Options, Shared); });
+                           [&](Workspace &) { return run(Options, Ranks, Shared); });
+  if (Ranks)
+    Ranks->leave(static_cast<ExitCode>(Code));
   if (Shared && Shared->skipsTeardown())
     std::_Exit(Code);
   return Code;

@@ -152,6 +152,21 @@ size_t RunOptions::standardInputReaders() const {
   return llvm::count_if(Inputs, ReadsInput) + llvm::count_if(Expectations, ReadsInput);
 }
 
+void RunOptions::substituteRank(uint32_t Rank) {
+  const auto Substitute = [&](std::string &Text) {
+    if (StringRef(Text).contains("%r")) {
+      SmallVector<StringRef> Parts;
+      StringRef(Text).split(Parts, "%r");
+      Text = llvm::join(Parts, llvm::utostr(Rank));
+    }
+  };
+  Substitute(Program.Input);
+  for (NamedSource &Named : llvm::concat<NamedSource>(Inputs, Outputs, Expectations))
+    Substitute(Named.Source);
+  if (TraceFile)
+    Substitute(*TraceFile);
+}
+
 Error RunOptions::check() const {
   if (PlanOnly && BenchmarkRuns > 0)
     return badInput("--plan runs nothing, so --benchmark has nothing to time; give one of them");

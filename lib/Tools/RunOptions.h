@@ -36,6 +36,8 @@ struct RunOptions {
   /// How many sources of data name standard input.
   size_t standardInputReaders() const;
   OptionTable table();
+  /// Puts the rank in the place of each `%r` in a path or a literal.
+  void substituteRank(uint32_t Rank);
   /// Refuses options that contradict each other.
   Error check() const;
 };

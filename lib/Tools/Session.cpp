@@ -8,7 +8,7 @@ Expected<Target> describeDevice(const RunOptions &Options) {
   if (Options.wantsInterpreter())
     return interpreterTarget(Options.SubgroupSize.value_or(DefaultSubgroupSize));
   VYRE_TRY(std::vector<Target> Devices, listVulkanDevices());
-  VYRE_TRY(const size_t Index, selectDevice(Devices, Options.Device.Selector));
+  VYRE_TRY(const size_t Index, selectDevice(Devices, Options.Device.Selector, Options.Device.Turn));
   return std::move(Devices[Index]);
 }
 

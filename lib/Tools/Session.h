@@ -41,6 +41,9 @@ public:
   /// Whether the process must or may end without running destructors.
   bool skipsTeardown() const { return !Options.Device.Validate || WasLost; }
 
+  /// Null unless the job has more ranks than one.
+  RankGroup *Ranks = nullptr;
+
 private:
   void open();
 

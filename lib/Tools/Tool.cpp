@@ -43,6 +43,9 @@ void ProgramOptions::addCodeOptions(OptionTable &Table) {
   Table.choice("--inline-params", spellings<InlineMode>(),
                "When parameters travel as push constants",
                [this](size_t Index) { Inlining = static_cast<InlineMode>(Index); });
+  Table.flag("--by-address",
+             "Reach buffers through their addresses, so that they may pass the binding range",
+             ByAddress);
 }
 
 size_t Workspace::flushDiagnostics(bool ShowRemarks) {

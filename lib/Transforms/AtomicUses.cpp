@@ -78,7 +78,7 @@ bool AtomicUses::addToCell(const AtomicExpr *Atomic) {
       if (Id && Id->id() == Builtin::GlobalId && Id->axis() > 0 && !K.Workgroup)
         Keys[Id->axis()] = true;
       else if (Id)
-        IsUniform &= Id->id() == Builtin::GroupId || rankValue(Id->id());
+        IsUniform &= Id->id() == Builtin::GroupId || isRankId(Id->id());
     });
   }
   const auto *Same = llvm::find_if(Cells, [&](const AtomicCell &Other) {

@@ -53,6 +53,7 @@ vyre_add_library(Transforms
     OpenKernel.cpp
     OrientGrid.cpp
     PassManager.cpp
+    PassRanks.cpp
     Pipeline.cpp
     Postpone.cpp
     PrecomputeDivisions.cpp
@@ -70,6 +71,7 @@ vyre_add_library(Transforms
     ShrinkGrid.cpp
     Simplify.cpp
     SkipZeroing.cpp
+    StageFiles.cpp
     StructureReturns.cpp
     Teams.cpp
     TileContractions.cpp

@@ -21,8 +21,10 @@ KernelEditor::KernelEditor(const Kernel *K, Builder &B)
 }
 
 const Expr *KernelEditor::derive(StringRef Name, const Expr *OnHost) {
-  if (OnHost->operands().empty())
-    return OnHost;
+  return OnHost->operands().empty() ? OnHost : define(Name, OnHost);
+}
+
+const Expr *KernelEditor::define(StringRef Name, const Expr *OnHost) {
   for (const Decl *Param : Params)
     if (const auto *Known = dyn_cast<Variable>(Param);
         Known && Known->Role == VariableKind::Derived && isSameTree(Known->Init, OnHost))

@@ -16,6 +16,8 @@ public:
   /// A leaf through which the body can read a host expression. The arithmetic of the host does not
   /// wrap and costs nothing per invocation, so all but a leaf becomes a `let` parameter.
   const Expr *derive(StringRef Name, const Expr *OnHost);
+  /// Likewise, even for a name or a literal.
+  const Expr *define(StringRef Name, const Expr *OnHost);
   /// The extent of a buffer on one axis.
   const Expr *extentOf(const Buffer *Memory, size_t Axis);
 

@@ -32,7 +32,8 @@ private:
 } // namespace
 
 Module lowerIntrinsics(const Module &M, PassContext &Context) {
-  Module Result = guardIndirect(cutKernels(inlineFunctions(M, Context), Context), Context);
+  Module Result =
+      guardIndirect(cutKernels(stageFiles(inlineFunctions(M, Context), Context), Context), Context);
   if (Context.Diags.errorCount() > 0)
     return Result;
   for (const Kernel *&K : Result.Kernels) {

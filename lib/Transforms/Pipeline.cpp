@@ -65,6 +65,7 @@ std::vector<const Pass *> compilerPipeline(bool Tune, bool Resident) {
   Tuning("trim-parameters");
   Tuning("hoist");
   Tuning("share-subexpressions");
+  Always("pass-ranks");
   Always("guard-loops");
   return Pipeline;
 }

@@ -46,26 +46,44 @@ static Expected<MemoryChoice> chooseMemory(const VkPhysicalDeviceMemoryPropertie
 Expected<std::unique_ptr<Allocation>> Allocation::create(const LogicalDevice &Gpu, uint64_t Bytes,
                                                          Placement Where) {
   auto Self = std::make_unique<Allocation>(Gpu);
-  const VkBufferCreateInfo Info = {
+  const bool HasAddress = Where != Placement::Staging && Gpu.limits().has(Feature::DeviceAddress);
+  VkBufferCreateInfo Info = {
       .sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
       .size = Bytes,
       .usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT |
                VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT |
                VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT};
+  if (HasAddress)
+    Info.usage |= VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
   VYRE_TRY(Self->Handle, Gpu.make<OwnedBuffer>(VYRE_VK(vkCreateBuffer), &Info));
-  VYRE_CHECK(Self->bindMemory(Where));
+  VYRE_CHECK(Self->bindMemory(Where, HasAddress));
+  const VkBufferDeviceAddressInfo Query = {.sType = VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO,
+                                           .buffer = Self->handle()};
+  if (HasAddress)
+    Self->Address = Gpu.api().vkGetBufferDeviceAddress(Gpu.handle(), &Query);
   return Self;
 }
 
-Error Allocation::bindMemory(Placement Where) {
+Error Allocation::bindMemory(Placement Where, bool HasAddress) {
   VkMemoryRequirements Needs;
   Gpu.api().vkGetBufferMemoryRequirements(Gpu.handle(), handle(), &Needs);
   VYRE_TRY(const MemoryChoice Choice,
            chooseMemory(Gpu.physical().Memory, Needs.memoryTypeBits, Where));
+  const VkMemoryAllocateFlagsInfo Addressed = {.sType =
+                                                   VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO,
+                                               .flags = VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT};
   const VkMemoryAllocateInfo Info = {.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
+                                     .pNext = HasAddress ? &Addressed : nullptr,
                                      .allocationSize = Needs.size,
                                      .memoryTypeIndex = Choice.TypeIndex};
-  VYRE_TRY(Memory, Gpu.make<OwnedMemory>(VYRE_VK(vkAllocateMemory), &Info));
+  if (Error Refusal = Gpu.make<OwnedMemory>(VYRE_VK(vkAllocateMemory), &Info).moveInto(Memory)) {
+    const VkPhysicalDeviceMemoryProperties &Offered = Gpu.physical().Memory;
+    const uint64_t HeapBytes =
+        Offered.memoryHeaps[Offered.memoryTypes[Choice.TypeIndex].heapIndex].size;
+    return withContext(compose("cannot take {} more bytes of the {} that '{}' has (memoryHeaps)",
+                               Needs.size, HeapBytes, Gpu.limits().Name),
+                       std::move(Refusal));
+  }
   VYRE_CHECK(Gpu.call(VYRE_VK(vkBindBufferMemory), handle(), Memory.get(), 0));
   if (!Choice.ShouldMap)
     return Error::success();
@@ -82,25 +100,34 @@ VkMappedMemoryRange Allocation::granulesOf(uint64_t Offset, uint64_t Bytes) cons
           .size = llvm::alignTo(Offset + Bytes, Granule) - Start};
 }
 
+Expected<MutableArrayRef<std::byte>> Allocation::map(uint64_t Offset, uint64_t Bytes) const {
+  assert(isMapped());
+  const VkMappedMemoryRange Range = granulesOf(Offset, Bytes);
+  VYRE_CHECK(Gpu.call(VYRE_VK(vkInvalidateMappedMemoryRanges), 1, &Range));
+  return MutableArrayRef(static_cast<std::byte *>(Mapping) + Offset, Bytes);
+}
+
+Error Allocation::flush(uint64_t Offset, uint64_t Bytes) const {
+  const VkMappedMemoryRange Range = granulesOf(Offset, Bytes);
+  return Gpu.call(VYRE_VK(vkFlushMappedMemoryRanges), 1, &Range);
+}
+
 Error Allocation::store(ArrayRef<std::byte> From, uint64_t Offset) const {
   if (From.empty())
     return Error::success();
   assert(isMapped());
-  const VkMappedMemoryRange Range = granulesOf(Offset, From.size());
   // The flush writes whole granules back, so the rest of them must be up to date.
-  if (Range.size != From.size())
-    VYRE_CHECK(Gpu.call(VYRE_VK(vkInvalidateMappedMemoryRanges), 1, &Range));
+  if (granulesOf(Offset, From.size()).size != From.size())
+    VYRE_CHECK(map(Offset, From.size()).takeError());
   std::memcpy(static_cast<std::byte *>(Mapping) + Offset, From.data(), From.size());
-  return Gpu.call(VYRE_VK(vkFlushMappedMemoryRanges), 1, &Range);
+  return flush(Offset, From.size());
 }
 
 Error Allocation::load(MutableArrayRef<std::byte> To, uint64_t Offset) const {
   if (To.empty())
     return Error::success();
-  assert(isMapped());
-  const VkMappedMemoryRange Range = granulesOf(Offset, To.size());
-  VYRE_CHECK(Gpu.call(VYRE_VK(vkInvalidateMappedMemoryRanges), 1, &Range));
-  std::memcpy(To.data(), static_cast<const std::byte *>(Mapping) + Offset, To.size());
+  VYRE_TRY(const ArrayRef<std::byte> From, map(Offset, To.size()));
+  std::memcpy(To.data(), From.data(), To.size());
   return Error::success();
 }
 

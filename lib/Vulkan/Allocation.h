@@ -28,20 +28,27 @@ public:
   explicit Allocation(const LogicalDevice &Gpu) : Gpu(Gpu) {}
 
   VkBuffer handle() const { return Handle.get(); }
+  /// 0 for staging memory, and on a device without addresses.
+  VkDeviceAddress address() const { return Address; }
 
   bool isMapped() const { return Mapping != nullptr; }
   /// Both reach a mapped range that the device is not using.
   Error store(ArrayRef<std::byte> From, uint64_t Offset) const;
   Error load(MutableArrayRef<std::byte> To, uint64_t Offset) const;
+  /// The same in place: map() shows what the device wrote, and flush() hands back what the host
+  /// did.
+  Expected<MutableArrayRef<std::byte>> map(uint64_t Offset, uint64_t Bytes) const;
+  Error flush(uint64_t Offset, uint64_t Bytes) const;
 
 private:
-  Error bindMemory(Placement Where);
+  Error bindMemory(Placement Where, bool HasAddress);
   VkMappedMemoryRange granulesOf(uint64_t Offset, uint64_t Bytes) const;
 
   const LogicalDevice &Gpu;
   OwnedMemory Memory;
   OwnedBuffer Handle;
   void *Mapping = nullptr;
+  VkDeviceAddress Address = 0;
 };
 
 } // namespace vyre::vulkan

@@ -31,8 +31,8 @@ constexpr StringRef Investigate = "run with --validate for the cause, or choose 
   KnownResult { Code, #Code, Advice }
 constexpr std::array KnownResults = {
     VYRE_RESULT(VK_ERROR_OUT_OF_HOST_MEMORY, "use less data"),
-    VYRE_RESULT(VK_ERROR_OUT_OF_DEVICE_MEMORY,
-                "use less data, or end other programs that use the device"),
+    VYRE_RESULT(VK_ERROR_OUT_OF_DEVICE_MEMORY, "use less data, stream it from a 'persistent' file, "
+                                               "or end other programs that use the device"),
     VYRE_RESULT(VK_ERROR_DEVICE_LOST, "look for a loop that never ends, or "
                                       "give each launch less work"),
     VYRE_RESULT(VK_ERROR_INCOMPATIBLE_DRIVER, InstallDriver),

@@ -35,6 +35,7 @@ VkBool32 &FeatureChain::flag(Feature Id) {
   case Feature::RoundToEven16:          return FloatControls.shaderRoundingModeRTEFloat16;
   case Feature::RoundToEven32:          return FloatControls.shaderRoundingModeRTEFloat32;
   case Feature::RoundToEven64:          return FloatControls.shaderRoundingModeRTEFloat64;
+  case Feature::DeviceAddress:          return Vulkan12.bufferDeviceAddress;
   case Feature::CooperativeMatrix:      return Matrices.cooperativeMatrix;
   case Feature::BFloat16Type:           return BFloat16.shaderBFloat16Type;
   case Feature::BFloat16Matrix:         return BFloat16.shaderBFloat16CooperativeMatrix;

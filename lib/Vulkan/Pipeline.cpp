@@ -9,10 +9,11 @@ static VkDescriptorType descriptorType(DescriptorKind Kind) {
 
 Error Pipeline::createLayout(const LogicalDevice &Gpu) {
   for (const Binding &Bound : Entry.Bindings)
-    Slots[Bound.Set].push_back({.binding = Bound.Slot,
-                                .descriptorType = descriptorType(Bound.Descriptor),
-                                .descriptorCount = 1,
-                                .stageFlags = VK_SHADER_STAGE_COMPUTE_BIT});
+    if (Bound.Descriptor != DescriptorKind::Address)
+      Slots[Bound.Set].push_back({.binding = Bound.Slot,
+                                  .descriptorType = descriptorType(Bound.Descriptor),
+                                  .descriptorCount = 1,
+                                  .stageFlags = VK_SHADER_STAGE_COMPUTE_BIT});
   std::array<VkDescriptorSetLayout, SetCount> Sets = {};
   for (uint32_t Set = 0; Set < SetCount; ++Set) {
     const VkDescriptorSetLayoutCreateInfo Info = {

@@ -131,22 +131,42 @@ Error Recorder::recordOne(const CopyCommand &Copy) {
   return Error::success();
 }
 
-Error Recorder::bind(const DispatchCommand &Dispatch, SmallVectorImpl<Touch> &Touched) {
+/// The parameter block with its addresses filled in. `Copy` holds it if it has any.
+static ArrayRef<std::byte> withAddresses(const DispatchCommand &Dispatch, const EntryPoint &Entry,
+                                         SmallVectorImpl<std::byte> &Copy) {
+  size_t Next = 0;
+  for (const Binding &Bound : Entry.Bindings) {
+    if (Bound.Descriptor == DescriptorKind::Address) {
+      if (Copy.empty())
+        Copy = Dispatch.Parameters;
+      const Region &Target = PooledBuffer::regionOf(*Dispatch.Buffers[Next]);
+      Value::fromBits(Type::U64, Target.Memory->address() + Target.Offset)
+          .store(&Copy[Bound.AddressOffset]);
+    }
+    Next += Bound.Role == BindingRole::Parameters ? 0 : 1;
+  }
+  return Copy.empty() ? ArrayRef(Dispatch.Parameters) : ArrayRef(Copy);
+}
+
+Error Recorder::bind(const DispatchCommand &Dispatch, ArrayRef<std::byte> Block,
+                     SmallVectorImpl<Touch> &Touched) {
   const Pipeline &Code = Pipeline::from(*Dispatch.Kernel);
   std::array<SmallVector<VkDescriptorBufferInfo, 8>, SetCount> Ranges;
   ArrayRef<DeviceBuffer *> Unbound = Dispatch.Buffers;
   for (const Binding &Bound : Code.entry().Bindings) {
     Region *Target = nullptr;
-    uint64_t Bytes = Dispatch.Parameters.size();
+    uint64_t Bytes = Block.size();
     if (Bound.Role == BindingRole::Parameters) {
       VYRE_TRY(Target, keep(Memory.Device, Bytes));
-      VYRE_CHECK(upload(*Target, 0, Dispatch.Parameters));
+      VYRE_CHECK(upload(*Target, 0, Block));
     } else {
       Target = &PooledBuffer::regionOf(*Unbound.front());
       Bytes = Unbound.front()->size();
       Unbound = Unbound.drop_front();
     }
     Touched.push_back({Target, Bound.IsWritten || Bound.Role == BindingRole::Status});
+    if (Bound.Descriptor == DescriptorKind::Address)
+      continue;
     // A buffer that fills the range may have padding past it.
     Ranges[Bound.Set].push_back(
         {Target->Memory->handle(), Target->Offset,
@@ -178,10 +198,12 @@ Error Recorder::recordOne(const DispatchCommand &Dispatch) {
     return Error::success();
 
   SmallVector<Touch, 8> Touched;
-  VYRE_CHECK(bind(Dispatch, Touched));
+  SmallVector<std::byte, 0> Patched;
+  const ArrayRef<std::byte> Block = withAddresses(Dispatch, Code.entry(), Patched);
+  VYRE_CHECK(bind(Dispatch, Block, Touched));
   if (Code.pushConstantBytes() > 0)
     Gpu.api().vkCmdPushConstants(Into, Code.layout(), VK_SHADER_STAGE_COMPUTE_BIT, 0,
-                                 Code.pushConstantBytes(), Dispatch.Parameters.data());
+                                 Code.pushConstantBytes(), Block.data());
   if (Counts) {
     Region &Source = PooledBuffer::regionOf(*Counts);
     Touched.push_back({&Source, false});

@@ -51,7 +51,8 @@ private:
   Error recordOne(const DispatchCommand &Dispatch);
 
   Expected<Region *> keep(BufferPool &From, uint64_t Bytes);
-  Error bind(const DispatchCommand &Dispatch, SmallVectorImpl<Touch> &Touched);
+  Error bind(const DispatchCommand &Dispatch, ArrayRef<std::byte> Block,
+             SmallVectorImpl<Touch> &Touched);
   void admit(CommandKind Kind, ArrayRef<Touch> Touched);
   void wantMirror(Region &Written);
 

@@ -4,8 +4,6 @@
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 
-#include <optional>
-
 namespace vyre {
 
 Expected<std::vector<Target>> listVulkanDevices() {
@@ -21,18 +19,22 @@ static bool matches(StringRef Selector, size_t Index, const Target &Candidate) {
   return Selector == "auto" || StringRef(Candidate.Name).contains_insensitive(Selector);
 }
 
-Expected<size_t> selectDevice(ArrayRef<Target> Devices, StringRef Selector) {
-  std::optional<size_t> Best;
+Expected<size_t> selectDevice(ArrayRef<Target> Devices, StringRef Selector, size_t Turn) {
+  SmallVector<size_t> Best;
   SmallVector<std::string> Choices;
   for (const auto [Index, Candidate] : llvm::enumerate(Devices)) {
     Choices.push_back(compose("{} for '{}'", Index, Candidate.Name));
-    if (matches(Selector, Index, Candidate) && (!Best || Candidate.Kind < Devices[*Best].Kind))
-      Best = Index;
+    if (!matches(Selector, Index, Candidate))
+      continue;
+    if (!Best.empty() && Candidate.Kind < Devices[Best[0]].Kind)
+      Best.clear();
+    if (Best.empty() || Candidate.Kind == Devices[Best[0]].Kind)
+      Best.push_back(Index);
   }
-  if (!Best)
+  if (Best.empty())
     return cannotRun("no device matches '{}'; use 'auto', a part of a name, or an index: {}",
                      Selector, llvm::join(Choices, ", "));
-  return *Best;
+  return Best[Turn % Best.size()];
 }
 
 } // namespace vyre

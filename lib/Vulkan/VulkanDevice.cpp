@@ -11,7 +11,7 @@ Dispatcher::Dispatcher(std::unique_ptr<LogicalDevice> Opened, const VulkanOption
     : Gpu(std::move(Opened)),
       Memory{{*Gpu, Placement::Staging},
              {*Gpu, Options.ForceStaging ? Placement::Unmapped : Placement::Resident}},
-      Pipelines(*Gpu, Options.Cache, Options.Timeline),
+      Staging(*Gpu, Placement::Staging), Pipelines(*Gpu, Options.Cache, Options.Timeline),
       Queue(*Gpu, Memory, FinishBy, Options.Timeline),
       Mover(Queue, Memory.Host, Options.StagingBytes) {}
 
@@ -21,7 +21,8 @@ Error VulkanDevice::open(const VulkanOptions &Options) {
                         [&] { return Instance::create(Options.Validate ? Log.get() : nullptr); }));
   VYRE_TRY(const std::vector<PhysicalDevice> Candidates,
            traced(Options.Timeline, "find devices", [&] { return findPhysicalDevices(*Root); }));
-  VYRE_TRY(const size_t Index, selectDevice(descriptionsOf(Candidates), Options.Selector));
+  VYRE_TRY(const size_t Index,
+           selectDevice(descriptionsOf(Candidates), Options.Selector, Options.Turn));
   Description = Candidates[Index].Description;
   if (Options.OnSelected)
     Options.OnSelected(Description);
@@ -60,6 +61,24 @@ Error VulkanDevice::read(const DeviceBuffer &From, MutableArrayRef<std::byte> By
                          uint64_t Offset) {
   assert(Offset + Bytes.size() <= From.size() && "past the end of the buffer");
   return Parts->Mover.read(PooledBuffer::regionOf(From), Offset, Bytes);
+}
+
+Expected<std::unique_ptr<DeviceBuffer>> VulkanDevice::allocateStaging(uint64_t Bytes) {
+  VYRE_TRY(Lease Lent, Parts->Staging.take(Bytes));
+  return std::make_unique<PooledBuffer>(Bytes, std::move(Lent));
+}
+
+Expected<MutableArrayRef<std::byte>> VulkanDevice::map(DeviceBuffer &Staging) {
+  const Region &Lent = PooledBuffer::regionOf(Staging);
+  if (Lent.LastSubmission > Parts->Queue.submitted())
+    VYRE_CHECK(Parts->Queue.flush());
+  VYRE_CHECK(Parts->Queue.waitFor(Lent.LastSubmission));
+  return Lent.Memory->map(Lent.Offset, Staging.size());
+}
+
+Error VulkanDevice::unmap(DeviceBuffer &Staging) {
+  const Region &Lent = PooledBuffer::regionOf(Staging);
+  return Lent.Memory->flush(Lent.Offset, Staging.size());
 }
 
 Expected<std::unique_ptr<DeviceKernel>> VulkanDevice::load(ArrayRef<uint32_t> Spirv,

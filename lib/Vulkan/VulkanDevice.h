@@ -19,6 +19,9 @@ struct Dispatcher {
 
   std::unique_ptr<LogicalDevice> Gpu;
   Pools Memory;
+  /// What allocateStaging() lends. Unlike `Memory.Host`, it may get back what the device still
+  /// uses.
+  BufferPool Staging;
   PipelineCache Pipelines;
   /// The laps of the last call to time().
   std::optional<Stopwatch> Laps;
@@ -45,6 +48,9 @@ public:
                                                           uint32_t Alignment) override;
   Error write(DeviceBuffer &To, ArrayRef<std::byte> Bytes, uint64_t Offset) override;
   Error read(const DeviceBuffer &From, MutableArrayRef<std::byte> Bytes, uint64_t Offset) override;
+  Expected<std::unique_ptr<DeviceBuffer>> allocateStaging(uint64_t Bytes) override;
+  Expected<MutableArrayRef<std::byte>> map(DeviceBuffer &Staging) override;
+  Error unmap(DeviceBuffer &Staging) override;
   Expected<std::unique_ptr<DeviceKernel>> load(ArrayRef<uint32_t> Spirv,
                                                const EntryPoint &Entry) override;
 

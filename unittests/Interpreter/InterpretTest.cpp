@@ -35,7 +35,8 @@ protected:
     RunOptions Options;
     Options.Check = Mode;
     Checks Found(Options, Diags);
-    unwrap(Found.runReference(parse(Written), {}, Target()));
+    unwrap(Found.runReference(parse(Written), {},
+                              Found.interpreterOptions(DefaultSubgroupSize, nullptr)));
 
     Builder B(Ctx);
     const InterpretedProgram Laid = unwrap(layOutForInterpreter(parse(Run), InlineMode::Auto, B));

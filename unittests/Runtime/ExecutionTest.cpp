@@ -29,6 +29,9 @@ public:
     std::copy_n(bytes(&From).data() + Offset, Bytes.size(), Bytes.begin());
     return Error::success();
   }
+  Expected<MutableArrayRef<std::byte>> map(DeviceBuffer &Staging) override {
+    return MutableArrayRef(bytes(&Staging));
+  }
   Expected<std::unique_ptr<DeviceKernel>> load(ArrayRef<uint32_t> /*Spirv*/,
                                                const EntryPoint & /*Entry*/) override {
     return std::make_unique<DeviceKernel>();

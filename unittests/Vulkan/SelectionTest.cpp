@@ -31,6 +31,13 @@ TEST(Selection, TakesAnIndexOrAPartOfAName) {
   EXPECT_EQ(unwrap(selectDevice(fourDevices(), "acme")), 2U);
 }
 
+TEST(Selection, GoesRoundTheBestMatchesForTheRanksOfAHost) {
+  EXPECT_EQ(unwrap(selectDevice(fourDevices(), "auto", 1)), 3U);
+  EXPECT_EQ(unwrap(selectDevice(fourDevices(), "auto", 2)), 2U);
+  EXPECT_EQ(unwrap(selectDevice(fourDevices(), "acme", 1)), 2U);
+  EXPECT_EQ(unwrap(selectDevice(fourDevices(), "1", 1)), 1U);
+}
+
 TEST(Selection, DoesNotTakeAWrongIndexForAName) {
   const FailureReport Refusal = takeFailure(selectDevice(fourDevices(), "5").takeError());
   EXPECT_EQ(Refusal.Code, ExitCode::CannotRun);

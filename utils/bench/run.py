@@ -9,6 +9,7 @@ import compiler
 import dispatch
 import interpreter
 import kernels
+import streaming
 import untuned
 from harness import BenchmarkError, Setup
 
@@ -17,6 +18,7 @@ SUITES = {
     "products": kernels.run_products,
     "untuned": untuned.run,
     "dispatch": dispatch.run,
+    "streaming": streaming.run,
     "compiler": compiler.run,
     "interpreter": interpreter.run,
 }

@@ -24,14 +24,22 @@ std::optional<Value> foldToLiteral(const Expr *E);
 /// result depends on a width, the divisor is zero, or the result is past Int128.
 std::optional<Int128> evaluateExactly(Op Id, ArrayRef<Int128> Operands);
 
-/// Gives the value of a host variable, or the length of a buffer as a `u32`.
+/// A process among those of its job.
+struct RankPlace {
+  uint32_t Index = 0;
+  uint32_t Count = 1;
+
+  uint32_t valueOf(Builtin Id) const { return Id == Builtin::Rank ? Index : Count; }
+};
+
+/// Gives the value of a host variable, or the length of a buffer.
 using HostLookup = function_ref<Value(const Decl *)>;
 
 /// Computes a host expression (see isHostExpr()), in which integer arithmetic does not wrap.
 /// Fails on a division by zero and on a result that the expression's type cannot hold. The message
 /// continues a sentence: "is -1, which does not fit u32". A result that is too large is
 /// cannotRun().
-Expected<Value> evaluateOnHost(const Expr *E, HostLookup Lookup);
+Expected<Value> evaluateOnHost(const Expr *E, HostLookup Lookup, RankPlace Place = {});
 
 } // namespace vyre
 

@@ -90,11 +90,8 @@ enum class Builtin : uint8_t {
 
 inline bool hasAxes(Builtin Id) { return Id < Builtin::LaneId; }
 
-/// The value of `rank` or `rank_count`, which the host knows. A job is one process.
-inline std::optional<uint32_t> rankValue(Builtin Id) {
-  return Id >= Builtin::Rank ? std::optional<uint32_t>(Id == Builtin::RankCount ? 1 : 0)
-                             : std::nullopt;
-}
+/// `rank` and `rank_count`, which the host knows.
+inline bool isRankId(Builtin Id) { return Id >= Builtin::Rank; }
 
 enum class Ordering : uint8_t { Relaxed, Acquire, Release, AcqRel, SeqCst };
 

@@ -11,6 +11,7 @@
 #include "vyre/IR/Builder.h"
 #include "vyre/Interpreter/Finding.h"
 #include "vyre/Plan/Dispatch.h"
+#include "vyre/Runtime/Arguments.h"
 #include "vyre/Runtime/Device.h"
 
 #include <map>
@@ -34,6 +35,12 @@ struct InterpreterOptions {
   /// Where `print` speaks.
   raw_ostream *Printed = nullptr;
   Deadline FinishBy = {};
+  /// Null for a process on its own.
+  RankGroup *Ranks = nullptr;
+  /// For interpret(): the file of each `persistent` parameter.
+  std::vector<NamedSource> Persistent = {};
+
+  RankPlace place() const { return Ranks ? Ranks->place() : RankPlace(); }
 };
 
 /// Why a sound device may give another result than the interpreter.

@@ -15,7 +15,8 @@
 
 namespace vyre {
 
-enum class DescriptorKind : uint8_t { Storage, Uniform };
+/// `Address` is no descriptor at all: the parameter block holds the device address of the buffer.
+enum class DescriptorKind : uint8_t { Storage, Uniform, Address };
 
 template <>
 ArrayRef<StringRef> spellings<DescriptorKind>();
@@ -40,6 +41,8 @@ struct Binding {
   uint32_t Slot = 0;
   DescriptorKind Descriptor = DescriptorKind::Storage;
   bool IsWritten = false;
+  /// Where the parameter block holds the `u64` of an Address.
+  uint32_t AddressOffset = 0;
 };
 
 /// A size, a scalar, a derived value or a `push` array in the parameter block.
@@ -61,7 +64,7 @@ enum class Delivery : uint8_t { Push, Uniform };
 template <>
 ArrayRef<StringRef> spellings<Delivery>();
 
-/// The parameter words (see parameterWords()), then the fields.
+/// The parameter words (see parameterWords()), then the fields, then any addresses.
 struct ParameterBlock {
   Delivery Via = Delivery::Push;
   uint32_t Bytes = 0;

@@ -19,9 +19,6 @@ inline constexpr uint64_t MaxLocalBytes = 64 << 10;
 /// What the parameter block holds: the sizes, then the parameters that take no binding.
 std::vector<const Decl *> fieldsOf(const Kernel &K);
 
-Expected<EntryPoint> layOutEntry(const Kernel &K, DispatchTraits AsWritten, const Target &Device,
-                                 InlineMode Inlining);
-
 struct LayoutOptions {
   const Target &Device;
   InlineMode Inlining = InlineMode::Auto;
@@ -30,7 +27,13 @@ struct LayoutOptions {
   /// By the name of each kernel, before any pass.
   llvm::StringMap<DispatchTraits> AsWritten = {};
   bool KeepsPrints = false;
+  /// Reaches every storage buffer through its device address, and not only in the kernels that
+  /// have more buffers than the target has descriptors.
+  bool ByAddress = false;
 };
+
+Expected<EntryPoint> layOutEntry(const Kernel &K, DispatchTraits AsWritten,
+                                 const LayoutOptions &Options);
 
 struct Layout {
   Abi Interface;

@@ -15,7 +15,10 @@ Error checkRequirements(const Abi &Interface, const Target &Device);
 /// Fails with cannotRun() on a count past the device's limit, unless another is 0 and nothing runs.
 Error checkWorkgroupCounts(const EntryPoint &Entry, Dim3 Counts, const Target &Device);
 
-/// The most bytes of a buffer that a binding can reach.
+/// Whether the kernels of a device can reach a buffer through its address.
+bool reachesByAddress(const Target &Device);
+
+/// The most bytes of a buffer that a descriptor can reach.
 uint32_t bindingRange(const Binding &Bound, const Target &Device);
 
 /// Fails with cannotRun() where a buffer is too large to allocate, or for a binding to reach.

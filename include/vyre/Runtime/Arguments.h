@@ -4,10 +4,15 @@
 #define VYRE_RUNTIME_ARGUMENTS_H
 
 #include "vyre/Data/Array.h"
+#include "vyre/Data/PersistentFile.h"
 #include "vyre/Plan/Abi.h"
+#include "vyre/Ranks/RankGroup.h"
 #include "vyre/Runtime/HostValues.h"
 
+#include "llvm/ADT/MapVector.h"
+
 #include <map>
+#include <memory>
 #include <string>
 
 namespace vyre {
@@ -18,6 +23,8 @@ struct NamedSource {
   std::string Source;
 };
 
+using FileTable = llvm::MapVector<const Buffer *, std::shared_ptr<PersistentFile>>;
+
 struct Arguments {
   /// Every scalar, size and buffer length.
   HostValues Values;
@@ -25,6 +32,10 @@ struct Arguments {
   std::map<const Buffer *, ArrayShape> Shapes;
   /// Of the buffers and the vectors that the caller supplies.
   std::map<const Decl *, Array> Data;
+  /// Of the `persistent` parameters, which have no `Data`.
+  FileTable Files;
+  /// Null for a process on its own.
+  RankGroup *Ranks = nullptr;
 };
 
 /// Reads the sources, infers the sizes that they leave out, and checks every shape.
@@ -33,7 +44,7 @@ Expected<Arguments> readArguments(const Abi &Interface, ArrayRef<NamedSource> In
 /// Likewise, with the caller's own way to get the elements of an input.
 using InputReader = function_ref<Expected<Array>(const Decl *Named, StringRef Source)>;
 Expected<Arguments> readArguments(const Abi &Interface, ArrayRef<NamedSource> Inputs,
-                                  InputReader Read);
+                                  InputReader Read, RankGroup *Ranks = nullptr);
 
 } // namespace vyre
 

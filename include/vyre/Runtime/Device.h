@@ -1,7 +1,7 @@
 // What the runtime needs from something that executes kernels.
 //
 // A device is one stream of work: writes, commands and reads take effect in the order of the calls.
-// Only read(), synchronize(), run() and time() wait for the device.
+// Only read(), map(), synchronize(), run() and time() wait for the device.
 
 #ifndef VYRE_RUNTIME_DEVICE_H
 #define VYRE_RUNTIME_DEVICE_H
@@ -71,7 +71,7 @@ struct IndirectCounts {
 struct DispatchCommand {
   const DeviceKernel *Kernel;
   /// One for each binding of the entry point, in their order, but for the Parameters binding:
-  /// the device delivers the block itself.
+  /// the device delivers the block itself, and puts any addresses into it.
   SmallVector<DeviceBuffer *, 8> Buffers;
   SmallVector<std::byte, 64> Parameters;
   Dim3 Workgroups;
@@ -106,6 +106,15 @@ public:
   /// Waits for all earlier work.
   virtual Error read(const DeviceBuffer &Source, MutableArrayRef<std::byte> Bytes,
                      uint64_t Offset = 0) = 0;
+
+  /// Memory that only copies use, and that the host reaches in place. `Bytes` is not 0.
+  virtual Expected<std::unique_ptr<DeviceBuffer>> allocateStaging(uint64_t Bytes) {
+    return allocate(Bytes);
+  }
+  /// Waits only for the copies that use that memory. Any thread may then use its bytes, and
+  /// unmap() comes between a change to them and the next copy.
+  virtual Expected<MutableArrayRef<std::byte>> map(DeviceBuffer &Staging) = 0;
+  virtual Error unmap(DeviceBuffer & /*Staging*/) { return Error::success(); }
 
   virtual Expected<std::unique_ptr<DeviceKernel>> load(ArrayRef<uint32_t> Spirv,
                                                        const EntryPoint &Entry) = 0;

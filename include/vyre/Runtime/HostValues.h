@@ -3,7 +3,7 @@
 #ifndef VYRE_RUNTIME_HOSTVALUES_H
 #define VYRE_RUNTIME_HOSTVALUES_H
 
-#include "vyre/IR/Expr.h"
+#include "vyre/IR/Evaluate.h"
 #include "vyre/Support/Error.h"
 
 #include "llvm/ADT/DenseMap.h"
@@ -17,7 +17,7 @@ SmallVector<const Decl *> mentionedIn(ArrayRef<const Expr *> Expressions);
 
 class HostValues {
 public:
-  /// The value of a buffer is its length, as a `u32`.
+  /// The value of a buffer is its length, which only for a file may pass a `u32`.
   void set(const Decl *Named, Value Known) { Values[Named] = Known; }
   bool knows(const Decl *Named) const { return Values.contains(Named); }
   Value get(const Decl *Named) const { return Values.at(Named); }
@@ -29,6 +29,8 @@ public:
   Expected<Value> evaluate(const Expr *E) const;
   /// Likewise for an extent or a count, which must fit `u32` whatever its integer type.
   Expected<uint32_t> evaluateCount(const Expr *E) const;
+
+  RankPlace Place;
 
 private:
   llvm::DenseMap<const Decl *, Value> Values;

@@ -43,6 +43,8 @@ struct RunPlan {
   LaneTable Lanes = LaneTable();
   /// The parameters that need device memory, in the order of declaration.
   std::vector<PlannedBuffer> Buffers = {};
+  FileTable Files = FileTable();
+  RankGroup *Ranks = nullptr;
 
   /// What the steps do until they read from the device, or have made enough launches.
   std::vector<PlannedBuffer> Temporaries = {};
@@ -57,6 +59,10 @@ inline constexpr size_t MostListedLaunches = 1000;
 /// grid is past its limits.
 Expected<RunPlan> planRun(const Abi &Interface, const Arguments &Given, const Target &Limits,
                           size_t MostLaunches = 8);
+
+/// Whether a launch takes a buffer that only code compiled with LayoutOptions::ByAddress can reach.
+/// It knows no temporary whose shape depends on a `var`, a loop or the device.
+bool needsAddresses(const Abi &Interface, const Arguments &Given, const Target &Limits);
 
 /// The JSON of `vyre-run --plan`.
 void printPlan(raw_ostream &OS, const RunPlan &Plan);

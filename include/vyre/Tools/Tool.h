@@ -36,6 +36,7 @@ struct ProgramOptions {
   /// The worker groups of `--resident`, with 0 for the default.
   std::optional<uint32_t> Resident;
   bool SingleDispatch = false;
+  bool ByAddress = false;
 
   /// Those of every tool, and those of the two that generate code.
   void addCommonOptions(OptionTable &Table);

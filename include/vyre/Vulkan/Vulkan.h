@@ -23,12 +23,14 @@ class Trace;
 Expected<std::vector<Target>> listVulkanDevices();
 
 /// The index that `auto`, an index, or a part of a name in either case stands for. Among several
-/// matches it prefers a discrete GPU, then an integrated one, then a software device.
-Expected<size_t> selectDevice(ArrayRef<Target> Devices, StringRef Selector);
+/// matches it prefers a discrete GPU, then an integrated one, then a software device. The
+/// processes of a host take turns among the matches of that kind.
+Expected<size_t> selectDevice(ArrayRef<Target> Devices, StringRef Selector, size_t Turn = 0);
 
 struct VulkanOptions {
   /// As for selectDevice().
   std::string Selector = "auto";
+  size_t Turn = 0;
   /// Runs under the Khronos validation layer. Whatever it reports fails the operation that caused
   /// it, or Device::close().
   bool Validate = false;

@@ -19,6 +19,7 @@ struct Known {
   Polynomial Form;
   std::vector<Polynomial> IfTrue = {};
   std::vector<Polynomial> IfFalse = {};
+  std::optional<bool> Truth = std::nullopt;
 };
 
 bool isScalarInteger(Type T) { return T.isInteger() && !T.isVector(); }
@@ -98,10 +99,12 @@ private:
   void walkIf(const IfStmt *S) {
     const Known Condition = evaluate(S->condition());
     const auto Before = assignedIn(S);
-    walk(S->thenBody(), Condition.IfTrue);
+    if (Condition.Truth != false)
+      walk(S->thenBody(), Condition.IfTrue);
     for (const auto &[Assigned, Old] : Before)
       Values[Assigned] = Old;
-    walk(S->elseBody(), Condition.IfFalse);
+    if (Condition.Truth != true)
+      walk(S->elseBody(), Condition.IfFalse);
     forgetAssigned(S);
     if (neverFallsThrough(S->thenBody()))
       assume(Condition.IfFalse);
@@ -238,6 +241,7 @@ private:
     }
     if (auto [Entry, IsNew] = Result.Truths.try_emplace(E, Truth); Entry->second != Truth)
       Entry->second.reset();
+    Implied.Truth = Truth;
     return Implied;
   }
 

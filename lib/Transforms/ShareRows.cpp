@@ -301,8 +301,7 @@ Variants shareRows(const Kernel *K, PassContext &Context) {
   // Registers pay where a row is walked again, on a device that is known to have many.
   if (Rows.Length && Rows.Shared.size() > 1 && summarize(Open.Body).Size < 300 &&
       !Context.Device.isPortable()) {
-    Offer(128, /*HoldsRow=*/true);
-    Offer(512, /*HoldsRow=*/true);
+    Offer(256, /*HoldsRow=*/true);
     Offer(1024, /*HoldsRow=*/false);
   } else {
     Offer(256, /*HoldsRow=*/false);

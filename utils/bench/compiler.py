@@ -64,6 +64,21 @@ def compare_with_glslang(setup: Setup) -> None:
     )
 
 
+def measure_tuning(setup: Setup) -> None:
+    names = ["sum", "histogram", "compact", "transpose", "jacobi", "softmax", "activate"]
+    targets = ["portable", KERNELS.parents[2] / "test" / "Inputs" / "h200.json"]
+    rows = []
+    for name in names:
+        command = translate(setup, KERNELS / f"{name}.vyre")
+        times = [milliseconds([*command, f"--target={each}"], setup.runs) for each in targets]
+        rows.append([name, *(f"{each:.1f}" for each in times)])
+    print_table(
+        f"Compiling with all tuning, as a whole process. Medians of {setup.runs} runs.",
+        ["Kernel", "portable ms", "H200 ms"],
+        rows,
+    )
+
+
 def measure_growth(setup: Setup) -> None:
     runs = 5
     rows = []
@@ -88,6 +103,7 @@ def measure_growth(setup: Setup) -> None:
 
 
 def run(setup: Setup) -> None:
+    measure_tuning(setup)
     for tool, measure in (("glslangValidator", compare_with_glslang), ("time", measure_growth)):
         if shutil.which(tool):
             measure(setup)

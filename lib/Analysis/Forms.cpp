@@ -105,7 +105,8 @@ Polynomial Forms::intern(const Expr *E, std::vector<Polynomial> Operands) {
 Polynomial Forms::of(const Expr *E) {
   if (const Variable *Read = asVariable(E))
     return of(Read);
-  if (isa<LoadExpr, AtomicExpr, CallExpr>(E) ||
+  // An effect must not cancel out, as that of `atomic_add(c[0], 1) * 0` would.
+  if (isa<LoadExpr, AtomicExpr, CallExpr>(E) || E->has(Effect::Observable) ||
       (isa<OpExpr>(E) && cast<OpExpr>(E)->info().isConvergent()))
     return add({.Model = E, .IsVolatile = true});
   if (const auto *Length = dyn_cast<LengthExpr>(E))

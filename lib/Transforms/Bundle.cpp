@@ -35,9 +35,13 @@ public:
       return rewriteOperands(E);
     const Expr *Held = B.at(E->loc()).ref(Read->Held);
     // A store out of bounds is lost.
-    return Table.mayFollowStore(E)
-               ? isInside(*Read, Read->Indices, 1).select(Held, B.constant(E->type(), 0))
-               : Held;
+    if (!Table.mayFollowStore(E))
+      return Held;
+    const Formula IsInside = isInside(*Read, Read->Indices, 1);
+    const Type Mask = Type(Type::Bool).withLanes(E->type().lanes());
+    return Formula(B, Mask.isVector() ? B.vector(Mask, {IsInside})
+                                      : static_cast<const Expr *>(IsInside))
+        .select(Held, B.constant(E->type(), 0));
   }
 
   void rewriteStmt(const Stmt *S) override {
@@ -154,7 +158,11 @@ private:
 
   /// Where an element is remembered for later bundles, or null.
   const Variable **keptValueOf(const Element &Place) {
-    if (!Shared.Kept || Place.Memory->isWritable())
+    const auto MayMove = [&](const Polynomial &Index) {
+      return !Known.isFixed(Index,
+                            [](const Variable *Input) { return Input->Role == VariableKind::Var; });
+    };
+    if (!Shared.Kept || Place.Memory->isWritable() || llvm::any_of(Place.Indices, MayMove))
       return nullptr;
     const Expr *Guard = Place.Loader ? Place.Loader->Guard : nullptr;
     return &(*Shared.Kept)[{Place.Memory, Guard, Place.Indices, Place.IndexTypes}];

@@ -46,7 +46,7 @@ private:
     if (!Loop)
       return isa<BlockStmt>(S) ? follow(S->blocks()[0]) : std::nullopt;
     if (asInteger(Loop->begin()) != 0 || asInteger(Loop->step()) != 1 ||
-        Loop->counter()->Ty != Type::U32)
+        Loop->counter()->Ty != Type::U32 || summarize(Loop->body()).has(Effect::Breaks))
       return std::nullopt;
     Digits.push_back({Loop->counter(), Known.of(Loop->end())});
     const std::optional<Polynomial> Position = follow(Loop->body());
@@ -154,7 +154,7 @@ private:
   }
 
   bool skip(const Stmt *S) const {
-    bool IsHarmless = !S->has(Effect::Jumps);
+    bool IsHarmless = !S->has(Effect::Jumps | Effect::Barrier);
     forEachStmt(S, [&](const Stmt *Inner) { IsHarmless &= !reads(Inner); });
     return IsHarmless;
   }
@@ -175,8 +175,7 @@ private:
     if (isa<BlockStmt>(S))
       return follow(S->blocks()[0]);
     const std::optional<Value> Taken = isa<IfStmt>(S) ? valueOf(S->operand(0)) : std::nullopt;
-    return Taken ? follow(S->blocks()[Taken->asBool() ? 0 : 1])
-                 : !isa<BarrierStmt>(S) && !S->has(Effect::Barrier) && skip(S);
+    return Taken ? follow(S->blocks()[Taken->asBool() ? 0 : 1]) : !isa<BarrierStmt>(S) && skip(S);
   }
 
   const Buffer *Memory;

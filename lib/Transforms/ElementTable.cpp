@@ -78,12 +78,12 @@ Element *ElementTable::record(const MemoryAccess &Use, const Pack &Piece) {
 }
 
 void ElementTable::follow(Block Body, const Pack &Piece, Stored &OnEveryPath, bool IsInLoop) {
-  const auto FollowLoad = [&](const Expr *E) {
+  const auto FollowLoad = [&](const Expr *E, bool Repeats) {
     const std::optional<MemoryAccess> Use = accessOf(E);
     Element *Read = Use ? record(*Use, Piece) : nullptr;
     if (!Read)
       return;
-    if (Read->Storer || (IsInLoop && Written.contains(Read->Memory)))
+    if (Read->Storer || (Repeats && Written.contains(Read->Memory)))
       Reloads.insert(E);
     if (OnEveryPath.contains(Read))
       return;
@@ -92,7 +92,7 @@ void ElementTable::follow(Block Body, const Pack &Piece, Stored &OnEveryPath, bo
   };
   for (const Stmt *S : Body) {
     for (const Expr *Operand : S->operands())
-      forEachExpr(Operand, FollowLoad);
+      forEachExpr(Operand, [&](const Expr *E) { FollowLoad(E, IsInLoop || isa<WhileStmt>(S)); });
     if (const std::optional<MemoryAccess> Use = accessOf(S)) {
       if (Element *Target = record(*Use, Piece)) {
         Target->Storer = &Piece;

@@ -11,6 +11,14 @@
 
 namespace vyre {
 
+bool hasMuchLocalMemory(Block Body) {
+  constexpr uint64_t MostBytes = 128;
+  uint64_t Bytes = 0;
+  for (const Buffer *Memory : declaredBuffers(Body, BufferKind::Local))
+    Bytes += Memory->constantLength().value_or(0) * Memory->Ty.bytes();
+  return Bytes > MostBytes;
+}
+
 Obstacle findFixedMapping(const Kernel &K) {
   const Summary Facts = summarize(K.Body);
   if (K.Workgroup)
@@ -19,6 +27,8 @@ Obstacle findFixedMapping(const Kernel &K) {
     return "it returns early";
   if (Facts.has(Effect::OrdersMemory))
     return "its atomics order its accesses";
+  if (hasMuchLocalMemory(K.Body))
+    return "it has much 'local' memory";
   Obstacle Found;
   forEachAccess(K.Body, [&](const MemoryAccess &Use) {
     if (Use.Place.UncheckedMask != 0)

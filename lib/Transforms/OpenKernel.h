@@ -16,6 +16,9 @@ namespace vyre {
 /// Why a pass leaves a kernel as it is, to follow "because". Nothing where it need not.
 using Obstacle = std::optional<std::string>;
 
+/// Whether copies of a body, each with 'local' memory of its own, would take too much of it.
+bool hasMuchLocalMemory(Block Body);
+
 /// What rules out mapping the invocations of a kernel to the hardware in another way.
 Obstacle findFixedMapping(const Kernel &K);
 

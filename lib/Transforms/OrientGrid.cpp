@@ -10,7 +10,6 @@
 namespace vyre {
 
 const Kernel *orientGrid(const Kernel *K, PassContext &Context) {
-
   if (K->Workgroup || K->Grid.size() < 2)
     return K;
   Builder &B = Context.B;

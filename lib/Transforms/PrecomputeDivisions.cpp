@@ -54,16 +54,15 @@ private:
     for (const Reciprocal &Each : Reciprocals)
       if (Each.Form == Form)
         return Each;
-    const bool IsKnownAtLaunch =
-        Form.isValid() && !Form.asConstant() &&
-        llvm::all_of(Form.terms(), [&](const Polynomial::Term &Summand) {
-          return Summand.Coefficient > 0 && llvm::all_of(Summand.atoms(), [&](Atom Factor) {
-                   const Expr *OnHost = Known.hostValueOf(Factor, B);
-                   return OnHost && OnHost->type() == Type::U32;
-                 });
-        });
-    if (!IsKnownAtLaunch || Reciprocals.size() == MaxDivisors || Form.terms().size() > 2 ||
-        Form.terms()[0].atoms().size() > 2)
+    const bool IsKnownAtLaunch = Form.isValid() && !Form.asConstant() &&
+                                 llvm::all_of(Form.terms(), [&](const Polynomial::Term &Summand) {
+                                   return Summand.Coefficient > 0 && Summand.atoms().size() <= 2 &&
+                                          llvm::all_of(Summand.atoms(), [&](Atom Factor) {
+                                            const Expr *OnHost = Known.hostValueOf(Factor, B);
+                                            return OnHost && OnHost->type() == Type::U32;
+                                          });
+                                 });
+    if (!IsKnownAtLaunch || Reciprocals.size() == MaxDivisors || Form.terms().size() > 2)
       return std::nullopt;
 
     Diags.remark(Division->loc(),

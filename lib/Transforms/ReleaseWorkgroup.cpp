@@ -1,7 +1,7 @@
 // A workgroup that the body never observes only rounds the grid up. Says so in the grid, which
 // leaves the mapping to the hardware to the compiler.
-//   before: grid(n) workgroup(64)        after: let rounded_x: u32 = (n + 63) / 64 * 64,
-//   grid(rounded_x)
+//   before: grid(n) workgroup(64)
+//   after:  let rounded_x: u32 = (n + 63) / 64 * 64, grid(rounded_x)
 
 #include "KernelEditor.h"
 

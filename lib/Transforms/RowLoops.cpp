@@ -13,7 +13,7 @@ RowLoops::RowLoops(const Kernel &K, OpenKernel &Open, Builder &B) : Open(Open) {
       continue;
     Streamed = Streamed ? Streamed : Row;
     Against = Shared.insert({S, LoopReductions(Loop, K.FastMath)}).first->second.Against;
-    if (summarize(Loop->body()).has(Effect::Jumps | Effect::Atomic | Effect::Fails))
+    if (summarize(Loop->body()).has(Effect::Jumps) || S->has(Effect::Atomic | Effect::Fails))
       Against = "it holds a jump, an atomic or a trap";
     if (Against || !Subject)
       Subject = S;
@@ -134,6 +134,8 @@ void RowLoops::checkWrittenBuffers() {
           Taken->Start.insert(Taken->Start.end(), {Step, Rest});
         }
         IsSound &= Stepping > 0 && isSteady(Taken->Begin) && isSteady(Taken->End);
+        // Every member runs the winning pass of a selection again.
+        IsSound &= Shared.find(S)->second.Selections.empty();
       }
       if (!IsSound || Walks.try_emplace(Use.Place.Target, Taken).first->second != Taken)
         Against = compose("its passes may meet in '{}'", Use.Place.Target->Name);

@@ -1,8 +1,8 @@
 // Gives each row to a team of invocations, from one to a workgroup according to its length. The
 // team shares out each loop along the row and combines its reductions; one member does the other
 // writes.
-//   before: grid(rows) { var s = 0; for j in 0..cols { s += x[global_id.x, j]; } y[global_id.x] =
-//   s; } after:  workgroup(256) { var s = 0; var part = 0;
+//   before: grid(rows) { var s = 0; for j in 0..cols { s += x[row, j]; } y[row] = s; }
+//   after:  workgroup(256) { var s = 0; var part = 0;
 //             for j in member..cols step team { part += x[row, j]; }
 //             s += ... `part` combined over the team ...;
 //             if member == 0 { y[row] = s; } }
@@ -119,10 +119,16 @@ private:
       if (const auto *const Found = Rows.Shared.find(Last); Found != Rows.Shared.end())
         appendSharedLoop(cast<ForStmt>(Last), Found->second);
       else
-        appendIf(RowLoops::isForOneMember(Last) ? IsLeader : Formula::truth(B, true), B,
-                 [&] { appendLearning([&] { rewriteStmt(Last); }); });
+        appendIf(whoRuns(Last, IsLeader), B, [&] { appendLearning([&] { rewriteStmt(Last); }); });
     }
     B.ifThen(IsLeader, [&] { rewriteStmts(Rest); });
+  }
+
+  Formula whoRuns(const Stmt *S, Formula IsLeader) {
+    if (RowLoops::isForOneMember(S))
+      return IsLeader;
+    // For a row past the grid a loop may never end.
+    return S->has(Effect::Loops) ? HasRow : Formula::truth(B, true);
   }
 
   /// The bundles have to see through the `let`s before them.

@@ -1,6 +1,6 @@
 // Computes each value once. Only what has no effects and reads nothing that changes is shared.
-//   before: y[i * w + x] = a[i * w + x];        after: let common = i * w + x; y[common] =
-//   a[common];
+//   before: y[i * w + x] = a[i * w + x];
+//   after:  let common = i * w + x; y[common] = a[common];
 
 #include "Canonicalize.h"
 
@@ -37,7 +37,8 @@ struct SameComputation : llvm::DenseMapInfo<const Expr *> {
 
 bool isSteady(const Expr *E) {
   const std::optional<MemoryAccess> Use = accessOf(E);
-  return !isa<AtomicExpr>(E) && !E->has(Effect::ReadsVariable | Effect::SeesSubgroup) &&
+  return !isa<AtomicExpr>(E) &&
+         !E->has(Effect::ReadsVariable | Effect::SeesSubgroup | Effect::Observable) &&
          (!Use || !Use->Place.Target->isWritable());
 }
 

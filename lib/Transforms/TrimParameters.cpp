@@ -1,6 +1,6 @@
 // Drops the `let` parameters that nothing uses, which would only swell the parameter block.
-//   before: kernel k(..., let half: u32 = n / 2) grid(n) { }        after: kernel k(...) grid(n) {
-//   }
+//   before: kernel k(..., let half: u32 = n / 2) grid(n) { }
+//   after:  kernel k(...) grid(n) { }
 
 #include "vyre/IR/Walk.h"
 #include "vyre/Transforms/Passes.h"

@@ -1,7 +1,6 @@
 // A flat grid whose id is taken apart by division gets the axes that it stands for.
 //   before: grid(h * w) { let i = global_id.x; t[i % w, i / w] = a[i]; }
-//   after:  grid(w, h) { let i = global_id.y * w + global_id.x; t[global_id.x, global_id.y] = a[i];
-//   }
+//   after:  grid(w, h) { t[global_id.x, global_id.y] = a[global_id.y * w + global_id.x]; }
 
 #include "Canonicalize.h"
 #include "KernelEditor.h"
@@ -51,6 +50,9 @@ public:
       return B.builtin(Builtin::GlobalId, asOp(E, Op::Div) ? Axis + 1 : Axis);
     if (isa<BuiltinExpr>(E) && Known.of(E) == Id)
       return Formula(B, Builtin::GlobalId, Axis + 1) * Width + E;
+    if (const auto *Other = dyn_cast<BuiltinExpr>(E);
+        Other && Other->id() == Builtin::GlobalId && Other->axis() > Axis)
+      return B.u32(0);
     return rewriteOperands(E);
   }
 

@@ -24,7 +24,7 @@ public:
     const Int128 Begin = *asInteger(Loop->begin());
     const Int128 Step = *asInteger(Loop->step());
     const Int128 Passes = std::max<Int128>(*asInteger(Loop->end()) - Begin + Step - 1, 0) / Step;
-    if (!pays(Loop, summarize(Body), Passes))
+    if (!pays(Loop, summarize(Body), Passes) || hasMuchLocalMemory(Body))
       return B.append(B.withChildren(S, S->operands(), Body));
 
     Diags.remark(S->loc(), "unroll: this loop is written out {} times", Passes);

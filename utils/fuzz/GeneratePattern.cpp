@@ -220,7 +220,8 @@ void Generator::histogram(Type T) {
   const ExprList Shape = R.percent(80) ? patternSizes({"n"}) : patternSizes({"h", "w"});
   const Buffer *X = patternBuffer("x", T, BufferKind::In, Shape);
   const Type Counted = FastMath ? T : R.pick<Type>({Type::U32, Type::U32, Type::I32, Type::U64});
-  const Expr *Bins = B.u32(R.pick({1, 3, 16, 16, 256}));
+  const int Entries = R.pick({1, 3, 16, 16, 256});
+  const Expr *Bins = R.percent(70) ? B.u32(Entries) : declareSize("bins", Entries);
   const Memory Table =
       share(patternBuffer("t", Counted, R.pick({BufferKind::Out, BufferKind::InOut}), Bins),
             Sharing::Accumulated);

@@ -1,6 +1,9 @@
 vyre_add_library(Tools
   SOURCES
+    Autotune.cpp
+    Baseline.cpp
     Batch.cpp
+    Candidate.cpp
     Check.cpp
     CommandLine.cpp
     Compile.cpp
@@ -20,5 +23,6 @@ vyre_add_library(Tools
     Temporaries.cpp
     Tool.cpp
     Translate.cpp
+    Tuning.cpp
   USES Interpreter SPIRV Transforms Vulkan)
 target_compile_definitions(VyreTools PRIVATE VYRE_VERSION="${PROJECT_VERSION}")

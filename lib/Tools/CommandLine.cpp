@@ -66,13 +66,14 @@ static void printHelp(raw_ostream &OS, const ToolDescription &Tool, ArrayRef<Opt
       OS << '\n' << (Group = Each.Group) << ":\n";
     const bool IsJoined =
         StringRef(Each.Flag).starts_with("--") && !StringRef(Each.ValueName).contains('=');
-    const std::string Usage = Each.Argument == Option::Takes::OptionalValue
-                                  ? compose("  {}[={}]", Each.Flag, Each.ValueName)
-                                  : compose("  {}{}{}", Each.Flag,
-                                            Each.ValueName.empty() ? ""
-                                            : IsJoined             ? "="
-                                                                   : " ",
-                                            Each.ValueName);
+    const std::string Usage =
+        Each.Argument == Option::Takes::OptionalValue
+            ? compose(IsJoined ? "  {}[={}]" : "  {} [{}]", Each.Flag, Each.ValueName)
+            : compose("  {}{}{}", Each.Flag,
+                      Each.ValueName.empty() ? ""
+                      : IsJoined             ? "="
+                                             : " ",
+                      Each.ValueName);
     const bool Wraps = Usage.size() + 2 > HelpColumn;
     OS << Usage << (Wraps ? "\n" : "");
     OS.indent(Wraps ? HelpColumn : HelpColumn - Usage.size()) << Each.Help << '\n';
@@ -94,6 +95,12 @@ static Error unknownOption(const OptionTable &Table, StringRef Flag) {
   return badInput("unknown option '{}'; {}", Flag, suggest(Flag, Flags, "see --help"));
 }
 
+/// An optional value of the form NAME=VALUE cannot be mistaken, so it may be a word of its own.
+static bool startsWithAssignmentFor(const Option &Given, ArrayRef<StringRef> Words) {
+  return StringRef(Given.ValueName).contains('=') && !Words.empty() && Words[0].contains('=') &&
+         !Words[0].starts_with("-") && !llvm::sys::fs::exists(Words[0]);
+}
+
 /// Applies the option that `Word` starts, which may take its value from `Rest`. Returns it, or null
 /// if the word held a value too.
 static Expected<const Option *> applyOption(StringRef Word, ArrayRef<StringRef> &Rest,
@@ -109,7 +116,8 @@ static Expected<const Option *> applyOption(StringRef Word, ArrayRef<StringRef> 
     return unknownOption(Table, Flag);
   if (HasValue && Given->Argument == Option::Takes::Nothing)
     return badInput("{} takes no value; remove '={}'", Given->Flag, Value);
-  if (!HasValue && Given->Argument == Option::Takes::Value) {
+  if (!HasValue &&
+      (Given->Argument == Option::Takes::Value || startsWithAssignmentFor(*Given, Rest))) {
     if (Rest.empty())
       return badInput("{} needs a value; write {} {}", Given->Flag, Given->Flag, Given->ValueName);
     Value = Rest.front();

@@ -10,7 +10,7 @@
 
 namespace vyre {
 
-static Error needsProgram(StringRef Option) {
+Error needsProgram(StringRef Option) {
   return badInput(
       "{} needs the program, and this is a SPIR-V module; give the file that it was made from",
       Option);
@@ -26,6 +26,8 @@ static Expected<Executable> readCompiled(StringRef Bytes, const ProgramOptions &
     return needsProgram(Options.Tune ? "--inline-params" : "-O0");
   if (Options.TargetName || Options.ByAddress)
     return needsProgram(Options.ByAddress ? "--by-address" : "--target");
+  if (Options.TuningFile || !Options.Tuning.fixed().empty())
+    return needsProgram(Options.TuningFile ? "--tuning" : "--tune");
   VYRE_TRY(SpirvWords Words, readSpirv(Bytes));
   VYRE_CHECK(validateSpirv(Words));
   VYRE_TRY(Abi Interface, recoverAbi(Words, Ctx));
@@ -91,7 +93,7 @@ static void warnOfShapelessResults(const Module &M, Diagnostics &Diags) {
 static PassContext contextFor(const ProgramOptions &Options, const Target &Device, Builder &B,
                               Workspace &Work) {
   PassContext Context{B, Work.Diags, Device};
-  Context.Chosen = &(Work.Chosen = Options.Tuning);
+  Context.Chosen = &Work.Chosen;
   Context.MayAddLaunches = !Options.SingleDispatch;
   if (Options.Resident)
     Context.Resident = ResidentRequest{*Options.Resident};
@@ -104,6 +106,7 @@ Expected<Executable> compile(Entry Read, const Target &Device, const ProgramOpti
     return std::move(*Compiled);
   auto &M = std::get<Module>(Read);
   Builder B(Work.Ctx);
+  Work.Chosen = fixedChoices(Options, Device, Work);
   PassContext Context = contextFor(Options, Device, B, Work);
   warnOfShapelessResults(M, Work.Diags);
   LayoutOptions HowToLayOut = {Device, Options.Inlining, &Work.Diags.sources()};
@@ -147,6 +150,7 @@ Expected<InterpretedProgram> prepareToInterpret(const Entry &Read, const Program
   Builder B(Work.Ctx);
   if (Options.Resident) {
     const Target Limits = interpreterTarget();
+    Work.Chosen = Options.Tuning;
     PassContext Context = contextFor(Options, Limits, B, Work);
     M = makeResident(M, Context);
     VYRE_CHECK(Work.Diags.status());

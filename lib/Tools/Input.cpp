@@ -99,10 +99,43 @@ static const Kernel *withGrid(const Kernel *K, ArrayRef<uint32_t> Extents, Conte
   return B.finish(Draft);
 }
 
+/// The file joins the sources, and so counts in the key under which compiled code is cached.
+static Error readTuning(ProgramOptions &Options, Workspace &Work) {
+  Expected<InputFile> File = readInput(*Options.TuningFile, Work);
+  if (!File)
+    return withContext("--tuning", File.takeError());
+  VYRE_CHECK(withContext(File->Name, parseTuning(File->Bytes).moveInto(Work.Saved)));
+  for (const auto &[Name, Text] : Work.Saved->Winner.Constants)
+    if (std::ranges::count(Options.Definitions, Name, &Definition::Name) == 0)
+      Options.Definitions.push_back({Name, Text});
+  return Error::success();
+}
+
+static Error checkTuningFits(const Module &M, const ProgramOptions &Options,
+                             const SavedTuning &Saved) {
+  const bool Exists = M.find(Saved.EntryName) != nullptr;
+  const StringRef Wanted = Options.Entry ? StringRef(*Options.Entry)
+                           : M.entry()   ? M.entry()->Name
+                                         : "";
+  if (!Exists || (!Wanted.empty() && Wanted != Saved.EntryName))
+    return badInput("{} was tuned for '{}', {}; {}run --autotune again", *Options.TuningFile,
+                    Saved.EntryName,
+                    Exists ? compose("not for '{}'", Wanted) : "which this program lacks",
+                    Exists ? "choose that with --entry, or " : "");
+  for (const Definition &Given : Options.Definitions)
+    if (Saved.Winner.Constants.contains(Given.Name))
+      VYRE_CHECK(checkDefinitionUsed(*Options.TuningFile + ": constant", Given));
+  return Error::success();
+}
+
 Expected<Module> readProgram(const InputFile &Input, ProgramOptions &Options, Workspace &Work) {
+  if (Options.TuningFile && !Work.Saved)
+    VYRE_CHECK(readTuning(Options, Work));
   VYRE_TRY(Module M, parseAndVerify(Input, Options, Work));
   if (!Options.Libraries.empty())
     VYRE_CHECK(link(M, Options, Work));
+  if (Work.Saved)
+    VYRE_CHECK(checkTuningFits(M, Options, *Work.Saved));
   if (Options.Entry) {
     VYRE_TRY(M, selectEntry(M, Options.Entry));
   }
@@ -131,16 +164,33 @@ Expected<Module> readProgram(const InputFile &Input, ProgramOptions &Options, Wo
   return M;
 }
 
+Error checkDefinitionUsed(StringRef Origin, const Definition &Given) {
+  if (Given.IsUsed)
+    return Error::success();
+  return badInput(
+      "{} {}: the program defines no 'const' or 'type' of that name at its top level; {}", Origin,
+      Given.Name,
+      Given.Closest.empty() ? "check the spelling" : compose("did you mean '{}'?", Given.Closest));
+}
+
 Error checkDefinitionsUsed(const ProgramOptions &Options) {
   for (const Definition &Given : Options.Definitions)
-    if (!Given.IsUsed)
-      return badInput(
-          "-D {}: the program defines no 'const' or 'type' of that name at its top level; "
-          "{}",
-          Given.Name,
-          Given.Closest.empty() ? "check the spelling"
-                                : compose("did you mean '{}'?", Given.Closest));
+    VYRE_CHECK(checkDefinitionUsed("-D", Given));
   return Error::success();
+}
+
+Choices fixedChoices(const ProgramOptions &Options, const Target &Device, Workspace &Work) {
+  if (!Work.Saved)
+    return Options.Tuning;
+  if (Work.Saved->DeviceName != Device.Name)
+    Work.Diags
+        .warning({}, "{} was tuned for '{}', and may be slow on '{}'", *Options.TuningFile,
+                 Work.Saved->DeviceName, Device.Name)
+        .fix("choose that device with --target or --device, or run --autotune on this one");
+  Choices Fixed = Work.Saved->Winner.Fixed;
+  for (const auto &[Which, Number] : Options.Tuning.fixed())
+    llvm::cantFail(Fixed.fix(spelling(Which), Number));
+  return Fixed;
 }
 
 Expected<Module> selectEntry(const Module &M, const std::optional<std::string> &Name) {

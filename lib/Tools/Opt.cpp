@@ -138,7 +138,7 @@ private:
   Error runPart(const InputFile &Input) {
     VYRE_TRY(Module M, readProgram(Input, Options.Program, Work));
     Builder B(Work.Ctx);
-    Choices Chosen = Options.Program.Tuning;
+    Choices Chosen = fixedChoices(Options.Program, Device, Work);
     PassManager Passes({.B = B, .Diags = Work.Diags, .Device = Device, .Chosen = &Chosen});
     Passes.observe([&](const Pass &Ran, const Module &Result, std::chrono::nanoseconds Elapsed) {
       Times[Ran.Name] += Elapsed;

@@ -13,13 +13,14 @@ constexpr StringRef EraseLine = "\r\x1b[K";
 Progress::Progress()
     : IsWanted(llvm::errs().is_displayed()), IsShared(llvm::outs().is_displayed()) {}
 
-void Progress::update() {
+void Progress::update() { show(compose("{} done, {} failed", countOf(Done, "job"), Failed)); }
+
+void Progress::show(StringRef Text) {
   if (!IsWanted || Clock::now() < NextUpdate)
     return;
   NextUpdate = Clock::now() + Interval;
   const auto Taken = std::chrono::duration_cast<std::chrono::seconds>(Clock::now() - Start);
-  llvm::errs() << compose("{}{} done, {} failed, {} s", EraseLine, countOf(Done, "job"), Failed,
-                          Taken.count());
+  llvm::errs() << compose("{}{}, {} s", EraseLine, Text, Taken.count());
   IsShown = true;
 }
 

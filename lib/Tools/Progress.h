@@ -1,14 +1,16 @@
-// One line on the terminal that says how far a batch has come.
+// One line on the terminal that says how far a batch or a search has come.
 
 #ifndef VYRE_LIB_TOOLS_PROGRESS_H
 #define VYRE_LIB_TOOLS_PROGRESS_H
+
+#include "vyre/Support/LLVM.h"
 
 #include <chrono>
 #include <cstdint>
 
 namespace vyre {
 
-/// Shows nothing unless standard error is a terminal and the batch has taken a second.
+/// Shows nothing unless standard error is a terminal and the work has taken a second.
 class Progress {
 public:
   static constexpr std::chrono::milliseconds Interval{200};
@@ -23,6 +25,8 @@ public:
     Failed += Succeeded ? 0 : 1;
   }
   /// Draws the line, at most once in each interval.
+  void show(StringRef Text);
+  /// Shows the counts of jobs.
   void update();
   bool sharesTerminalWithAnswers() const { return IsShared; }
   /// Makes way for other text.

@@ -1,5 +1,6 @@
 // vyre-run: compiles a kernel for a device, runs it on data, and delivers the results.
 
+#include "Autotune.h"
 #include "Batch.h"
 #include "Job.h"
 
@@ -24,6 +25,7 @@ constexpr ToolDescription RunDescription = {
     "  vyre-run matmul.vyre --in a=a.npy --in b=b.npy --out c=c.npy\n"
     "  vyre-run sum.vyre --in x=iota:1000 --device=interp --check\n"
     "  vyre-run add.vyre --in a=random:1000000 --in b=random:1000000:1 --benchmark\n"
+    "  vyre-run tiled.vyre --in a=a.npy --autotune TILE=16,32,64 --tuning tiled.json\n"
     "  vyre-run saxpy.vyre --in a=2 --batch jobs.txt\n"};
 
 /// The interpreter is listed even where Vulkan then turns out to have no device.
@@ -38,9 +40,11 @@ Error listDevices() {
   return llvm::joinErrors(Devices.takeError(), std::move(Printed));
 }
 
-Error runAlone(const RunOptions &Options, Session &Shared) {
+Error runAlone(const RunOptions &Options, Session &Shared, Workspace &Work) {
   VYRE_CHECK(Options.check());
-  Job Only(Options, "", llvm::errs());
+  VYRE_TRY(RunOptions Settled,
+           Options.Autotune ? autotune(Options, Shared, Work) : Expected<RunOptions>(Options));
+  Job Only(std::move(Settled), "", llvm::errs());
   const auto Flush = llvm::make_scope_exit([&] { Only.flushDiagnostics(); });
   VYRE_CHECK(Only.prepare(Shared));
   VYRE_CHECK(Only.execute(Shared));
@@ -60,10 +64,12 @@ Error takePlace(RunOptions &Options, const RankGroup *Ranks) {
   if (Options.BatchFile && Place.Count > 1)
     return badInput("a batch goes on after a failed job, which several ranks cannot; launch each "
                     "job on its own");
+  if (Options.Autotune && Place.Count > 1)
+    return badInput("--autotune times one process; run it alone, and give the ranks --tuning");
   return Error::success();
 }
 
-Error run(RunOptions &Options, std::unique_ptr<RankGroup> &Ranks, std::optional<Session> &Shared) {
+Error run(RunOptions &Options, std::unique_ptr<RankGroup> &Ranks, std::optional<Session> &Shared, Workspace &Work) {
   VYRE_TRY(Ranks, RankGroup::join());
   VYRE_CHECK(takePlace(Options, Ranks.get()));
   if (Options.ListDevices)
@@ -75,7 +81,7 @@ Error run(RunOptions &Options, std::unique_ptr<RankGroup> &Ranks, std::optional<
   Shared.emplace(Options);
   if (Ranks && Ranks->place().Count > 1)
     Shared->Ranks = Ranks.get();
-  Error Outcome = Options.BatchFile ? runBatch(Options, *Shared) : runAlone(Options, *Shared);
+  Error Outcome = Options.BatchFile ? runBatch(Options, *Shared) : runAlone(Options, *Shared, Work);
   Outcome = llvm::joinErrors(std::move(Outcome), Shared->closeIfValidating());
   return llvm::joinErrors(std::move(Outcome), Shared->writeTrace());
 }
@@ -93,7 +99,7 @@ int runMain(ArrayRef<const char *> Arguments, const VulkanOptions &Defaults) {
   std::unique_ptr<RankGroup> Ranks;
   std::optional<Session> Shared;
   const int Code = runTool(Arguments, RunDescription, Options.table(), Options.Program,
-                           [&](Workspace &) { return run(Options, Ranks, Shared); });
+                           [&](Workspace &Work) { return run(Options, Ranks, Shared, Work); });
   if (Ranks)
     Ranks->leave(static_cast<ExitCode>(Code));
   if (Shared && Shared->skipsTeardown())

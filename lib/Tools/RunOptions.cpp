@@ -2,6 +2,7 @@
 
 #include "vyre/Data/ArrayIO.h"
 #include "vyre/Interpreter/Interpreter.h"
+#include "vyre/Support/File.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
@@ -74,6 +75,17 @@ static Expected<std::string> parseSelector(StringRef Text) {
   return Text.str();
 }
 
+static Error addTunedConstant(StringRef Text, RunOptions &Options) {
+  constexpr StringRef Form = "NAME=VALUE,VALUE,...";
+  VYRE_TRY(const auto Parts, parseAssignment(Text, Form));
+  for (const StringRef Each : llvm::split(Parts.second, ',')) {
+    if (Each.trim().empty())
+      return badInput("'{}' has an empty value; write {}", Text, Form);
+    Options.TunedConstants[Parts.first.str()].push_back(Each.trim().str());
+  }
+  return Error::success();
+}
+
 /// An option that is missing here costs a compilation, and never gives stale code.
 static bool leavesCodeAlone(StringRef Flag) {
   static constexpr auto Flags = std::to_array<StringRef>(
@@ -128,6 +140,13 @@ OptionTable RunOptions::table() {
   Table.optionalValue("--benchmark", "RUNS",
                       "Print device times as JSON instead of results (default 20 runs)",
                       into(BenchmarkRuns, parseRuns));
+  Table.optionalValue(
+      "--autotune", "NAME=A,B,...",
+      "Find the fastest choices, and values of a constant, and save them for --tuning",
+      [this](StringRef Text) {
+        Autotune = true;
+        return Text.empty() ? Error::success() : addTunedConstant(Text, *this);
+      });
   Table.value("--timeout", "MS", "Exit with 3 if the work takes longer (default 0: no limit)",
               into(TimeoutMs, parseCount));
 
@@ -172,10 +191,20 @@ Error RunOptions::check() const {
     return badInput("--plan runs nothing, so --benchmark has nothing to time; give one of them");
   if (PlanOnly && Check != CheckMode::Off)
     return badInput("--plan runs nothing, so --check has nothing to check; give one of them");
+  if (Autotune && (PlanOnly || wantsInterpreter()))
+    return badInput("--autotune times runs on a Vulkan device; remove {}",
+                    PlanOnly ? "--plan" : "--device=interp");
+  if (Autotune && BatchFile)
+    return badInput(
+        "--autotune needs the device to itself; run it alone, and give the batch --tuning");
+  if (Autotune && Program.TuningFile && isStandardOutput(*Program.TuningFile))
+    return badInput("standard output is for the results; give --tuning a file to save to");
   if (SubgroupSize && !wantsInterpreter())
     return badInput("a Vulkan device has its own width of subgroups; remove --subgroup-size, or "
                     "add --device=interp");
-  if (standardInputReaders() + (Program.Input == "-" ? 1 : 0) > 1)
+  if (standardInputReaders() + (Program.Input == "-" ? 1 : 0) +
+          (Program.TuningFile == "-" ? 1 : 0) >
+      1)
     return badInput("standard input is wanted twice; name a file for the program or for the data");
   return Error::success();
 }

@@ -8,6 +8,8 @@
 #include "vyre/Tools/Tool.h"
 #include "vyre/Vulkan/Vulkan.h"
 
+#include <map>
+
 namespace vyre {
 
 enum class CheckMode : uint8_t { Off, On, Strict };
@@ -24,6 +26,9 @@ struct RunOptions {
   bool DescribeDevice = false;
   /// The number of timed runs, or 0 for an ordinary one.
   uint32_t BenchmarkRuns = 0;
+  bool Autotune = false;
+  /// The values to try for each constant.
+  std::map<std::string, std::vector<std::string>> TunedConstants;
   /// Of the interpreter.
   std::optional<uint32_t> SubgroupSize;
   uint32_t TimeoutMs = 0;

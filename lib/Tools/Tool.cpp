@@ -32,6 +32,8 @@ void ProgramOptions::addCommonOptions(OptionTable &Table) {
                 VYRE_TRY(const uint32_t Wanted, parseCount(Parts.second));
                 return Tuning.fix(Parts.first, Wanted);
               });
+  Table.value("--tuning", "FILE", "The constants and choices that 'vyre-run --autotune' saves",
+              TuningFile);
   Table.flag("--remarks", "Say what each tuning pass did, or why it did not", ShowRemarks);
   Table.flag("--allow-unchecked",
              "Trust '@unchecked' and '@overwritten' where they cannot be proved", AllowUnchecked);

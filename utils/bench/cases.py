@@ -139,3 +139,20 @@ MEMORY_BOUND = [
 ]
 
 PRODUCTS = [*products("float32", "", 1e-5), *products("float16", "_f16", 2e-3)]
+
+PRIMITIVES = [
+    Kernel(
+        "scan",
+        lambda n: {**words(n), "sums": Random((n,), "uint32")},
+        line,
+        ("sums",),
+        file=EXAMPLES / "scan.vyre",
+    ),
+    Kernel(
+        "sort",
+        lambda n: {"keys": Random((n,), "uint32")},
+        line,
+        ("keys",),
+        file=EXAMPLES / "sort.vyre",
+    ),
+]

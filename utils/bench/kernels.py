@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 import numpy as np
-from cases import MEMORY_BOUND, PRODUCTS, Kernel
+from cases import MEMORY_BOUND, PRIMITIVES, PRODUCTS, Kernel
 from harness import BenchmarkError, Setup, print_table
 from job import Job
 from peers import Peers
@@ -60,3 +60,7 @@ def run(setup: Setup) -> None:
 
 def run_products(setup: Setup) -> None:
     compare(setup, PRODUCTS)
+
+
+def run_primitives(setup: Setup) -> None:
+    compare(setup, PRIMITIVES)

@@ -168,8 +168,8 @@ class Peers:
     matmul_transposed_f16 = matmul_transposed
     matmul_relu_f16 = matmul_relu
 
-    def scan(self, x: Tensor) -> Peer:
-        return self.cub("scan", x, sums=x.numel())
+    def scan(self, x: Tensor, sums: Tensor) -> Peer:
+        return self.cub("scan", x, sums=sums.numel())
 
-    def sort(self, x: Tensor) -> Peer:
-        return self.cub("sort", x, sorted=x.numel())
+    def sort(self, keys: Tensor) -> Peer:
+        return self.cub("sort", keys, keys=keys.numel())

@@ -16,6 +16,7 @@ from harness import BenchmarkError, Setup
 SUITES = {
     "kernels": kernels.run,
     "products": kernels.run_products,
+    "primitives": kernels.run_primitives,
     "untuned": untuned.run,
     "dispatch": dispatch.run,
     "streaming": streaming.run,

@@ -19,6 +19,9 @@ struct Executable {
 /// A verified module whose entry is chosen, or code that was compiled before.
 using Entry = std::variant<Module, Executable>;
 
+/// The refusal of an option that compiled code cannot serve.
+Error needsProgram(StringRef Option);
+
 /// Everything that can be checked without knowing the target.
 Expected<Entry> readEntry(ProgramOptions &Options, Workspace &Work);
 

@@ -16,8 +16,8 @@ struct InputFile {
 
 Expected<InputFile> readInput(StringRef Path, Workspace &Work);
 
-/// Parses text, JSON or VIR0 and verifies it. `--link`, `--grid` and `--entry` are applied, and the
-/// forms that skip a check must be provable.
+/// Parses text, JSON or VIR0 and verifies it. `--link`, `--grid`, `--entry` and `--tuning` are
+/// applied, and the forms that skip a check must be provable.
 Expected<Module> readProgram(const InputFile &Input, ProgramOptions &Options, Workspace &Work);
 
 /// With every function inlined, since VIR0 has none.
@@ -25,6 +25,11 @@ Module withoutFunctions(const Module &M, Workspace &Work);
 
 /// Fails on a `-D` whose name no program has had so far.
 Error checkDefinitionsUsed(const ProgramOptions &Options);
+/// Likewise for one, which `Origin` gave.
+Error checkDefinitionUsed(StringRef Origin, const Definition &Given);
+
+/// Those of `--tune`, and after them those of `--tuning`. Warns if these are for another device.
+Choices fixedChoices(const ProgramOptions &Options, const Target &Device, Workspace &Work);
 
 /// The named kernel or pipeline, or else the default, with all that it launches and calls.
 Expected<Module> selectEntry(const Module &M, const std::optional<std::string> &Name);

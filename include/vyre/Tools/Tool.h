@@ -7,6 +7,7 @@
 #include "vyre/Plan/Choices.h"
 #include "vyre/Plan/Dispatch.h"
 #include "vyre/Tools/CommandLine.h"
+#include "vyre/Tools/Tuning.h"
 
 #include <optional>
 #include <string>
@@ -28,6 +29,7 @@ struct ProgramOptions {
   bool Tune = true;
   /// From `--tune`.
   Choices Tuning;
+  std::optional<std::string> TuningFile;
   InlineMode Inlining = InlineMode::Auto;
   /// Replaces the kernel's grid.
   std::vector<uint32_t> Grid;
@@ -47,6 +49,8 @@ struct ProgramOptions {
 struct Workspace {
   Context Ctx;
   Diagnostics Diags;
+  /// From `--tuning`, once the program has been read.
+  std::optional<SavedTuning> Saved;
   /// What the last compilation chose.
   Choices Chosen;
 

@@ -1,0 +1,85 @@
+#include "Candidate.h"
+
+#include "vyre/Data/ArrayIO.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/ScopeExit.h"
+
+#include <chrono>
+
+namespace vyre {
+
+ProgramOptions withSettings(ProgramOptions Program, const Settings &Chosen) {
+  Program.TuningFile.reset();
+  Program.Tuning = Chosen.Fixed;
+  llvm::erase_if(Program.Definitions,
+                 [&](const Definition &Given) { return Chosen.Constants.contains(Given.Name); });
+  for (const auto &[Name, Text] : Chosen.Constants)
+    Program.Definitions.push_back({Name, Text});
+  return Program;
+}
+
+Error Candidate::explained(Error Outcome) {
+  if (!Outcome)
+    return Error::success();
+  FailureReport Report = takeFailure(std::move(Outcome));
+  for (const Diagnostic &Reported : Work.Diags.take())
+    if (Report.Message.empty() && Reported.Level == Severity::Error)
+      Report.Message =
+          compose("{}: {}", Work.Diags.sources().resolve(Reported.Loc), Reported.Message);
+  return llvm::make_error<Failure>(Report.Code, Report.Message);
+}
+
+Error Candidate::read() {
+  VYRE_CHECK(explained(readEntry(Program, Work).moveInto(Read)));
+  if (!std::holds_alternative<Module>(Read))
+    return needsProgram("--autotune");
+  return Error::success();
+}
+
+Error Candidate::compileFor(const Target &Device) {
+  return explained(compile(program(), Device, Program, Work).moveInto(Code));
+}
+
+Error Candidate::upload(Device &Gpu, InputCache &Inputs) {
+  const auto ReadOnce = [&](const Decl *Named, StringRef Source) -> Expected<Array> {
+    const std::string Key = compose("{} {}", Named->Ty.scalar(), Named->Name);
+    if (!Inputs.contains(Key)) {
+      VYRE_TRY(Array Data, readArray(Source, Named->Ty.scalar()));
+      Inputs.emplace(Key, std::move(Data));
+    }
+    return Inputs.at(Key).borrow();
+  };
+  On = &Gpu;
+  VYRE_TRY(Given, readArguments(Code.Interface, Options.Inputs, ReadOnce));
+  VYRE_TRY(Plan, planRun(Code.Interface, Given, Gpu.target()));
+  VYRE_TRY(Running, Execution::prepare(Gpu, Code.Words, Plan, Given));
+  return Gpu.synchronize();
+}
+
+Error Candidate::restoreInputs() {
+  for (const PlannedBuffer &Planned : Plan.Buffers)
+    if (Planned.Param->Role == BufferKind::InOut)
+      VYRE_CHECK(On->write(Running->memoryOf(Planned.Param), Given.Data.at(Planned.Param).bytes()));
+  return On->synchronize();
+}
+
+Expected<double> Candidate::runOnce() {
+  using Clock = std::chrono::steady_clock;
+  VYRE_CHECK(restoreInputs());
+  On->FinishBy = Deadline(Options.TimeoutMs);
+  const auto Lift = llvm::make_scope_exit([&] { On->FinishBy = {}; });
+  const Clock::time_point Start = Clock::now();
+  VYRE_CHECK(Running->run());
+  return std::chrono::duration<double, std::milli>(Clock::now() - Start).count();
+}
+
+Expected<double> Candidate::time(unsigned Runs) {
+  VYRE_CHECK(restoreInputs());
+  On->FinishBy = Deadline(Options.TimeoutMs);
+  const auto Lift = llvm::make_scope_exit([&] { On->FinishBy = {}; });
+  VYRE_TRY(const BenchmarkReport Report, Running->benchmark(Runs));
+  return Report.MedianMs;
+}
+
+} // namespace vyre

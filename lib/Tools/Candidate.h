@@ -1,0 +1,65 @@
+// One way to compile a program, which `--autotune` runs and times.
+
+#ifndef VYRE_LIB_TOOLS_CANDIDATE_H
+#define VYRE_LIB_TOOLS_CANDIDATE_H
+
+#include "RunOptions.h"
+
+#include "vyre/Runtime/Execution.h"
+#include "vyre/Tools/Compile.h"
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+
+namespace vyre {
+
+/// The options under which a program compiles as the settings say.
+ProgramOptions withSettings(ProgramOptions Program, const Settings &Chosen);
+
+/// The inputs that were read so far, by their name and type.
+using InputCache = std::map<std::string, Array>;
+
+class Candidate {
+public:
+  Candidate(const RunOptions &Options, Settings Chosen)
+      : Options(Options), Chosen(std::move(Chosen)) {}
+  Candidate(const Candidate &) = delete;
+  Candidate &operator=(const Candidate &) = delete;
+
+  /// The steps, in their order. The compiler's first error becomes the message of the failure.
+  Error read();
+  Error compileFor(const Target &Device);
+  Error upload(Device &Gpu, InputCache &Inputs);
+
+  /// Both start from the inputs as they were given. The first gives the milliseconds that the host
+  /// waited, and the second the median of the device's.
+  Expected<double> runOnce();
+  Expected<double> time(unsigned Runs);
+
+  const Settings &settings() const { return Chosen; }
+  const Module &program() const { return std::get<Module>(Read); }
+  const Executable &code() const { return Code; }
+  const Choices::Values &askedChoices() const { return Work.Chosen.asked(); }
+  Execution &execution() { return *Running; }
+
+private:
+  Error explained(Error Outcome);
+  Error restoreInputs();
+
+  const RunOptions &Options;
+  const Settings Chosen;
+  ProgramOptions Program = withSettings(Options.Program, Chosen);
+  Workspace Work;
+  Entry Read;
+  Executable Code;
+  Arguments Given;
+  RunPlan Plan;
+  Device *On = nullptr;
+  std::optional<Execution> Running;
+};
+
+} // namespace vyre
+
+#endif // VYRE_LIB_TOOLS_CANDIDATE_H

@@ -234,6 +234,8 @@ static Error checkConstantsExist(const RunOptions &Options) {
     ProgramOptions Probe = withSettings(Options.Program, {{{Name, Values.front()}}, {}});
     Workspace Work;
     VYRE_TRY(const InputFile Input, readInput(Probe.Input, Work));
+    if (looksLikeSpirv(Input.Bytes))
+      return needsProgram("--autotune");
     llvm::consumeError(readProgram(Input, Probe, Work).takeError());
     VYRE_CHECK(checkDefinitionUsed("--autotune", Probe.Definitions.back()));
   }

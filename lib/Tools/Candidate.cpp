@@ -32,9 +32,7 @@ Error Candidate::explained(Error Outcome) {
 
 Error Candidate::read() {
   VYRE_CHECK(explained(readEntry(Program, Work).moveInto(Read)));
-  if (!std::holds_alternative<Module>(Read))
-    return needsProgram("--autotune");
-  return Error::success();
+  return std::holds_alternative<Module>(Read) ? Error::success() : needsProgram("--autotune");
 }
 
 Error Candidate::compileFor(const Target &Device) {

@@ -36,10 +36,17 @@ Error Candidate::read() {
 }
 
 Error Candidate::compileFor(const Target &Device) {
+  CompiledFor = &Device;
   return explained(compile(program(), Device, Program, Work).moveInto(Code));
 }
 
 Error Candidate::upload(Device &Gpu, InputCache &Inputs) {
+  for (const Decl *Param : Code.Interface.Params)
+    if (const auto *Memory = dyn_cast<Buffer>(Param);
+        Memory && Memory->Role == BufferKind::Persistent)
+      return badInput("--autotune runs the program many times, and cannot put the file of '{}' "
+                      "back as it was; tune with an 'in' or 'inout' buffer in its place",
+                      Memory->Name);
   const auto ReadOnce = [&](const Decl *Named, StringRef Source) -> Expected<Array> {
     const std::string Key = compose("{} {}", Named->Ty.scalar(), Named->Name);
     if (!Inputs.contains(Key)) {
@@ -50,6 +57,11 @@ Error Candidate::upload(Device &Gpu, InputCache &Inputs) {
   };
   On = &Gpu;
   VYRE_TRY(Given, readArguments(Code.Interface, Options.Inputs, ReadOnce));
+  if (!Program.ByAddress && needsAddresses(Code.Interface, Given, Gpu.target())) {
+    Program.ByAddress = true;
+    VYRE_CHECK(compileFor(*CompiledFor));
+    VYRE_TRY(Given, readArguments(Code.Interface, Options.Inputs, ReadOnce));
+  }
   VYRE_TRY(Plan, planRun(Code.Interface, Given, Gpu.target()));
   VYRE_TRY(Running, Execution::prepare(Gpu, Code.Words, Plan, Given));
   return Gpu.synchronize();

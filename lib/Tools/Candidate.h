@@ -53,6 +53,7 @@ private:
   ProgramOptions Program = withSettings(Options.Program, Chosen);
   Workspace Work;
   Entry Read;
+  const Target *CompiledFor = nullptr;
   Executable Code;
   Arguments Given;
   RunPlan Plan;

@@ -69,7 +69,8 @@ Error takePlace(RunOptions &Options, const RankGroup *Ranks) {
   return Error::success();
 }
 
-Error run(RunOptions &Options, std::unique_ptr<RankGroup> &Ranks, std::optional<Session> &Shared, Workspace &Work) {
+Error run(RunOptions &Options, std::unique_ptr<RankGroup> &Ranks, std::optional<Session> &Shared,
+          Workspace &Work) {
   VYRE_TRY(Ranks, RankGroup::join());
   VYRE_CHECK(takePlace(Options, Ranks.get()));
   if (Options.ListDevices)

@@ -113,6 +113,9 @@ static int64_t compute(const Json &Expression, const Values &Known) {
     if (Named.Type != "f32")
       return toInteger(Named.Type, Named.Elements.at(0));
   }
+  // This host is the only rank of its job.
+  if (Expression.contains("id"))
+    return Expression["id"] == "rank_count" ? 1 : 0;
   if (Expression.contains("len"))
     return std::ssize(lookUp(Known, Expression["len"]).Elements);
   if (Expression.contains("const") && Expression.at("type").get<string>().find('f') == string::npos)

@@ -216,10 +216,19 @@ Pointer Resources::elementByAddress(FunctionWriter &Code, const Buffer *Memory,
       elementOf(Code, {ParameterBlock, ParameterStorage, Type::U64, std::nullopt},
                 Module.u32(AddressMembers.at(Memory)));
   const Id Base = Code.compute(spv::Op::OpLoad, Wide, {Member.Address});
-  const Id Stride = Module.constant(Value::fromBits(Type::U64, Elements.Stored.bytes()));
-  const Id Position = Code.compute(spv::Op::OpUConvert, Wide, {Index});
-  const Id Offset = Code.compute(spv::Op::OpIMul, Wide, {Position, Stride});
-  const Id Address = Code.compute(spv::Op::OpIAdd, Wide, {Base, Offset});
+  const auto BytesOf = [&](Id Count, Type Each) {
+    return Code.compute(spv::Op::OpIMul, Wide,
+                        {Code.compute(spv::Op::OpUConvert, Wide, {Count}),
+                         Module.constant(Value::fromBits(Type::U64, Each.bytes()))});
+  };
+  const Id Offset = BytesOf(Index, Elements.Stored);
+  // Lavapipe 26 loads from a uniform address even in a branch that no invocation takes.
+  const Id Length =
+      Code.compute(spv::Op::OpLoad, Module.type(Type::U32), {parameter(Code, Memory).Address});
+  const Id IsInside = Code.compute(spv::Op::OpULessThan, Module.type(Type::Bool),
+                                   {Offset, BytesOf(Length, Memory->Ty)});
+  const Id Harmless = Code.compute(spv::Op::OpSelect, Wide, {IsInside, Offset, Module.zero(Wide)});
+  const Id Address = Code.compute(spv::Op::OpIAdd, Wide, {Base, Harmless});
   Array Rest = Elements;
   Rest.Variable = Code.compute(spv::Op::OpConvertUToPtr, Elements.Variable, {Address});
   return elementOf(Code, Rest, Module.u32(0));

@@ -2,6 +2,7 @@
 //
 //   VYRE_LOSE_AT=N    the Nth wait finds the device lost
 //   VYRE_HANG_AT=N    the Nth wait lasts until its timeout
+//   VYRE_FULL_AT=N    the Nth allocation, and each later one, finds the memory full
 //   VYRE_INCOHERENT   host and device see each other's writes only through flushes
 //   VYRE_STAGED       buffers cannot be mapped, as on a discrete GPU
 //   VYRE_CALLS        the costly calls are named on standard error
@@ -36,6 +37,14 @@ VkResult waitOrFail(VkDevice Gpu, uint32_t Count, const VkFence *Fences, VkBool3
     return Real.vkWaitForFences(Gpu, Count, Fences, All, Timeout);
   std::this_thread::sleep_for(std::chrono::nanoseconds(Timeout));
   return VK_TIMEOUT;
+}
+
+VkResult allocateOrFail(VkDevice Gpu, const VkMemoryAllocateInfo *Info,
+                        const VkAllocationCallbacks *Allocator, VkDeviceMemory *Memory) {
+  static int Allocations = 0;
+  if (++Allocations >= setting("VYRE_FULL_AT"))
+    return VK_ERROR_OUT_OF_DEVICE_MEMORY;
+  return Real.vkAllocateMemory(Gpu, Info, Allocator, Memory);
 }
 
 /// The host works on a copy of the memory, as if all of it stayed in a cache.
@@ -95,6 +104,8 @@ void nameCalls(VolkDeviceTable &Api) {
 void misbehave(VolkDeviceTable &Api) {
   Real = Api;
   Api.vkWaitForFences = waitOrFail;
+  if (setting("VYRE_FULL_AT"))
+    Api.vkAllocateMemory = allocateOrFail;
   if (setting("VYRE_CALLS"))
     nameCalls(Api);
   if (setting("VYRE_INCOHERENT"))

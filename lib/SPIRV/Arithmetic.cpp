@@ -59,7 +59,27 @@ Type unsignedTwin(Type T) {
 
 } // namespace
 
+/// NVIDIA's compiler takes a `u64` comparison beside a sum or a difference for saturating
+/// arithmetic, and gets that wrong. It does not see through a comparison of halves.
+Id Arithmetic::orderByHalves(Op Operator, Type T, Id Left, Id Right) {
+  if (Operator == Op::Min || Operator == Op::Max)
+    return apply(
+        Op::Select, T,
+        {orderByHalves(Operator == Op::Min ? Op::Lt : Op::Gt, T, Left, Right), Left, Right});
+  const Type Half(Type::U32, T.lanes());
+  const Type Truth(Type::Bool, T.lanes());
+  const auto Low = [&](Id Whole) { return convert(Whole, T, Half); };
+  const auto High = [&](Id Whole) { return Low(apply(Op::Shr, T, {Whole, constant(T, 32)})); };
+  const std::array Highs = {High(Left), High(Right)};
+  const Id ByHigh = apply(Operator, Half, Highs);
+  const Id ByLow = apply(Operator, Half, {Low(Left), Low(Right)});
+  return apply(Op::Select, Truth, {apply(Op::Eq, Half, Highs), ByLow, ByHigh});
+}
+
 Id Arithmetic::apply(Op Operator, Type T, ArrayRef<Id> Arguments) {
+  if (T.scalar() == Type::U64 &&
+      llvm::is_contained({Op::Lt, Op::Le, Op::Gt, Op::Ge, Op::Min, Op::Max}, Operator))
+    return orderByHalves(Operator, T, Arguments[0], Arguments[1]);
   const bool IsPredicate = infoOf(Operator).Form == Signature::Predicate;
   const Id ResultType = Module.type(IsPredicate ? Type(Type::Bool, T.lanes()) : T);
   const Instruction Chosen = instructionFor(Operator, T);

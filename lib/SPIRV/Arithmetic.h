@@ -30,6 +30,7 @@ public:
 
 private:
   Id applyAcrossSubgroup(Op Operator, spv::Op Opcode, Type T, ArrayRef<Id> Arguments);
+  Id orderByHalves(Op Operator, Type T, Id Left, Id Right);
   Id ballot(Id Condition);
 
   ModuleWriter &Module;

@@ -6,14 +6,14 @@ function(vyre_set_compile_options target)
     -Werror=unused-result -Werror=switch -ffp-contract=off -ffunction-sections -fdata-sections
     $<$<BOOL:${VYRE_WERROR}>:-Werror>
     # GCC 12 misjudges std::string, std::optional and SmallDenseMap once they are inlined.
-    $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
-    $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>
+    $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>
+    $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-maybe-uninitialized>
     # Clang reports a deprecation inside libstdc++ 12's own stable_sort.
-    $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
+    $<$<COMPILE_LANG_AND_ID:CXX,Clang>:-Wno-deprecated-declarations>)
   if(CMAKE_UNITY_BUILD)
     target_compile_options(${target} PRIVATE
       # GCC takes an included source for a header, whose anonymous types would differ between users.
-      $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>
+      $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>
       # Sources are included by absolute path, which in __FILE__ would keep clones from sharing a cache.
       -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
   endif()

@@ -27,6 +27,7 @@ vyre_add_library(Transforms
     ElementTable.cpp
     ExpandAtomics.cpp
     ExpandOps.cpp
+    ExposeReductions.cpp
     FirstAssignments.cpp
     FlattenGrid.cpp
     FlattenWorkgroup.cpp

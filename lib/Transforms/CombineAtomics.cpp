@@ -147,9 +147,12 @@ private:
       return B.eval(B.withAccess(Atomic, {Kept.Copy}, Atomic->operands()));
     const ExprList Operands = {B.once("index", Atomic->operand(0)),
                                B.once("value", Atomic->operand(1))};
-    // Entries past the buffer's length are never read.
-    B.ifElse(Formula(B, Kept.Length) > 0,
-             B.block([&] { B.eval(B.withAccess(Atomic, {Kept.Copy}, Operands)); }),
+    const Block InCopy = B.block([&] {
+      // Entries past the buffer's length have no value.
+      B.ifThen(Formula(B, Operands[0]).as(Type::U32) < Kept.Length,
+               [&] { B.eval(B.withAccess(Atomic, {Kept.Copy}, Operands)); });
+    });
+    B.ifElse(Formula(B, Kept.Length) > 0, InCopy,
              B.block([&] { B.eval(B.withOperands(Atomic, Operands)); }));
   }
 

@@ -121,6 +121,8 @@ bool Contraction::analyse(size_t Position) {
   if (asInteger(Loop->step()) != 1 || Loop->counter()->Ty.bits() != 32 || !IsSameAllOver(Begin) ||
       !IsSameAllOver(Length))
     Against = "its bounds differ between invocations, or its step is not 1";
+  else if (Length.asConstant().value_or(1) <= 0)
+    Against = "it runs no pass";
   else if (summarize(Loop->body()).has(Impure) || summarize(Before).has(Impure) ||
            !declaredBuffers(Open.Body, BufferKind::Local).empty())
     Against = "it, or the code before it, does more than compute";

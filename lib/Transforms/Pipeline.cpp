@@ -36,6 +36,7 @@ std::vector<const Pass *> compilerPipeline(bool Tune, bool Resident) {
   Tuning("unflatten-grid");
   Tuning("orient-grid");
   Tuning("skip-zeroing");
+  Tuning("expose-reductions");
 
   // Map it to the hardware. The first of these to give it a workgroup ends the others' chances.
   Tuning("tile-contractions");

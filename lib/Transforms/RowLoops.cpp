@@ -78,7 +78,7 @@ void RowLoops::compareBounds(Builder &B) {
                       Known.of(Loop->operand(1)) == End;
   if (!HaveSameBounds || !isSteady(Start))
     Start = Polynomial::invalid();
-  if (!HaveSameBounds || Begin != 0 || First->operand(1)->type() != Type::U32)
+  if (!HaveSameBounds || Begin != 0)
     return;
   if (End.asConstant())
     Length = B.constant(Type::U32, *End.asConstant());

@@ -19,6 +19,7 @@ public:
   /// A buffer that the first of them runs through.
   const Buffer *Streamed = nullptr;
   /// The number of passes, if all of them count from 0 to one size or constant. Else null.
+  /// Where that does not fit a signed counter, it is only a bound.
   const Expr *Length = nullptr;
   bool HaveSameBounds = true;
   /// If they do: the position in `Streamed` where the counter is 0. Else invalid.

@@ -205,15 +205,21 @@ void Generator::matrixProduct(Type T) {
   const Buffer *C =
       patternBuffer("c", T, R.pick({BufferKind::Out, BufferKind::InOut}), {Sizes[0], Sizes[1]});
   const ExprList Ids = patternIds(C->Shape);
-  const Variable *Sum = B.var("acc", R.percent(85) ? B.constant(T, 0) : B.load({C}, Ids));
+  const Variable *Sum =
+      R.percent(15) ? nullptr : B.var("acc", R.percent(85) ? B.constant(T, 0) : B.load({C}, Ids));
+  if (!Sum && R.percent(50))
+    B.store({C}, Ids, B.constant(T, 1));
   patternLoop(Sizes[2], [&](const Expr *P) {
     ExprList Terms;
     for (const auto [From, Id, IsFirst] : llvm::zip_equal(Factors, Ids, IsInnerFirst))
       Terms.push_back(convert(IsFirst ? patternLoad(From, P, Id) : patternLoad(From, Id, P), T));
-    B.assign(Sum, FastMath && R.percent(40) ? B.op(Op::Fma, {Terms[0], Terms[1], B.ref(Sum)})
-                                            : B.op(Op::Add, B.ref(Sum), B.op(Op::Mul, Terms)));
+    const Expr *Old = Sum ? B.ref(Sum) : B.load({C}, Ids);
+    const Expr *New = FastMath && R.percent(40) ? B.op(Op::Fma, {Terms[0], Terms[1], Old})
+                                                : B.op(Op::Add, Old, B.op(Op::Mul, Terms));
+    Sum ? B.assign(Sum, New) : B.store({C}, Ids, New);
   });
-  B.store({C}, Ids, vary(B.ref(Sum)));
+  if (Sum)
+    B.store({C}, Ids, vary(B.ref(Sum)));
 }
 
 void Generator::histogram(Type T) {

@@ -149,8 +149,12 @@ private:
                                B.once("value", Atomic->operand(1))};
     const Block InCopy = B.block([&] {
       // Entries past the buffer's length have no value.
-      B.ifThen(Formula(B, Operands[0]).as(Type::U32) < Kept.Length,
-               [&] { B.eval(B.withAccess(Atomic, {Kept.Copy}, Operands)); });
+      const Formula Entry = Formula(B, Operands[0]).as(Type::U32);
+      B.ifThen(Entry < Kept.Length, [&] {
+        B.eval(Operands[0]->type().bits() > 32
+                   ? B.withAccess(Atomic, {Kept.Copy}, Operands)
+                   : B.withAccess(Atomic, Access::unchecked(Kept.Copy), {Entry, Operands[1]}));
+      });
     });
     B.ifElse(Formula(B, Kept.Length) > 0, InCopy,
              B.block([&] { B.eval(B.withOperands(Atomic, Operands)); }));

@@ -11,8 +11,10 @@ Postponer::Postponer(Block Body, ArrayRef<const LetStmt *> Sites, Builder &B)
     : Body(Body), Sites(Sites), B(B) {
   for (const LetStmt *Site : Sites)
     Waiting.insert(Site->variable());
-  for (size_t Before = 0; Before != Waiting.size();) {
-    Before = Waiting.size();
+  // Each round follows one more dependence that runs against the text.
+  constexpr unsigned MostRounds = 16;
+  for (unsigned Round = 0; Round < MostRounds && !IsSettled; ++Round) {
+    const size_t Before = Waiting.size();
     forEachPiece(Body, [&](const Stmt *Piece, Phase When) {
       if (When == Phase::Late)
         forEachStmt(Piece, [&](const Stmt *S) {
@@ -21,6 +23,7 @@ Postponer::Postponer(Block Body, ArrayRef<const LetStmt *> Sites, Builder &B)
             Waiting.insert(Defined);
         });
     });
+    IsSettled = Before == Waiting.size();
   }
 }
 
@@ -51,6 +54,8 @@ void Postponer::forEachPiece(Block Part, function_ref<void(const Stmt *, Phase)>
 }
 
 Obstacle Postponer::findObstacle() const {
+  if (!IsSettled)
+    return "much of the kernel depends on it";
   struct Footprint {
     llvm::DenseSet<const Buffer *> Touched, Written;
   } Early, Late;

@@ -40,6 +40,8 @@ private:
   Builder &B;
   /// The variables whose values depend on a site.
   llvm::DenseSet<const Decl *> Waiting;
+  /// Whether those are all of them.
+  bool IsSettled = false;
   SmallVector<const Variable *> Saved;
 };
 

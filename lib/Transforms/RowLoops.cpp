@@ -20,7 +20,11 @@ RowLoops::RowLoops(const Kernel &K, OpenKernel &Open, Builder &B) : Open(Open) {
     if (Against)
       return;
   }
-  if (!Shared.empty()) {
+  // Each variant holds several copies of the body.
+  constexpr uint32_t MostNodes = 4000;
+  if (summarize(Open.Body).Size > MostNodes) {
+    Against = "the kernel is large";
+  } else if (!Shared.empty()) {
     compareBounds(B);
     checkOtherStatements();
     checkWrittenBuffers();

@@ -94,11 +94,11 @@ Variants tileContractions(const Kernel *K, PassContext &Context) {
                Context);
     if (!Result.isEmpty())
       return Result.finish();
-  } else {
-    Context.Diags.remark(Found.Loop->loc(),
-                         "tile-contractions: this loop uses no cooperative matrices, because {}",
-                         std::get<std::string>(Product));
   }
+  const auto *Reason = std::get_if<std::string>(&Product);
+  Context.Diags.remark(Found.Loop->loc(),
+                       "tile-contractions: this loop uses no cooperative matrices, because {}",
+                       Reason ? *Reason : "no tile of them fits the target");
 
   uint32_t CellBytes = 0;
   for (const Variable *Named : Found.Carried)

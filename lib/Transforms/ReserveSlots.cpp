@@ -7,6 +7,7 @@
 #include "Canonicalize.h"
 #include "Postpone.h"
 #include "Teams.h"
+#include "VariantList.h"
 
 #include "vyre/IR/Rewriter.h"
 #include "vyre/Plan/ElementCount.h"
@@ -220,10 +221,21 @@ private:
 
 } // namespace
 
-const Kernel *reserveSlots(const Kernel *K, PassContext &Context) {
+Variants reserveSlots(const Kernel *K, PassContext &Context) {
+  VariantList Result(K, Context);
   if (K->Workgroup || !summarize(K->Body).has(Effect::Atomic) || findSlowWorkgroups(Context))
-    return K;
-  return SlotReserver(K, Context).run();
+    return Result.finish();
+  const Kernel *Reserving = SlotReserver(K, Context).run();
+  if (Reserving == K)
+    return Result.finish();
+  // The barriers cost more than a few thousand atomics.
+  const uint32_t Least = invocationsToFill(Context) / 2;
+  if (Least == 0 || !Context.MayAddLaunches)
+    return {{"reserving", nullptr, Reserving}};
+  Formula Total = Formula::of(Context.B, 1);
+  for (const Expr *Extent : K->Grid)
+    Total = Total * Extent;
+  return {{"reserving", Total >= Least, Reserving}, {"plain", nullptr, K}};
 }
 
 } // namespace vyre

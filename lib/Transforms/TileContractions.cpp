@@ -22,7 +22,8 @@ static Formula fills(const Kernel &K, std::array<uint32_t, 2> Extents, uint32_t 
   Formula All = Formula::truth(B, true);
   for (const unsigned Axis : {0, 1}) {
     Tiles = Tiles * Formula(B, K.Grid[Axis]).dividedRoundingUp(Extents[Axis]);
-    All = All & (Formula(B, K.Grid[Axis]) >= Extents[Axis] / 2);
+    All = All & (Formula(B, K.Grid[Axis]) >=
+                 (Extents[Axis] > 64 ? Extents[Axis] / 2 : Extents[Axis] / 4));
   }
   return All & (Tiles >= LeastTiles);
 }

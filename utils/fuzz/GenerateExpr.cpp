@@ -19,6 +19,7 @@ const Expr *Generator::arbitrary(const Expr *E) {
 }
 
 const Expr *Generator::expr(Type T, unsigned Depth) {
+  Depth = IsShort ? std::min(Depth, 1U) : Depth;
   if (Depth == 0)
     return arbitrary(leaf(T));
   const unsigned Below = Depth - 1;

@@ -256,6 +256,8 @@ Sample Generator::run() {
   return std::move(Made);
 }
 
-Sample generate(uint64_t Seed, Context &Ctx) { return Generator(Seed, Ctx).run(); }
+Sample generate(uint64_t Seed, bool IsShort, Context &Ctx) {
+  return Generator(Seed, IsShort, Ctx).run();
+}
 
 } // namespace vyre::fuzz

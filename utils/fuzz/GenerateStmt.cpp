@@ -40,12 +40,12 @@ void Generator::arbitrary(Builder::BodyBuilder Fill) {
 }
 
 void Generator::statements(unsigned Count) {
-  for (; Count > 0; --Count)
+  for (Count = IsShort ? std::min(Count, 2U) : Count; Count > 0; --Count)
     arbitrary([&] { statement(); });
 }
 
 void Generator::statement() {
-  const bool MayNest = --StatementsLeft > 0 && Here.Nesting < 5;
+  const bool MayNest = --StatementsLeft > 0 && Here.Nesting < (IsShort ? 1U : 5U);
   const bool MayLoop = MayNest && !IsElementwise && Here.Loops < 2;
   const bool MaySynchronize = MayNest && Here.MayBarrier;
   const bool HasTile = llvm::any_of(Here.Memories, std::mem_fn(&Memory::IsTile));

@@ -63,7 +63,9 @@ struct Surroundings {
 
 class Generator {
 public:
-  Generator(uint64_t Seed, Context &Ctx) : R(Seed), B(Ctx) {}
+  Generator(uint64_t Seed, bool IsShort, Context &Ctx) : R(Seed), B(Ctx) {
+    this->IsShort = IsShort;
+  }
 
   Sample run();
 
@@ -204,6 +206,7 @@ private:
   /// The variables whose last value nothing has used yet.
   llvm::DenseSet<const Variable *> Unread;
   int StatementsLeft = 0;
+  bool IsShort = false;
   int FunctionsLeft = 0;
   unsigned Copies = 0;
 };

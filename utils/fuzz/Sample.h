@@ -23,7 +23,8 @@ struct Sample {
   StringRef Unordered = {};
 };
 
-Sample generate(uint64_t Seed, Context &Ctx);
+/// A short program has few and shallow statements, and none of the shapes that tuning looks for.
+Sample generate(uint64_t Seed, bool IsShort, Context &Ctx);
 
 /// The sizes that the shapes of some parameters declare.
 SmallVector<const Variable *> sizesOf(ArrayRef<const Decl *> Params);

@@ -42,6 +42,7 @@ constexpr Pass Planted = {"planted", "Subtract instead of adding", subtractInste
 struct FuzzOptions {
   uint32_t Seed = 0;
   uint32_t Count = 1000;
+  bool IsShort = false;
   bool Print = false;
   bool KeepGoing = false;
   bool Shrink = true;
@@ -60,6 +61,7 @@ struct FuzzOptions {
     Table.value("--seed", "N", "The seed of the first program (default 0)", CountInto(Seed));
     Table.value("--count", "N", "How many programs, with consecutive seeds (default 1000)",
                 CountInto(Count));
+    Table.flag("--short", "Make short programs, which a software device compiles sooner", IsShort);
     Table.flag("--print", "Print each program before it is checked", Print);
     Table.flag("--no-formats", "Leave out text and JSON", [this] { Tools.ChecksFormats = false; });
     Table.value("--target", "portable|FILE", "The target of the passes that the interpreter checks",
@@ -132,7 +134,7 @@ void checkSeed(uint64_t Seed, const FuzzOptions &Options, Tally &Counts) {
   const std::string Doing = compose("Checking the program of --seed={}", Seed);
   const llvm::PrettyStackTraceString OnCrash(Doing.c_str());
   Context Ctx;
-  const Sample Subject = generate(Seed, Ctx);
+  const Sample Subject = generate(Seed, Options.IsShort, Ctx);
   if (Options.Print)
     printSample(llvm::outs(), Seed, Subject);
   llvm::outs().flush();

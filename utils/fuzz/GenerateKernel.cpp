@@ -244,7 +244,7 @@ Sample Generator::run() {
   Draft.Name = "k";
   FunctionNames.insert(Draft.Name);
   chooseTypes();
-  Draft.Body = R.percent(40) ? pattern() : freeForm();
+  Draft.Body = !IsShort && R.percent(40) ? pattern() : freeForm();
 
   const SmallVector<const Variable *> Sizes = sizesOf(Params);
   Draft.Params = Params;

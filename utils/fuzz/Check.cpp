@@ -46,6 +46,18 @@ static Choices varyChoices(Random &R) {
   return Tuning;
 }
 
+/// A software driver can take minutes to compile the long code of large tiles.
+static Choices withShortCode(Choices Tuning) {
+  for (const Choice Which :
+       {Choice::TransposeTile, Choice::TileRows, Choice::TileColumns, Choice::TileDepth,
+        Choice::CellRows, Choice::CellColumns, Choice::RowShare, Choice::Packs}) {
+    const uint32_t Short =
+        Which == Choice::RowShare ? 8 : valuesOf(Which)[Which == Choice::Packs ? 1 : 0];
+    llvm::cantFail(Tuning.fix(spelling(Which), std::min(Tuning.choose(Which, Short), Short)));
+  }
+  return Tuning;
+}
+
 /// Turns an error into a fault, with the first diagnostic that stands behind it.
 std::optional<Fault> Checker::blame(Symptom Kind, const Route &Along, Error Outcome) {
   const std::vector<Diagnostic> Reported = Work.Diags.take();
@@ -230,7 +242,10 @@ std::optional<Fault> Checker::checkAll(uint64_t Seed) {
   for (const bool Tune : {false, true}) {
     ProgramOptions Options;
     Options.Tune = Tune;
-    Options.Tuning = Tune ? Start.Tuning : Choices();
+    if (Tune)
+      Options.Tuning = Tools.Gpu->target().Kind == DeviceKind::Software
+                           ? withShortCode(Start.Tuning)
+                           : Start.Tuning;
     Options.Inlining = static_cast<InlineMode>(R.below(spellings<InlineMode>().size()));
     const Target Base = R.percent(Tune ? 25 : 50) ? Target() : Tools.Gpu->target();
     if (auto Found = checkOnDevice({.CompileFor = varyLimits(Base, R),

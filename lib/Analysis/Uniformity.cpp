@@ -5,6 +5,8 @@
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/SaveAndRestore.h"
 
+#include <utility>
+
 namespace vyre {
 
 /// Walks one activation of a routine. A variable only ever moves from uniform to varying, so
@@ -138,6 +140,8 @@ private:
     const Expr *Source = sourceOf(S->operands());
     const Expr *Written = Source ? Source : control().Source;
     if (const auto *Let = dyn_cast<LetStmt>(S)) {
+      if (Loop)
+        DeclaredInLoop.push_back(Let->variable());
       // Whoever skips a declaration finds it zero.
       taint(Let->variable(), Source ? Source : skipping().Source);
     } else if (const auto *Assign = dyn_cast<AssignStmt>(S)) {
@@ -167,7 +171,15 @@ private:
       walk(Body);
   }
 
+  /// A pass of a loop starts with new variables. Forgetting them in nested loops as well would take
+  /// time exponential in the depth, so it is left to the one that may wrap a whole kernel.
+  void forgetDeclaredInLoop() {
+    for (const Decl *Variable : std::exchange(DeclaredInLoop, {}))
+      Changes -= Sources.erase(Variable) ? 1 : 0;
+  }
+
   void walkLoop(const Stmt *S) {
+    const bool IsOutermost = !Loop;
     const llvm::SaveAndRestore Innermost(Loop, S);
     const auto CheckHead = [&] {
       for (const Expr *Bound : S->operands())
@@ -186,6 +198,8 @@ private:
         CheckHead();
       }
       walkBodies(S, Loops.lookup(S));
+      if (IsOutermost)
+        forgetDeclaredInLoop();
     }
   }
 
@@ -199,6 +213,7 @@ private:
   /// The loops that invocations may leave after different passes.
   llvm::DenseMap<const Stmt *, Divergence> Loops;
   const Stmt *Loop = nullptr;
+  SmallVector<const Decl *> DeclaredInLoop;
   Divergence Control;
   /// Some invocations have left the function and gone on in its caller.
   Divergence EarlyReturn;

@@ -36,7 +36,8 @@ void Resources::survey(const Kernel &K) {
     if (Found.Place.Lanes > 1)
       AccessedWide.insert(Memory);
     if (Memory->Role == BufferKind::Push && Entry.Parameters.Via == Delivery::Push &&
-        !isa<LiteralExpr>(Found.Indices[0]) && !llvm::is_contained(IndexedFreely, Memory))
+        Memory->constantLength() != 1 && !isa<LiteralExpr>(Found.Indices[0]) &&
+        !llvm::is_contained(IndexedFreely, Memory))
       IndexedFreely.push_back(Memory);
   });
   forEachAccess(throughLastBarrier(K.Body), [&](const MemoryAccess &Found) {
@@ -252,7 +253,9 @@ Pointer Resources::element(FunctionWriter &Code, const Access &Place, Id Index) 
     Element.MemoryAccess = {Sharing | Mask::Aligned, Elements.Stored.bytes()};
     return Element;
   }
-  Pointer Element = elementOf(Code, Elements, Index);
+  // NVIDIA's compiler misreads a one-element array at a computed index, which can only be 0.
+  const bool HasOneElement = !Place.Target->isBound() && Place.Target->constantLength() == 1;
+  Pointer Element = elementOf(Code, Elements, HasOneElement ? Module.u32(0) : Index);
   if (IsOrdered)
     Element.MemoryAccess.add(Sharing);
   return Element;

@@ -159,7 +159,8 @@ private:
     if (From.bits() < 32 || From.isBool())
       return convert(To, B.cast(Type::F32, Number));
     if (To.isInteger())
-      return call(Functions.get("to_integer", From, To), Number);
+      return call(Functions.get(To.bits() == 64 ? "to_wide_integer" : "to_integer", From, To),
+                  Number);
     if (From != Type::F32)
       return convert(To, call(Functions.get("round_to_odd", From), Number));
     return call(Functions.get("to_bf16", From), Number);

@@ -79,7 +79,7 @@ class Peers:
 
     def compiled(self, function: Callable[..., Results], *inputs: Tensor) -> Peer:
         self.torch.compiler.reset()
-        fast = self.torch.compile(function, dynamic=False)
+        fast: Callable[..., Results] = self.torch.compile(function, dynamic=False)
         return Peer("torch.compile", lambda: fast(*inputs))
 
     def copying(self, source: Tensor, reference: Callable[[], Results]) -> Peer:

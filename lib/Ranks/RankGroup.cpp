@@ -117,7 +117,7 @@ Error RankGroup::part(const Deadline &FinishBy) {
   return Error::success();
 }
 
-void RankGroup::leave(ExitCode Outcome) {
+void RankGroup::leave(ExitCode Outcome) const {
   if (Outcome != ExitCode::Success && !HasParted && Place.Count > 1)
     Mpi.Abort(static_cast<int>(Outcome));
   Mpi.Finish();

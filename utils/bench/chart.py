@@ -27,7 +27,7 @@ def draw(rows: dict[str, tuple[float, float]]) -> str:
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width:.0f}" height="{height}" '
         'font-family="sans-serif" font-size="12">',
         '<rect width="100%" height="100%" fill="white"/>',
-        f'<text x="{LEFT}" y="16">Speed over the peer\'s (the line): tuned in blue, -O0 in grey</text>',
+        f'<text x="{LEFT}" y="16">Tuned in blue, -O0 in grey; the line is the peer</text>',
     ]
     for row, (label, (untuned, tuned)) in enumerate(rows.items()):
         top = (row + 1.5) * ROW_HEIGHT

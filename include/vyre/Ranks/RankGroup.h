@@ -40,7 +40,7 @@ public:
   /// The last meeting, after which no rank waits for another's work.
   Error part(const Deadline &FinishBy);
   /// Comes before the process exits. A failure before part() ends all ranks, and does not return.
-  void leave(ExitCode Outcome);
+  void leave(ExitCode Outcome) const;
 
 private:
   Error check(int Code) const;

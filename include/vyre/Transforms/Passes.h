@@ -27,7 +27,7 @@ struct PassContext {
   /// Where the user has a say in tuning.
   Choices *Chosen = nullptr;
 
-  uint32_t choose(Choice Which, uint32_t Proposed) {
+  uint32_t choose(Choice Which, uint32_t Proposed) const {
     return Chosen ? Chosen->choose(Which, Proposed) : Proposed;
   }
 };

@@ -259,10 +259,12 @@ Variants coarsen(const Kernel *K, PassContext &Context) {
 
   const auto Offer = [&](StringRef Name, unsigned Lanes, bool MovesVectors) {
     const TileShape Shape{Lanes, choosePacks(*K, Found, Lanes, Context), MovesVectors};
-    return Result.offer(Name, K->Loc,
-                        compose("coarsen: each invocation of '{}' takes {} of {}", K->Name,
-                                countOf(Shape.Packs, "pack"), countOf(Lanes, "element")),
-                        [&] { return Coarsener(K, Open, Found, Shape, Context).run(); });
+    return Result.offer(
+        Name, K->Loc,
+        compose("coarsen: each invocation of '{}' takes {} of {}", K->Name,
+                countOf(Shape.Packs, "pack"), countOf(Lanes, "element")),
+        [&] { return Coarsener(K, Open, Found, Shape, Context).run(); },
+        paysInSoftware(*K, Context));
   };
   if (!Found.SuitsPacks || !Offer("wide", VectorLanes, /*MovesVectors=*/true))
     Offer("wide", 1, /*MovesVectors=*/true);

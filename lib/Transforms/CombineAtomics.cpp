@@ -10,6 +10,7 @@
 //           }
 
 #include "AtomicUses.h"
+#include "OpenKernel.h"
 #include "Teams.h"
 
 #include "vyre/IR/Rewriter.h"
@@ -245,9 +246,7 @@ private:
   SmallVector<Table, 2> Tables;
 };
 
-} // namespace
-
-const Kernel *combineAtomics(const Kernel *K, PassContext &Context) {
+const Kernel *combineOrExplain(const Kernel *K, PassContext &Context) {
   const Summary Facts = summarize(K->Body);
   if (!Facts.has(Effect::Atomic))
     return K;
@@ -261,6 +260,17 @@ const Kernel *combineAtomics(const Kernel *K, PassContext &Context) {
   Context.Diags.remark(K->Loc, "combine-atomics: the atomics of '{}' stay, because {}", K->Name,
                        Reason);
   return K;
+}
+
+} // namespace
+
+std::vector<Variant> combineAtomics(const Kernel *K, PassContext &Context) {
+  const Kernel *Combined = combineOrExplain(K, Context);
+  const Expr *Pays =
+      Combined != K && Context.MayAddLaunches ? paysInSoftware(*K, Context) : nullptr;
+  if (!Pays)
+    return {{"combined", nullptr, Combined}};
+  return {{"combined", Pays, Combined}, {"plain", nullptr, K}};
 }
 
 } // namespace vyre

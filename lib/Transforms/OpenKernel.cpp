@@ -85,6 +85,20 @@ uint32_t chooseInvocations(uint32_t Proposed, PassContext &Context) {
                                   Device.MaxWorkgroupInvocations, Device.MaxWorkgroupSize[0]}));
 }
 
+Formula invocationsInGrid(const Kernel &K, Builder &B) {
+  Formula Total = Formula::of(B, 1);
+  for (const Expr *Extent : K.Grid)
+    Total = Total * Extent;
+  return Total;
+}
+
+const Expr *paysInSoftware(const Kernel &K, PassContext &Context) {
+  constexpr uint32_t Least = 1 << 15;
+  if (!findSlowWorkgroups(Context))
+    return nullptr;
+  return invocationsInGrid(K, Context.B) >= Least;
+}
+
 uint32_t invocationsToFill(PassContext &Context) {
   constexpr uint32_t PerUnit = 512;
   return isEager(Context) ? 0 : Context.Device.likelyComputeUnits() * PerUnit;

@@ -232,10 +232,8 @@ Variants reserveSlots(const Kernel *K, PassContext &Context) {
   const uint32_t Least = invocationsToFill(Context) / 2;
   if (Least == 0 || !Context.MayAddLaunches)
     return {{"reserving", nullptr, Reserving}};
-  Formula Total = Formula::of(Context.B, 1);
-  for (const Expr *Extent : K->Grid)
-    Total = Total * Extent;
-  return {{"reserving", Total >= Least, Reserving}, {"plain", nullptr, K}};
+  return {{"reserving", invocationsInGrid(*K, Context.B) >= Least, Reserving},
+          {"plain", nullptr, K}};
 }
 
 } // namespace vyre

@@ -21,24 +21,33 @@ struct Encoded {
   uint32_t operand(size_t Index) const { return Index < Words.size() ? Words[Index] : 0; }
 };
 
+/// NVIDIA's driver charges an entry point for all Shared memory of its module, and old validation
+/// layers hold its layout against all push constants.
+bool burdensOthers(spv::StorageClass Where) {
+  return Where == spv::StorageClass::Workgroup || Where == spv::StorageClass::PushConstant;
+}
+
 } // namespace
 
 SpirvWords isolateEntryPoint(ArrayRef<uint32_t> Module, StringRef Name) {
   constexpr size_t Header = 5;
   std::vector<Encoded> Instructions;
-  llvm::DenseSet<uint64_t> Functions;
+  llvm::DenseSet<uint64_t> Functions, Reached, Dropped;
   uint32_t Inside = 0;
   for (ArrayRef<uint32_t> Rest = Module.drop_front(Header); !Rest.empty();) {
     Encoded Next{Rest.take_front(std::max(Rest[0] >> spv::WordCountShift, 1U)), 0};
     Rest = Rest.drop_front(Next.Words.size());
     Next.Function = Inside = Next.opcode() == spv::Op::OpFunction ? Next.operand(2) : Inside;
-    if (Next.opcode() == spv::Op::OpEntryPoint && spirv::stringIn(Next.Words.drop_front(3)) == Name)
+    if (Next.opcode() == spv::Op::OpEntryPoint &&
+        spirv::stringIn(Next.Words.drop_front(3)) == Name) {
       Functions.insert(Next.operand(2));
+      const ArrayRef<uint32_t> Interface = Next.Words.drop_front(3 + Name.size() / 4 + 1);
+      Reached.insert(Interface.begin(), Interface.end());
+    }
     Instructions.push_back(Next);
   }
 
   // A function stands before its callers, and code reaches Shared memory through access chains.
-  llvm::DenseSet<uint64_t> Reached, Dropped;
   for (const Encoded &Each : llvm::reverse(Instructions)) {
     const spv::Op Opcode = Each.opcode();
     if (Functions.contains(Each.Function)) {
@@ -50,7 +59,7 @@ SpirvWords isolateEntryPoint(ArrayRef<uint32_t> Module, StringRef Name) {
       if (HasResult)
         Dropped.insert(Each.operand(HasType ? 2 : 1));
     } else if (Opcode == spv::Op::OpVariable && !Reached.contains(Each.operand(2)) &&
-               Each.operand(3) == static_cast<uint32_t>(spv::StorageClass::Workgroup)) {
+               burdensOthers(static_cast<spv::StorageClass>(Each.operand(3)))) {
       Dropped.insert(Each.operand(2));
     }
   }

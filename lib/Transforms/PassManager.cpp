@@ -1,4 +1,4 @@
-#include "HostCode.h"
+#include "Utils/HostCode.h"
 
 #include "vyre/Analysis/Claims.h"
 #include "vyre/Analysis/Verifier.h"

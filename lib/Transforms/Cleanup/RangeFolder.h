@@ -1,0 +1,36 @@
+// Folds what range analysis decides.
+//   before: grid(n - 1) { a[min(global_id.x + 1, n - 1)] }      after: a[global_id.x + 1]
+
+#ifndef VYRE_LIB_TRANSFORMS_CLEANUP_RANGEFOLDER_H
+#define VYRE_LIB_TRANSFORMS_CLEANUP_RANGEFOLDER_H
+
+#include "vyre/Analysis/Ranges.h"
+#include "vyre/IR/Rewriter.h"
+
+namespace vyre {
+
+/// Rewrites parts of the kernel that it was made for.
+class RangeFolder : public Rewriter {
+public:
+  RangeFolder(const Kernel &K, const Expr *Given, Builder &B) : Rewriter(B), Known(K, Given) {}
+
+  const Expr *rewriteExpr(const Expr *E) override {
+    if (E->has(Effect::Observable))
+      return rewriteOperands(E);
+    if (const std::optional<bool> Truth = Known.truthOf(E))
+      return B.at(E->loc()).boolean(*Truth);
+    const Ranges::Outcome Decided = Known.outcomeOf(E);
+    if (Decided == Ranges::Outcome::Unknown)
+      return rewriteOperands(E);
+    if (Decided == Ranges::Outcome::Difference)
+      return B.op(Op::Sub, rewriteInOrder(E->operands()));
+    return rewriteExpr(E->operand(Decided == Ranges::Outcome::First ? 0 : 1));
+  }
+
+protected:
+  Ranges Known;
+};
+
+} // namespace vyre
+
+#endif // VYRE_LIB_TRANSFORMS_CLEANUP_RANGEFOLDER_H

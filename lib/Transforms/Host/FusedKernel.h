@@ -1,0 +1,50 @@
+// When a kernel can compute the elements of a temporary at its loads, and the kernel that does.
+
+#ifndef VYRE_LIB_TRANSFORMS_HOST_FUSEDKERNEL_H
+#define VYRE_LIB_TRANSFORMS_HOST_FUSEDKERNEL_H
+
+#include "vyre/Analysis/Elements.h"
+#include "vyre/Analysis/Launches.h"
+#include "vyre/Transforms/Passes.h"
+
+#include <optional>
+#include <string>
+
+namespace vyre {
+
+/// A launch as inline-pipelines leaves it.
+struct BoundLaunch {
+  const LaunchStmt *Site;
+  const Kernel *Code;
+  LaunchArguments Given;
+
+  SmallVector<const Buffer *, 1> parametersFor(const Buffer *Argument) const;
+};
+
+/// A launch that may be writing a temporary, one element in each invocation.
+class Producer {
+public:
+  explicit Producer(const BoundLaunch &Launch);
+
+  /// Null unless the launch takes a temporary as `out`.
+  const Buffer *temporary() const {
+    return Result ? asBuffer(Launch.Given.lookup(Result)) : nullptr;
+  }
+  /// The pipeline's buffers that the launch reads.
+  SmallVector<const Buffer *> inputs() const;
+
+  /// These say why fusing would be wrong or slow, to follow "because", or give nothing.
+  std::optional<std::string> findObstacle() const;
+  std::optional<std::string> findObstacle(const BoundLaunch &Consumer, const Target &Device) const;
+
+  BoundLaunch fuseInto(const BoundLaunch &Consumer, StringRef Name, Builder &B) const;
+
+private:
+  const BoundLaunch &Launch;
+  const Buffer *Result = nullptr;
+  ElementUses Uses;
+};
+
+} // namespace vyre
+
+#endif // VYRE_LIB_TRANSFORMS_HOST_FUSEDKERNEL_H

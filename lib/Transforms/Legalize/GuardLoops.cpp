@@ -1,0 +1,91 @@
+// Some drivers give an invocation a budget of loop passes, and from then on silently end each loop
+// after one. So before it ends, the kernel tries a loop of two passes whose bound the driver
+// cannot see.
+//   after: var passes = 0; for probe in 0..probe_passes { passes += 1; }
+//          if passes != probe_passes { @fail("..."); }
+
+#include "Utils/KernelEditor.h"
+
+#include "vyre/IR/Rewriter.h"
+#include "vyre/Transforms/Passes.h"
+
+#include "llvm/Support/MathExtras.h"
+
+#include <algorithm>
+
+namespace vyre {
+
+/// An upper bound on the passes of all loops, each with the test that ends it. Saturates.
+static uint64_t mostLoopPasses(Block Body) {
+  uint64_t Total = 0;
+  for (const Stmt *S : Body) {
+    if (!S->has(Effect::Loops))
+      continue;
+    uint64_t Inner = 0;
+    for (const Block Nested : S->blocks())
+      Inner = llvm::SaturatingAdd(Inner, mostLoopPasses(Nested));
+    if (S->isLoop()) {
+      const auto *Counted = dyn_cast<ForStmt>(S);
+      const std::optional<Int128> End = Counted ? asInteger(Counted->end()) : std::nullopt;
+      if (!End)
+        return UINT64_MAX;
+      const Int128 Begin = asInteger(Counted->begin()).value_or(Counted->counter()->Ty.minimum());
+      const Int128 Step = std::max<Int128>(asInteger(Counted->step()).value_or(1), 1);
+      const auto Passes =
+          static_cast<uint64_t>(std::clamp<Int128>((*End - Begin) / Step, 0, UINT32_MAX)) + 2;
+      Inner = llvm::SaturatingMultiplyAdd(Passes, Inner, Passes);
+    }
+    Total = llvm::SaturatingAdd(Total, Inner);
+  }
+  return Total;
+}
+
+namespace {
+
+class ProbeInserter : public Rewriter {
+public:
+  ProbeInserter(Builder &B, const Expr *Two, uint32_t Limit)
+      : Rewriter(B), Two(Two),
+        Message(compose(
+            "the driver stopped its loops after {} passes in one invocation; spread the work "
+            "over more invocations, or use a GPU or a newer lavapipe",
+            Limit)) {}
+
+  void rewriteStmt(const Stmt *S) override {
+    HasLooped |= S->has(Effect::Loops);
+    if (isa<ReturnStmt>(S) && HasLooped)
+      appendProbe();
+    rewriteChildren(S);
+  }
+
+  void appendProbe() {
+    const Variable *Passes = B.var("passes", B.u32(0));
+    B.forLoop(B.variable("probe", Type::U32, VariableKind::Counter), B.u32(0), Two, B.u32(1),
+              B.block([&] { B.assign(Passes, B.op(Op::Add, B.ref(Passes), B.u32(1))); }));
+    B.ifThen(B.op(Op::Ne, B.ref(Passes), Two), [&] { B.intrinsic(Intrinsic::Fail, {}, Message); });
+  }
+
+private:
+  const Expr *Two;
+  std::string Message;
+  bool HasLooped = false;
+};
+
+} // namespace
+
+const Kernel *guardLoops(const Kernel *K, PassContext &Context) {
+  const uint32_t Limit = Context.Device.LoopPassLimit;
+  if (Limit == 0 || mostLoopPasses(K->Body) < Limit)
+    return K;
+  Builder &B = Context.B;
+  KernelEditor Editor(K, B);
+  ProbeInserter Inserter(B, Editor.derive("probe_passes", B.op(Op::Add, B.u32(1), B.u32(1))),
+                         Limit);
+  return Editor.finish(B.block([&] {
+    Inserter.rewriteStmts(K->Body);
+    B.at(K->Loc);
+    Inserter.appendProbe();
+  }));
+}
+
+} // namespace vyre

@@ -1,0 +1,35 @@
+// The operators that are written in the language itself, in the files under Library/.
+//
+// Library code is encoded as it stands. It may use only operators that have an instruction, on
+// operands for which SPIR-V defines them, and other library functions by name. It is generic in
+// the type `T`, of which it knows `BITS`, `MANTISSA_BITS` and the twin `Unsigned`, and in the type
+// `Integer`, with its `MIN` and `MAX`.
+
+#ifndef VYRE_LIB_TRANSFORMS_LEGALIZE_LIBRARY_H
+#define VYRE_LIB_TRANSFORMS_LEGALIZE_LIBRARY_H
+
+#include "vyre/IR/Module.h"
+#include "vyre/Support/Diagnostics.h"
+
+#include <map>
+#include <tuple>
+
+namespace vyre {
+
+/// Parses a function when it is first needed for a type, with only the items that it uses.
+class Library {
+public:
+  explicit Library(Context &Ctx) : Ctx(Ctx) {}
+
+  /// The function `defined_NAME` on scalars of type T. `Integer` is T itself if that is an integer.
+  const Function *get(StringRef Name, Type T, Type Integer = Type::I32);
+
+private:
+  Context &Ctx;
+  Diagnostics Diags;
+  std::map<std::tuple<StringRef, Type::Kind, Type::Kind>, const Function *> Parsed;
+};
+
+} // namespace vyre
+
+#endif // VYRE_LIB_TRANSFORMS_LEGALIZE_LIBRARY_H

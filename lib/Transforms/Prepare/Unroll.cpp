@@ -1,0 +1,59 @@
+// Writes out short loops with constant bounds, so that other passes see each of their accesses.
+//   before: for d in 0..2 { s += x[i + d]; }        after: s += x[i]; s += x[i + 1];
+
+#include "Cleanup/Canonicalize.h"
+#include "Utils/OpenKernel.h"
+
+#include "vyre/IR/Rewriter.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace vyre {
+namespace {
+
+class Unroller : public Rewriter {
+public:
+  explicit Unroller(PassContext &Context) : Rewriter(Context.B), Diags(Context.Diags) {}
+
+  void rewriteStmt(const Stmt *S) override {
+    const auto *Loop = dyn_cast<ForStmt>(S);
+    if (!Loop || !llvm::all_of(S->operands(), llvm::IsaPred<LiteralExpr>) ||
+        asInteger(Loop->step()) <= 0)
+      return rewriteChildren(S);
+    const Block Body = rewrite(Loop->body());
+    const Int128 Begin = *asInteger(Loop->begin());
+    const Int128 Step = *asInteger(Loop->step());
+    const Int128 Passes = std::max<Int128>(*asInteger(Loop->end()) - Begin + Step - 1, 0) / Step;
+    if (!pays(Loop, summarize(Body), Passes) || hasMuchLocalMemory(Body))
+      return B.append(B.withChildren(S, S->operands(), Body));
+
+    Diags.remark(S->loc(), "unroll: this loop is written out {} times", Passes);
+    for (Int128 Index = 0; Index < Passes; ++Index)
+      appendCopy(Body, Loop->counter(),
+                 B.at(S->loc()).constant(Loop->counter()->Ty, Begin + Index * Step), B);
+  }
+
+private:
+  static bool pays(const ForStmt *Loop, const Summary &Facts, Int128 Passes) {
+    // All passes share one Shared buffer, where copies would each have their own.
+    if (Facts.has(Effect::Breaks | Effect::Continues | Effect::DeclaresShared))
+      return false;
+    if (Loop->wantsUnrolling())
+      return Passes * (Facts.Size + 1) <= 20000;
+    return Passes <= 16 && Passes * Facts.Size <= 1500 &&
+           !Facts.has(Effect::Loops | Effect::Barrier);
+  }
+
+  Diagnostics &Diags;
+};
+
+} // namespace
+
+const Kernel *unroll(const Kernel *K, PassContext &Context) {
+  if (!summarize(K->Body).has(Effect::Loops))
+    return K;
+  const Block Body = Unroller(Context).rewrite(K->Body);
+  return Body == K->Body ? K : withBody(K, canonicalize(Body, Context.B), Context.B);
+}
+
+} // namespace vyre

@@ -1,0 +1,49 @@
+// Lets a pass put a pipeline in the place of a kernel. The pipeline has the kernel's name and
+// parameters, so that whatever launched the kernel now calls it, until inline-pipelines runs.
+
+#ifndef VYRE_LIB_TRANSFORMS_UTILS_HOSTCODE_H
+#define VYRE_LIB_TRANSFORMS_UTILS_HOSTCODE_H
+
+#include "vyre/Transforms/Passes.h"
+
+#include "llvm/ADT/StringMap.h"
+
+namespace vyre {
+
+class HostCode {
+public:
+  /// `Fill` appends the pipeline's body, which may use the sizes and all parameters of `K`. The
+  /// grid and the shapes of `K` are spelt out.
+  static void replace(Module &M, const Kernel *K, Builder &B, function_ref<void(HostCode &)> Fill);
+
+  /// A name, like `Base`, that no parameter of the kernel has. Launches pass `Value` for it.
+  StringRef offer(StringRef Base, const Expr *Value);
+  /// Declares a temporary, and offers it under its name.
+  const Buffer *temp(StringRef Base, Type Element, ArrayRef<const Expr *> Shape);
+
+  /// Adds a kernel to the module as `K.Suffix`, and appends a launch of it. Each of its parameters
+  /// and sizes takes the value of the same name.
+  void launch(StringRef Suffix, const Kernel *Part);
+
+private:
+  HostCode(Module &M, const Kernel *K, Builder &B) : M(M), Original(K), B(B) {}
+
+  Module &M;
+  const Kernel *Original;
+  Builder &B;
+  llvm::StringMap<const Expr *> Values;
+};
+
+/// Puts a choice among variants in the place of `K`. The last one has no condition.
+void specialize(Module &M, const Kernel *K, ArrayRef<Variant> Variants, Builder &B);
+
+/// Runs a pass on each kernel of a settled module. Where no launch may be added, it takes the last
+/// variant.
+Module specializeKernels(const Module &M, VariantsPass *Pass, PassContext &Context);
+
+/// A copy of a kernel with further parameters and another body.
+const Kernel *withParameters(const Kernel *K, ArrayRef<const Decl *> Added, Block Body, Builder &B);
+
+} // namespace vyre
+
+#endif // VYRE_LIB_TRANSFORMS_UTILS_HOSTCODE_H

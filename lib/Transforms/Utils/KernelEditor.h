@@ -1,0 +1,58 @@
+// A draft of a kernel to which a pass can add values that the host computes.
+
+#ifndef VYRE_LIB_TRANSFORMS_UTILS_KERNELEDITOR_H
+#define VYRE_LIB_TRANSFORMS_UTILS_KERNELEDITOR_H
+
+#include "vyre/IR/Builder.h"
+
+#include "llvm/ADT/StringSet.h"
+
+namespace vyre {
+
+class KernelEditor {
+public:
+  KernelEditor(const Kernel *K, Builder &B);
+
+  /// A leaf through which the body can read a host expression. The arithmetic of the host does not
+  /// wrap and costs nothing per invocation, so all but a leaf becomes a `let` parameter.
+  const Expr *derive(StringRef Name, const Expr *OnHost);
+  /// Likewise, even for a name or a literal.
+  const Expr *define(StringRef Name, const Expr *OnHost);
+  /// The extent of a buffer on one axis.
+  const Expr *extentOf(const Buffer *Memory, size_t Axis);
+
+  const Kernel *finish(Block Body);
+
+  ExprList Grid;
+  std::optional<Dim3> Workgroup;
+  uint32_t SubgroupSize;
+
+private:
+  const Kernel *Original;
+  Builder &B;
+  SmallVector<const Decl *> Params;
+  llvm::StringSet<> Names;
+};
+
+/// "grid_x" for "grid" and axis 0.
+std::string nameOnAxis(StringRef Base, unsigned Axis);
+
+/// The host expression `Groups * Width`.
+const Expr *invocationsIn(const Expr *Groups, uint32_t Width, Builder &B);
+
+/// The least of some host expressions, without those that are provably no less than another.
+const Expr *leastOf(ArrayRef<const Expr *> Values, const Kernel &K, Builder &B);
+
+/// The place of an invocation in a workgroup of the given size.
+const Expr *flatLocalId(Dim3 Size, Builder &B);
+
+/// `A & B & ...`, or `true` for none.
+const Expr *allOf(ArrayRef<const Expr *> Conditions, Builder &B);
+
+/// Replaces each id for which `Replacement` gives an expression.
+Block replaceBuiltins(Block Body, Builder &B,
+                      function_ref<const Expr *(Builtin, unsigned Axis)> Replacement);
+
+} // namespace vyre
+
+#endif // VYRE_LIB_TRANSFORMS_UTILS_KERNELEDITOR_H

@@ -186,6 +186,13 @@ Id Arithmetic::convert(Id From, Type FromType, Type To) {
   return bitcast(Emit(spv::Op::OpUConvert, unsignedTwin(To)), unsignedTwin(To), To);
 }
 
+Id Arithmetic::extendBySum(Id From, Type FromType, Type To) {
+  const Type Bits = unsignedTwin(FromType);
+  const Id Sign = constant(To, int64_t{1} << (FromType.bits() - 1));
+  const Id Wide = convert(bitcast(From, FromType, Bits), Bits, To);
+  return apply(Op::Sub, To, {apply(Op::Xor, To, {Wide, Sign}), Sign});
+}
+
 Id Arithmetic::fromStored(Id Stored, Type StoredType, Type To) {
   if (StoredType.lanes() != To.lanes())
     return bitcast(Stored, StoredType, To);

@@ -17,6 +17,8 @@ public:
   /// `T` is the type that the operands share.
   Id apply(Op Operator, Type T, ArrayRef<Id> Arguments);
   Id convert(Id From, Type FromType, Type To);
+  /// A sign extension that a driver does not know for one.
+  Id extendBySum(Id From, Type FromType, Type To);
   Id bitcast(Id From, Type FromType, Type To);
 
   /// Between a value and the form in which memory holds it: a word for a bool or a narrow

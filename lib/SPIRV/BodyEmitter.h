@@ -4,23 +4,19 @@
 #define VYRE_LIB_SPIRV_BODYEMITTER_H
 
 #include "Arithmetic.h"
+#include "Hiding.h"
 #include "Resources.h"
 
 #include "vyre/Analysis/Matrices.h"
 
+#include <limits>
+
 namespace vyre::spirv {
-
-/// What the driver must not see through. Unless it is asked to keep infinities and NaNs, it also
-/// takes `x - x` and `x + -x` for 0.
-enum class Hiding : uint8_t { Nothing, Constants, ConstantsAndOpposites };
-
-Hiding hidingFor(const Kernel &K, const Target &Device);
 
 /// What the functions of one kernel share.
 struct KernelState {
   KernelState(ModuleWriter &Module, const Kernel &K, const EntryPoint &Entry, const Target &Device)
-      : Module(Module), K(K), Entry(Entry), Memory(Module, K, Entry, Device),
-        Hides(hidingFor(K, Device)) {}
+      : Module(Module), K(K), Entry(Entry), Memory(Module, K, Entry, Device), Hides(K, Device) {}
 
   ModuleWriter &Module;
   const Kernel &K;
@@ -59,12 +55,13 @@ private:
   Id emit(const Expr *E);
   Id emitOperand(const OpExpr *E, unsigned Index);
   Id emitNever();
-  Id hide(Id Number, Type T);
+  /// `Number`, where the driver must reckon with `Decoy` too.
+  Id hide(Id Number, Type T, double Decoy = std::numeric_limits<double>::quiet_NaN());
 
   // EmitExpr.cpp
   Id emitInSight(const Expr *E);
   Id read(const Variable *Source);
-
+  Id emitCast(const CastExpr *E);
   Id emitOp(const OpExpr *E);
 
   // EmitMemory.cpp
@@ -73,6 +70,7 @@ private:
     Id Shift;
   };
   Id load(const Pointer &From, Type As);
+  void store(const Pointer &To, Id Given, Type T);
   Pointer reach(const Access &Place, Id Index, bool Stores);
   Id emitLoad(const LoadExpr *E);
   void emitStore(const StoreStmt *S);

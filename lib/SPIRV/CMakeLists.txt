@@ -9,6 +9,7 @@ vyre_add_library(SPIRV
     EmitStmt.cpp
     FunctionWriter.cpp
     HideConstants.cpp
+    Hiding.cpp
     Isolate.cpp
     ModuleWriter.cpp
     Partition.cpp

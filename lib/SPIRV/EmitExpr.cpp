@@ -32,7 +32,7 @@ Id BodyEmitter::emitInSight(const Expr *E) {
   case ExprKind::Op:
     return emitOp(cast<OpExpr>(E));
   case ExprKind::Cast:
-    return Math.convert(emit(E->operand(0)), E->operand(0)->type(), T);
+    return emitCast(cast<CastExpr>(E));
   case ExprKind::Bitcast:
     return Math.bitcast(emit(E->operand(0)), E->operand(0)->type(), T);
   case ExprKind::Vector: {
@@ -54,6 +54,18 @@ Id BodyEmitter::emitInSight(const Expr *E) {
     break;
   }
   llvm_unreachable("lowering inlines calls and refuses opaque nodes");
+}
+
+Id BodyEmitter::emitCast(const CastExpr *E) {
+  const Type From = E->operand(0)->type();
+  const Type To = E->type();
+  const Id Operand = emit(E->operand(0));
+  if (State.Hides.SignExtensions && From.scalar() == Type::I32 && To.isInteger() && To.bits() == 64)
+    return Math.extendBySum(Operand, From, To);
+  const Id Result = Math.convert(Operand, From, To);
+  if (!State.Hides.Roundings || !roundsToF16(E))
+    return Result;
+  return Math.apply(Op::Mul, To, {Result, hide(Math.constant(To, 1), To, /*Decoy=*/3)});
 }
 
 Id BodyEmitter::emitOp(const OpExpr *E) {

@@ -13,9 +13,25 @@
 namespace vyre::spirv {
 
 Id BodyEmitter::load(const Pointer &From, Type As) {
-  return Math.fromStored(
-      Code.compute(spv::Op::OpLoad, Module.type(From.Stored), {From.Address, From.MemoryAccess}),
-      From.Stored, As);
+  const auto Load = [&](Id Address, Type T) {
+    return Code.compute(spv::Op::OpLoad, Module.type(T), {Address, From.MemoryAccess});
+  };
+  if (!From.UpperHalf)
+    return Math.fromStored(Load(From.Address, From.Stored), From.Stored, As);
+  const Type Half = From.Stored.withLanes(2);
+  return Code.compute(spv::Op::OpCompositeConstruct, Module.type(As),
+                      {Load(From.Address, Half), Load(From.UpperHalf, Half)});
+}
+
+void BodyEmitter::store(const Pointer &To, Id Given, Type T) {
+  if (!To.UpperHalf)
+    return Code.perform(spv::Op::OpStore,
+                        {To.Address, Math.toStored(Given, T, To.Stored), To.MemoryAccess});
+  for (const auto &[Address, Lane] : {std::pair(To.Address, 0U), std::pair(To.UpperHalf, 2U)}) {
+    const Id Half = Code.compute(spv::Op::OpVectorShuffle, Module.type(T.withLanes(2)),
+                                 {Given, Given, Lane, Lane + 1});
+    Code.perform(spv::Op::OpStore, {Address, Half, To.MemoryAccess});
+  }
 }
 
 /// Under the Vulkan memory model each access to Shared memory does its own publishing. A barrier
@@ -66,11 +82,8 @@ void BodyEmitter::emitStore(const StoreStmt *S) {
   const Id Index = emit(S->operand(0));
   const Id Given = emit(S->value());
   const Type T = S->value()->type();
-  if (!State.Memory.isPacked(S->access().Target) || S->access().Lanes >= 4) {
-    const Pointer Element = reach(S->access(), Index, /*Stores=*/true);
-    return Code.perform(spv::Op::OpStore, {Element.Address, Math.toStored(Given, T, Element.Stored),
-                                           Element.MemoryAccess});
-  }
+  if (!State.Memory.isPacked(S->access().Target) || S->access().Lanes >= 4)
+    return store(reach(S->access(), Index, /*Stores=*/true), Given, T);
 
   const Type Unsigned = Type::integer(T.bits(), /*IsSigned=*/false);
   for (unsigned Lane = 0; Lane < T.lanes(); ++Lane) {

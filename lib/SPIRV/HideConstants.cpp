@@ -7,33 +7,11 @@
 
 #include "BodyEmitter.h"
 
-#include "vyre/IR/Walk.h"
-
 #include "llvm/ADT/STLExtras.h"
 
 #include <cmath>
-#include <limits>
 
 namespace vyre::spirv {
-
-/// The driver sees a bf16 as an integer.
-static bool isDeviceFloat(Type T) { return T.isFloat() && T.scalar() != Type::BF16; }
-
-static bool isFloatArithmetic(const Expr *E) {
-  const auto *Operation = dyn_cast<OpExpr>(E);
-  return Operation && isDeviceFloat(E->type()) &&
-         llvm::is_contained({Op::Add, Op::Sub, Op::Mul, Op::Div, Op::Fma}, Operation->op());
-}
-
-Hiding hidingFor(const Kernel &K, const Target &Device) {
-  bool Computes = false;
-  if (Device.isPortable() || Device.Kind == DeviceKind::Software)
-    forEachExpr(K.Body, [&](const Expr *E) { Computes |= isFloatArithmetic(E); });
-  if (!Computes)
-    return Hiding::Nothing;
-  return Device.has(Feature::PreserveSpecials32) ? Hiding::Constants
-                                                 : Hiding::ConstantsAndOpposites;
-}
 
 /// Whether a float can be a constant although no float operand of it is one.
 static bool mayBeConstant(const Expr *E) {
@@ -60,7 +38,7 @@ static bool isHarmlessLiteral(const OpExpr *E, const Expr *Operand) {
 }
 
 Id BodyEmitter::emitNever() {
-  if (State.Hides == Hiding::Nothing)
+  if (!State.Hides.Constants && !State.Hides.Roundings)
     return 0;
   const Id Groups = load(State.Memory.builtin(Code, Builtin::GroupCount, 0), Type::U32);
   const Id NoGroups = Math.apply(Op::Eq, Type::U32, {Groups, Module.u32(0)});
@@ -68,30 +46,29 @@ Id BodyEmitter::emitNever() {
   return NoGroups;
 }
 
-Id BodyEmitter::hide(Id Number, Type T) {
-  if (State.Hides == Hiding::Nothing || !isDeviceFloat(T))
-    return Number;
+Id BodyEmitter::hide(Id Number, Type T, double Decoy) {
   const Id Condition = T.isVector() ? Code.compute(spv::Op::OpCompositeConstruct,
                                                    Module.type({Type::Bool, T.lanes()}),
                                                    {SmallVector<Id, 4>(T.lanes(), Never)})
                                     : Never;
-  const Value NotANumber = Value::fromDouble(T.scalar(), std::numeric_limits<double>::quiet_NaN());
-  return Math.apply(Op::Select, T, {Condition, Module.constant(NotANumber, T.lanes()), Number});
+  const Id Other = Module.constant(Value::fromDouble(T.scalar(), Decoy), T.lanes());
+  return Math.apply(Op::Select, T, {Condition, Other, Number});
 }
 
 Id BodyEmitter::emit(const Expr *E) {
   const auto *Operation = dyn_cast<OpExpr>(E);
-  const bool IsOpposite =
-      State.Hides == Hiding::ConstantsAndOpposites && Operation && Operation->op() == Op::Neg;
+  const bool IsOpposite = State.Hides.Opposites && Operation && Operation->op() == Op::Neg;
   const Id Result = emitInSight(E);
-  return IsOpposite || mayBeConstant(E) ? hide(Result, E->type()) : Result;
+  const bool Hides =
+      State.Hides.Constants && isDeviceFloat(E->type()) && (IsOpposite || mayBeConstant(E));
+  return Hides ? hide(Result, E->type()) : Result;
 }
 
 Id BodyEmitter::emitOperand(const OpExpr *E, unsigned Index) {
   const Expr *Operand = E->operand(Index);
   if (isHarmlessLiteral(E, Operand))
     return emitInSight(Operand);
-  const bool IsOpposite = State.Hides == Hiding::ConstantsAndOpposites && E->op() == Op::Sub &&
+  const bool IsOpposite = State.Hides.Opposites && E->op() == Op::Sub && isDeviceFloat(E->type()) &&
                           Index == 1 && !isa<LiteralExpr>(E->operand(0));
   return IsOpposite ? hide(emit(Operand), Operand->type()) : emit(Operand);
 }

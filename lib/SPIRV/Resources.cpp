@@ -154,8 +154,13 @@ Resources::Array Resources::declareBound(const Access &Place, Type Stored) {
     Module.require(Stored.bits() == 8 ? Feature::Storage8 : Feature::Storage16);
 
   const StorageClass Where = IsUniform ? StorageClass::Uniform : StorageClass::StorageBuffer;
+  // NVIDIA's driver may load 32 bytes with an instruction that only its later cards have.
+  const bool IsHalved = Stored.bytes() == 32;
+  const Id Element = IsHalved
+                         ? Module.arrayType(Module.type(Stored.withLanes(2)), 2, Stored.bytes() / 2)
+                         : Module.type(Stored);
   const Id Elements = Module.arrayType(
-      Module.type(Stored), IsUniform ? Memory->constantLength().value_or(0) : 0, Stored.bytes());
+      Element, IsUniform ? Memory->constantLength().value_or(0) : 0, Stored.bytes());
   const std::string Name =
       Place.Lanes > 1 ? compose("{}_vec{}", Memory->Name, Place.Lanes) : Memory->Name.str();
   const bool IsCoherent =
@@ -164,14 +169,14 @@ Resources::Array Resources::declareBound(const Access &Place, Type Stored) {
     const Id Struct = blockType(Name, Elements, !Bound.IsWritten);
     if (IsCoherent)
       Module.Decorations.add(spv::Op::OpMemberDecorate, {Struct, 0, Decoration::Coherent});
-    return {Module.pointerType(Physical, Struct), Physical, Stored, 0};
+    return {Module.pointerType(Physical, Struct), Physical, Stored, 0, IsHalved};
   }
   const Id Variable = declareBlock(Name, Where, Elements, Bound);
   if (Bound.IsWritten && AccessedWide.contains(Memory))
     Module.decorate(Variable, Decoration::Aliased);
   if (IsCoherent)
     Module.decorate(Variable, Decoration::Coherent);
-  return {Variable, Where, Stored, 0};
+  return {Variable, Where, Stored, 0, IsHalved};
 }
 
 Resources::Array Resources::declare(const Access &Place) {
@@ -190,10 +195,15 @@ Resources::Array Resources::declare(const Access &Place) {
 Pointer Resources::elementOf(FunctionWriter &Code, const Array &Elements, Id Index) {
   const Operands Path =
       Elements.Member ? Operands(Module.u32(*Elements.Member), Index) : Operands(Index);
-  return {Code.compute(spv::Op::OpAccessChain,
-                       Module.pointerType(Elements.Where, Module.type(Elements.Stored)),
-                       {Elements.Variable, Path}),
-          Elements.Stored};
+  const auto Reach = [&](Type T, const Operands &Steps) {
+    return Code.compute(spv::Op::OpAccessChain, Module.pointerType(Elements.Where, Module.type(T)),
+                        {Elements.Variable, Steps});
+  };
+  if (!Elements.IsHalved)
+    return {Reach(Elements.Stored, Path), Elements.Stored};
+  const Type Half = Elements.Stored.withLanes(2);
+  return {
+      Reach(Half, {Path, Module.u32(0)}), Elements.Stored, {}, Reach(Half, {Path, Module.u32(1)})};
 }
 
 /// Shared memory has only one view, so where that is of vectors, an element is a lane of one.
@@ -250,7 +260,8 @@ Pointer Resources::element(FunctionWriter &Code, const Access &Place, Id Index) 
   const Mask Sharing = IsOrdered ? Mask::NonPrivatePointer : Mask::MaskNone;
   if (Elements.Where == Physical) {
     Pointer Element = elementByAddress(Code, Place.Target, Elements, Index);
-    Element.MemoryAccess = {Sharing | Mask::Aligned, Elements.Stored.bytes()};
+    Element.MemoryAccess = {Sharing | Mask::Aligned,
+                            Elements.Stored.bytes() / (Elements.IsHalved ? 2 : 1)};
     return Element;
   }
   // NVIDIA's compiler misreads a one-element array at a computed index, which can only be 0.

@@ -18,6 +18,8 @@ struct Pointer {
   Type Stored;
   /// What a plain load or store adds to its operands.
   Operands MemoryAccess = {};
+  /// If the value is held as two vectors, the second. `Address` is then the first.
+  Id UpperHalf = 0;
 };
 
 /// Each variable is declared when the code first needs it.
@@ -50,6 +52,8 @@ private:
     Type Stored;
     /// The member of a block that holds the elements, if they are in one.
     std::optional<uint32_t> Member;
+    /// Whether each element is an array of two vectors.
+    bool IsHalved = false;
   };
 
   void survey(const Kernel &K);

@@ -9,7 +9,7 @@ import re
 import sys
 
 import numpy as np
-from operators import BOOL, TYPES, Exact, Float, accuracy, operands_for, rows_for
+from operators import BOOL, TYPES, Exact, Float, accuracy, chain_rows, operands_for, rows_for
 
 RANDOM_OPERANDS = 1000
 FOLDED_OPERANDS = 40
@@ -86,8 +86,10 @@ def wrong_places(form, row, got, operands, is_device):
 
 
 def check(tools, form, way):
-    rows = rows_for(form)
+    rows = chain_rows(form) if way == "chains" else rows_for(form)
     operands = operands_for(form, RANDOM_OPERANDS)
+    if way == "chains":
+        operands = [x[np.unique(operands[0], return_index=True)[1][::4]] for x in operands]
     if way == "vectors":
         rows = [row for row in rows if row.code not in ("x && y", "x || y")]
     if way == "constants":
@@ -116,7 +118,7 @@ def check(tools, form, way):
 
 
 def main():
-    ways = ["tuned", "O0", "portable", "portable-O0", "vectors", "constants"]
+    ways = ["tuned", "O0", "portable", "portable-O0", "vectors", "constants", "chains"]
     parser = argparse.ArgumentParser(description=__doc__)
     accuracy.Tools.add_options(parser)
     parser.add_argument("--way", action="append", choices=ways, help="by default all")

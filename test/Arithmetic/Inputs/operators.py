@@ -250,6 +250,27 @@ def cast_row(source, target):
     return Row(f"<{target.name}>(x)", target, reference)
 
 
+def chain_rows(form):
+    """A cast and then a second cast or a comparison, which a driver may be tempted to merge."""
+
+    def chain(middle, last):
+        first = cast_row(form, middle)
+
+        def through(between):
+            return lambda x, y, z: last.reference(between(first.reference(x, y, z)), y, z)
+
+        code = last.code.replace("x", first.code)
+        return Row(code, last.result, through(lambda x: x), [through(middle.flush)])
+
+    def after(middle):
+        yield from (cast_row(middle, target) for target in TYPES.values() if target != middle)
+        for symbol in ("<", ">", "==") if middle != BOOL else ():
+            compare = getattr(operator, COMPARISONS[symbol])
+            yield Row(f"x {symbol} 3", BOOL, lambda x, y, z, f=compare: f(x, 3).astype(Exact))
+
+    return [chain(each, last) for each in TYPES.values() if each != form for last in after(each)]
+
+
 def rows_for(form):
     own = (
         float_rows(form)

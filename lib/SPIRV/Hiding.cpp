@@ -1,0 +1,34 @@
+#include "Hiding.h"
+
+#include "vyre/IR/Walk.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace vyre::spirv {
+
+bool isFloatArithmetic(const Expr *E) {
+  const auto *Operation = dyn_cast<OpExpr>(E);
+  return Operation && isDeviceFloat(E->type()) &&
+         llvm::is_contained({Op::Add, Op::Sub, Op::Mul, Op::Div, Op::Fma}, Operation->op());
+}
+
+bool roundsToF16(const Expr *E) {
+  return isa<CastExpr>(E) && E->type().scalar() == Type::F16 && E->operand(0)->type().bits() > 8 &&
+         E->operand(0)->type() != E->type();
+}
+
+Hiding::Hiding(const Kernel &K, const Target &Device) {
+  bool Computes = false;
+  bool Rounds = false;
+  forEachExpr(K.Body, [&](const Expr *E) {
+    Computes |= isFloatArithmetic(E);
+    Rounds |= roundsToF16(E);
+  });
+  const bool MayBeMesa = Device.isPortable() || Device.Kind == DeviceKind::Software;
+  Constants = MayBeMesa && Computes;
+  Opposites = Constants && !Device.has(Feature::PreserveSpecials32);
+  SignExtensions = MayBeMesa;
+  Roundings = Rounds && !K.FastMath;
+}
+
+} // namespace vyre::spirv

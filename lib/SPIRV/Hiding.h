@@ -1,0 +1,32 @@
+// What a driver must not see in a kernel, because it would simplify it wrongly.
+
+#ifndef VYRE_LIB_SPIRV_HIDING_H
+#define VYRE_LIB_SPIRV_HIDING_H
+
+#include "vyre/IR/Module.h"
+#include "vyre/Plan/Target.h"
+
+namespace vyre::spirv {
+
+struct Hiding {
+  Hiding(const Kernel &K, const Target &Device);
+
+  /// lavapipe takes `x * 0` for 0 and `x + 0` for x.
+  bool Constants = false;
+  /// Unless it is asked to keep infinities and NaNs, it also takes `x - x` and `x + -x` for 0.
+  bool Opposites = false;
+  /// Mesa 22 compares `i64(x)` with a constant wrongly, where x is an i32.
+  bool SignExtensions = false;
+  /// NVIDIA's driver takes `f32(f16(x))` for x, even under NoContraction.
+  bool Roundings = false;
+};
+
+/// The driver sees a bf16 as an integer.
+inline bool isDeviceFloat(Type T) { return T.isFloat() && T.scalar() != Type::BF16; }
+
+bool isFloatArithmetic(const Expr *E);
+bool roundsToF16(const Expr *E);
+
+} // namespace vyre::spirv
+
+#endif // VYRE_LIB_SPIRV_HIDING_H

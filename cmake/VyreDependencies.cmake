@@ -13,6 +13,12 @@ else()
   set(VYRE_SPIRV_TOOLS SPIRV-Tools)
 endif()
 
+# Static where the system has them so: the tools start sooner, and run where these are missing.
+find_path(VYRE_PNG_INCLUDE_DIR png.h REQUIRED)
+find_path(VYRE_Z_INCLUDE_DIR zlib.h REQUIRED)
+find_library(VYRE_PNG_LIBRARY NAMES libpng.a png REQUIRED)
+find_library(VYRE_Z_LIBRARY NAMES libz.a z REQUIRED)
+
 # The libraries take only Vulkan's headers: volk opens the loader at run time.
 find_package(Vulkan 1.2 REQUIRED)
 find_path(VYRE_VOLK_INCLUDE_DIR volk.h HINTS ${Vulkan_INCLUDE_DIRS} PATH_SUFFIXES volk REQUIRED)

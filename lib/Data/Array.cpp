@@ -73,8 +73,15 @@ Array Array::borrow() const {
   Array Borrowed =
       view(Element, Shape,
            llvm::MemoryBuffer::getMemBuffer(Contents, "", /*RequiresNullTerminator=*/false));
-  Borrowed.LooseShape = LooseShape;
+  Borrowed.Leeway = Leeway;
   return Borrowed;
+}
+
+ArrayShape Array::shapeForRank(size_t Wanted) const {
+  ArrayShape Fitted = Shape;
+  if (Leeway == ShapeLeeway::OneChannel && Wanted == rank() + 1)
+    Fitted.push_back(1);
+  return Fitted;
 }
 
 MutableArrayRef<std::byte> Array::mutableBytes() {

@@ -5,15 +5,23 @@ vyre_add_library(Data
     ArrayIO.cpp
     Compare.cpp
     Convert.cpp
+    DataFile.cpp
     Element.cpp
     Generate.cpp
     Json.cpp
     Literal.cpp
     Npy.cpp
+    Npz.cpp
     PersistentFile.cpp
     Pieces.cpp
+    Png.cpp
     Print.cpp
     Raw.cpp
     Table.cpp
+    TableCells.cpp
+    TableHeading.cpp
+    Zip.cpp
   USES IR
-  LINKS nlohmann_json::nlohmann_json)
+  LINKS nlohmann_json::nlohmann_json ${VYRE_PNG_LIBRARY} ${VYRE_Z_LIBRARY})
+
+target_include_directories(VyreData SYSTEM PRIVATE ${VYRE_PNG_INCLUDE_DIR} ${VYRE_Z_INCLUDE_DIR})

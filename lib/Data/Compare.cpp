@@ -94,8 +94,9 @@ static std::string describeDifference(const Array &Actual, const Array &Wanted, 
 std::optional<std::string> compareArrays(const Array &Actual, const Array &Wanted,
                                          const Tolerance &Allowed) {
   assert(Actual.elementType() == Wanted.elementType() && "read expected data as the result's type");
-  const bool IsFlat = Wanted.rank() <= 1 || Wanted.hasLooseShape();
-  if (IsFlat ? Actual.size() != Wanted.size() : Actual.shape() != Wanted.shape())
+  const bool IsFlat = Wanted.rank() <= 1 || Wanted.leeway() == ShapeLeeway::Flat;
+  if (IsFlat ? Actual.size() != Wanted.size()
+             : Actual.shape() != ArrayRef(Wanted.shapeForRank(Actual.rank())))
     return compose("got shape {}, expected shape {}", describeShape(Actual.shape()),
                    describeShape(Wanted.shape()));
 

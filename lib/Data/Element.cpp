@@ -1,6 +1,7 @@
 #include "Element.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Unicode.h"
 
 #include <limits>
 #include <optional>
@@ -144,6 +145,12 @@ std::string quote(StringRef Text) {
     Quoted += llvm::isPrint(Character) ? std::string{Character}
                                        : "\\x" + llvm::toHex(StringRef(&Character, 1));
   return compose("'{}'", Quoted);
+}
+
+std::string quoteName(StringRef Name) {
+  constexpr size_t Longest = 255;
+  const bool IsPrintable = Name.size() <= Longest && llvm::sys::unicode::columnWidthUTF8(Name) >= 0;
+  return IsPrintable ? compose("'{}'", Name) : quote(Name);
 }
 
 } // namespace vyre::data

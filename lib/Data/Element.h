@@ -21,6 +21,8 @@ Error cannotHold(Type Element, StringRef Number);
 
 /// A user's text in quotes, cut short and with nothing in it that a terminal would act on.
 std::string quote(StringRef Text);
+/// Likewise, but whole and with its accents where it is printable.
+std::string quoteName(StringRef Name);
 
 } // namespace vyre::data
 

@@ -12,6 +12,18 @@ namespace vyre::data {
 /// So many threads keep up with a copy to the device, as they read a file or generate data.
 inline constexpr unsigned ProducerThreads = 4;
 
+inline Error notInFormat(StringRef Format) {
+  return badInput("this is not a {} file; save it as one, or name its format with a prefix such as "
+                  "'npy:', 'npz:', 'text:' or 'raw:'",
+                  Format);
+}
+
+inline Expected<Array> placed(StringRef Place, Expected<Array> Result) {
+  if (!Result)
+    return withContext(Place, Result.takeError());
+  return Result;
+}
+
 /// The first word that keeps `Source` from being a literal.
 std::optional<StringRef> firstNonElement(StringRef Source);
 Expected<Array> parseLiteral(StringRef Source, Type Element);
@@ -27,17 +39,23 @@ Expected<Array> readNpy(std::unique_ptr<llvm::MemoryBuffer> File, Type Element);
 /// For a file that is used as it lies, and whose elements must therefore need no conversion. Gives
 /// the shape, and leaves only elements in `Start`.
 Expected<ArrayShape> takeHeaderInPlace(StringRef &Start, Type Element);
-/// Tells the two formats of such a file apart, by its name and its first bytes.
-Expected<bool> isNpyOrElseRaw(StringRef Source, StringRef Start, Type Element);
 Error writeNpy(raw_ostream &OS, const Array &Data);
+
+/// An empty `Name` stands for the archive's only array.
+Expected<Array> readNpz(StringRef Contents, StringRef Name, Type Element);
+
+bool hasPngMagic(StringRef Contents);
+Expected<Array> readPng(StringRef Contents, Type Element);
+/// `Data` is in memory, and holds u8 or u16.
+Error writePng(raw_ostream &OS, const Array &Data);
 
 Expected<Array> readRaw(std::unique_ptr<llvm::MemoryBuffer> File, Type Element);
 Error writeRaw(raw_ostream &OS, const Array &Data);
 
 Expected<Array> readJson(StringRef Text, Type Element);
 
-/// The first row shows which of the `Separators` the table uses, with the earlier ones preferred.
-/// With none of them, blanks separate the cells.
+/// The first row of numbers shows which of the `Separators` the table uses, with the earlier ones
+/// preferred. With none of them, blanks separate the cells.
 Expected<Array> readTable(StringRef Text, Type Element, StringRef Separators);
 void writeTable(raw_ostream &OS, const Array &Data, char Separator);
 

@@ -20,6 +20,8 @@ struct Header {
   Type Stored;
   bool IsBigEndian = false;
   bool IsFortranOrder = false;
+  /// Then the shape ends with one more dimension than the file says, for the two parts.
+  bool IsComplex = false;
   ArrayShape Shape;
 };
 
@@ -84,14 +86,21 @@ Error HeaderParser::parseDtype() {
     return badInput("the array has a structured dtype; save each field as an array of its own");
   const StringRef Dtype = takeString();
   Parsed.IsBigEndian = Dtype.starts_with(">");
+  StringRef Code = Dtype.ltrim("<>|=");
+  if (Code == "f12" || Code == "f16" || Code == "c24" || Code == "c32")
+    return badInput("the dtype {} is a long double, whose layout depends on the machine that saved "
+                    "it; convert the array to 64-bit floats with astype()",
+                    quote(Dtype));
+  Parsed.IsComplex = Code == "c8" || Code == "c16";
+  if (Parsed.IsComplex)
+    Code = Code == "c8" ? "f4" : "f8";
   for (const Type Scalar : Type::scalars()) {
-    if (Scalar != Type::BF16 && Dtype.ltrim("<>|=") == dtypeOf(Scalar)) {
+    if (Scalar != Type::BF16 && Code == dtypeOf(Scalar)) {
       Parsed.Stored = storedType(Scalar);
       return Error::success();
     }
   }
-  return badInput("the dtype {} is not a bool, an integer or a real float of up to 64 bits; "
-                  "convert the array with astype()",
+  return badInput("the dtype {} is not a bool or a number; convert the array with astype()",
                   quote(Dtype));
 }
 
@@ -134,6 +143,8 @@ Expected<Header> HeaderParser::parse() {
     return badInput("the .npy header lacks {}; save the array again", quotedList(Missing, "and"));
   if (!Rest.trim().empty())
     return malformed();
+  if (Parsed.IsComplex)
+    Parsed.Shape.push_back(2);
   return Parsed;
 }
 
@@ -142,7 +153,7 @@ bool hasNpyMagic(StringRef Contents) { return Contents.starts_with(Magic); }
 /// Leaves only the elements in `Contents`.
 static Expected<Header> takeHeader(StringRef &Contents) {
   if (!Contents.consume_front(Magic))
-    return badInput("this is not a .npy file; name its format with 'json:', 'text:' or 'raw:'");
+    return notInFormat(".npy");
   const auto Truncated = [] { return badInput("the file ends inside its header; save it again"); };
   if (Contents.size() < VersionBytes + sizeof(uint32_t))
     return Truncated();
@@ -164,9 +175,9 @@ static Expected<Header> takeHeader(StringRef &Contents) {
 
 /// How many elements lie between neighbours along each axis.
 static ArrayShape stridesOf(const Header &Layout) {
-  const size_t Rank = Layout.Shape.size();
-  ArrayShape Strides(Rank);
-  uint64_t Stride = 1;
+  const size_t Rank = Layout.Shape.size() - (Layout.IsComplex ? 1 : 0);
+  ArrayShape Strides(Layout.Shape.size(), 1);
+  uint64_t Stride = Layout.IsComplex ? 2 : 1;
   for (size_t Step = 0; Step < Rank; ++Step) {
     const size_t Axis = Layout.IsFortranOrder ? Step : Rank - 1 - Step;
     Strides[Axis] = Stride;

@@ -1,5 +1,6 @@
 #include "vyre/Data/PersistentFile.h"
 
+#include "DataFile.h"
 #include "Element.h"
 #include "Formats.h"
 #include "vyre/Data/ArrayIO.h"
@@ -26,7 +27,7 @@ Expected<std::unique_ptr<PersistentFile>> PersistentFile::open(StringRef Source,
   if (llvm::sys::fs::status(Path, Status) || !llvm::sys::fs::is_regular_file(Status))
     return badInput("{} is not a regular file, which 'persistent' memory must be; name a raw or "
                     ".npy file that exists{}",
-                    data::quote(Source), IsWritten ? ", even an empty one" : "");
+                    data::quoteName(Source), IsWritten ? ", even an empty one" : "");
   const int Descriptor = ::open(Path.c_str(), (IsWritten ? O_RDWR : O_RDONLY) | O_CLOEXEC);
   if (Descriptor < 0)
     return badInput("{}: cannot open for {}: {}", Path,
@@ -43,12 +44,17 @@ Error PersistentFile::readLayout(StringRef Source, Type Element, uint64_t FileBy
   constexpr uint64_t LongestHeader = 128 << 10;
   std::string Start(std::min(FileBytes, LongestHeader), '\0');
   VYRE_CHECK(read(0, {reinterpret_cast<std::byte *>(Start.data()), Start.size()}));
-  VYRE_TRY(const bool IsNpy, data::isNpyOrElseRaw(Source, Start, Element));
-  if (!IsNpy) {
+  VYRE_TRY(const data::FileFormat Format,
+           data::formatToRead(data::identify(Source), Start, Element));
+  if (Format == data::FileFormat::Raw) {
     Size = llvm::divideCeil(FileBytes, Element.bytes());
     Shape = {Size};
     return Error::success();
   }
+  if (Format != data::FileFormat::Npy)
+    return badInput(
+        "a 'persistent' file is not parsed; convert it to .npy, or write 'raw:{}' for its bytes",
+        Path);
   StringRef Elements = Start;
   VYRE_TRY(Shape, data::takeHeaderInPlace(Elements, Element));
   HeaderBytes = Start.size() - Elements.size();

@@ -45,7 +45,8 @@ static Expected<DataShape> fitShape(const Buffer &Param, ArrayRef<uint64_t> Shap
 }
 
 Expected<DataShape> shapeFor(const Buffer &Param, const Array &Data) {
-  return fitShape(Param, Data.shape(), Data.size(), Data.hasLooseShape());
+  return fitShape(Param, Data.shapeForRank(Param.rank()), Data.size(),
+                  Data.leeway() == ShapeLeeway::Flat);
 }
 
 Expected<DataShape> shapeFor(const Buffer &Param, const PersistentFile &File) {

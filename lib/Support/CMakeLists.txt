@@ -3,6 +3,7 @@ vyre_add_library(Support
     Cleanup.cpp
     Diagnostics.cpp
     DiskCache.cpp
+    Encoding.cpp
     Error.cpp
     File.cpp
     Int128.cpp

@@ -5,6 +5,7 @@
 #include <memory>
 #include <mutex>
 #include <string>
+#include <tuple>
 #include <unistd.h>
 
 namespace vyre {
@@ -22,16 +23,21 @@ static std::atomic<CleanupSlot *> CleanupSlots;
 static std::mutex CleanupGuard;
 
 static void removeAllAndDie(int Signal) {
+  bool RemovedAny = false;
   for (CleanupSlot *Slot = CleanupSlots; Slot; Slot = Slot->Next)
     if (const std::string *Path = Slot->Path.exchange(nullptr))
-      ::unlink(Path->c_str());
+      RemovedAny |= ::unlink(Path->c_str()) == 0;
+  constexpr StringRef Notice =
+      "\ninterrupted: files that were being written are left as they were\n";
+  if (RemovedAny)
+    std::ignore = ::write(STDERR_FILENO, Notice.data(), Notice.size());
   std::signal(Signal, SIG_DFL);
   std::raise(Signal);
 }
 
 /// Leaves alone the signals that the program ignores or handles.
 static void catchFatalSignals() {
-  for (const int Signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXCPU, SIGXFSZ, SIGBUS, SIGABRT}) {
+  for (const int Signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXCPU, SIGBUS, SIGABRT}) {
     struct sigaction Current = {};
     if (::sigaction(Signal, nullptr, &Current) == 0 && Current.sa_handler == SIG_DFL)
       std::signal(Signal, removeAllAndDie);

@@ -25,6 +25,12 @@ static std::string describe(std::error_code Code) {
     return "it is a directory; name a file";
   if (Code == std::errc::no_such_file_or_directory)
     return "no such file or directory; check the path";
+  if (Code == std::errc::no_space_on_device)
+    return "no space left on device; free some, or write elsewhere";
+  if (Code == std::errc::file_too_large)
+    return "file too large; raise 'ulimit -f', or write to another file system";
+  if (Code == std::errc::broken_pipe)
+    return "the pipe was closed; let its reader take everything";
   std::string Text = Code.message();
   return StringRef(Text).take_front().lower() + Text.substr(1);
 }
@@ -81,17 +87,20 @@ Expected<std::unique_ptr<llvm::MemoryBuffer>> readFile(StringRef Path) {
   return std::move(File.Contents);
 }
 
-static Error cannotOpen(StringRef Path, std::error_code Code = llvm::errnoAsErrorCode()) {
-  return badInput("{}: cannot write: {}", Path, describe(Code));
-}
-
 static Error cannotFinish(StringRef Path, std::error_code Code = llvm::errnoAsErrorCode()) {
   return cannotRun("{}: cannot write: {}", Path, describe(Code));
 }
 
+static Error cannotOpen(StringRef Path, std::error_code Code = llvm::errnoAsErrorCode()) {
+  if (Code == std::errc::no_space_on_device)
+    return cannotFinish(Path, Code);
+  return badInput("{}: cannot write: {}", Path, describe(Code));
+}
+
 static Error writeTo(int Descriptor, StringRef Path, FileWriter Write) {
-  // A closed pipe must not kill the process while other files are staged.
+  // A closed pipe or a limit on the size of files is an error to report, not a reason to die.
   [[maybe_unused]] static const auto OnBrokenPipe = std::signal(SIGPIPE, SIG_IGN);
+  [[maybe_unused]] static const auto OnLargeFile = std::signal(SIGXFSZ, SIG_IGN);
   if (Descriptor == STDOUT_FILENO)
     llvm::outs().flush();
 
@@ -103,7 +112,7 @@ static Error writeTo(int Descriptor, StringRef Path, FileWriter Write) {
   OS.clear_error();
   VYRE_CHECK(std::move(Result));
   // A reader that has seen enough, such as `head`, is no news to the user.
-  if (Code == std::errc::broken_pipe)
+  if (Code == std::errc::broken_pipe && Descriptor == STDOUT_FILENO)
     return diagnosed(ExitCode::CannotRun);
   return Code ? cannotFinish(Path, Code) : Error::success();
 }
@@ -184,10 +193,13 @@ Error OutputFiles::stage(StringRef Path, FileWriter Write) {
   const std::string Temporary = compose("{}/.vyre-{}-{}.tmp", path::parent_path(Destination),
                                         ::getpid(), llvm::sys::Process::GetRandomNumber());
   const mode_t Mode = Exists ? Old.st_mode & 0777 : 0666;
-  const int Descriptor = ::open(Temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, Mode);
-  if (Descriptor < 0)
-    return cannotOpen(Path);
   removeOnSignal(Temporary);
+  const int Descriptor = ::open(Temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, Mode);
+  if (Descriptor < 0) {
+    Error Failed = cannotOpen(Path);
+    keepOnSignal(Temporary);
+    return Failed;
+  }
   if (Exists)
     ::fchmod(Descriptor, Mode); // Undoes the umask, on file systems that have modes.
   if (Error Failed = writeAndClose(Descriptor, Path, Write)) {

@@ -77,9 +77,6 @@ Place Sources::resolve(Location Loc) const {
     Where.Line += countLoneReturns(File.getBuffer(), LineStart);
     Where.LineText =
         File.getBuffer().slice(LineStart, File.getBuffer().find_first_of("\r\n", LineStart));
-    // A byte-order mark takes no column.
-    if (Where.Line == 1 && Where.Column > 3 && Where.LineText.consume_front("\xEF\xBB\xBF"))
-      Where.Column -= 3;
   }
   return Where;
 }

@@ -8,33 +8,48 @@
 #include "vyre/IR/Walk.h"
 #include "vyre/Plan/ElementCount.h"
 #include "vyre/SPIRV/Spirv.h"
-#include "vyre/Support/File.h"
+#include "vyre/Support/Encoding.h"
 #include "vyre/Transforms/Passes.h"
 
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/ADT/StringMap.h"
+#include "llvm/Support/FileSystem.h"
+
+#include <mutex>
 
 namespace vyre {
 
+/// Each job of a batch may ask for the same file, but a pipe that the shell hands over gives its
+/// contents only once.
+static Expected<std::unique_ptr<llvm::MemoryBuffer>> readRepeatably(StringRef Path) {
+  const bool IsInherited = Path == "-" || Path == "/dev/stdin" || Path.starts_with("/dev/fd/");
+  if (!IsInherited || llvm::sys::fs::is_regular_file(Path))
+    return readTextFile(Path);
+  static std::mutex Guard;
+  static llvm::StringMap<std::unique_ptr<llvm::MemoryBuffer>> Drained;
+  const std::scoped_lock Lock(Guard);
+  std::unique_ptr<llvm::MemoryBuffer> &Kept = Drained[Path];
+  if (!Kept)
+    VYRE_CHECK(readTextFile(Path).moveInto(Kept));
+  return llvm::MemoryBuffer::getMemBufferCopy(Kept->getBuffer(), Kept->getBufferIdentifier());
+}
+
 Expected<InputFile> readInput(StringRef Path, Workspace &Work) {
-  VYRE_TRY(std::unique_ptr<llvm::MemoryBuffer> File, readFile(Path));
+  VYRE_TRY(std::unique_ptr<llvm::MemoryBuffer> File, readRepeatably(Path));
   const std::string Name = File->getBufferIdentifier().str();
   return InputFile{Name, Work.Diags.sources().add(std::move(File))};
 }
 
 static Expected<Module> parse(const InputFile &Input, ProgramOptions &Options, Workspace &Work) {
-  StringRef Start = Input.Bytes;
-  if (looksLikeSpirv(Start))
+  if (looksLikeSpirv(Input.Bytes))
     return badInput(
         "{}: this is a SPIR-V module, not a program; give the file that it was made from",
         Input.Name);
-  if (looksLikeVir(Start))
+  if (looksLikeVir(Input.Bytes))
     return parseVir(Input.Bytes, Input.Name, Work.Ctx, Work.Diags);
-  if (Start.starts_with("\xFF\xFE") || Start.starts_with("\xFE\xFF"))
-    return badInput("{}: the file is UTF-16; save it as UTF-8", Input.Name);
-  Start.consume_front("\xEF\xBB\xBF");
-  if (Start.ltrim().starts_with("{"))
+  if (Input.Bytes.ltrim().starts_with("{"))
     return parseJson(Input.Bytes, Input.Name, Work.Ctx, Work.Diags);
   return parseText(Input.Bytes, Work.Ctx, Work.Diags, Options.Definitions);
 }
@@ -214,7 +229,7 @@ Expected<Module> selectEntry(const Module &M, const std::optional<std::string> &
 Expected<Target> readTarget(const std::optional<std::string> &Name) {
   if (!Name || *Name == "portable")
     return Target();
-  Expected<std::unique_ptr<llvm::MemoryBuffer>> File = readFile(*Name);
+  Expected<std::unique_ptr<llvm::MemoryBuffer>> File = readRepeatably(*Name);
   if (!File)
     return withContext("--target", File.takeError());
   Expected<Target> Described = parseTarget((*File)->getBuffer());

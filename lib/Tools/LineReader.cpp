@@ -4,6 +4,7 @@
 
 #include "llvm/Support/FileSystem.h"
 
+#include <algorithm>
 #include <array>
 #include <poll.h>
 #include <unistd.h>
@@ -40,12 +41,20 @@ Error LineReader::readMore() {
   if (!Count)
     return cannotRead(Name, llvm::errorToErrorCode(Count.takeError()));
   HasEnded = *Count == 0;
-  Text.append(Piece.data(), *Count);
-  return Error::success();
+  return withContext(Name, Decoder.decode({Piece.data(), *Count}, HasEnded, Text));
+}
+
+size_t LineReader::findLineEnd(size_t From) {
+  // The two halves of a CRLF may come in different reads.
+  if (EndedWithReturn && Start < Text.size()) {
+    EndedWithReturn = false;
+    Start += Text[Start] == '\n' ? 1 : 0;
+  }
+  return StringRef(Text).find_first_of("\r\n", std::max(From, Start));
 }
 
 Expected<std::optional<StringRef>> LineReader::next(function_ref<bool()> GivesUp) {
-  size_t End = Text.find('\n', Start);
+  size_t End = findLineEnd(Start);
   while (End == std::string::npos && !HasEnded) {
     if (GivesUp())
       return std::nullopt;
@@ -55,14 +64,14 @@ Expected<std::optional<StringRef>> LineReader::next(function_ref<bool()> GivesUp
       return badInput("{}:{}: the line is longer than {} bytes; put its data in a file", Name,
                       LineNumber + 1, LongestLineBytes);
     VYRE_CHECK(readMore());
-    End = Text.find('\n', Searched);
+    End = findLineEnd(Searched);
   }
   if (Start >= Text.size())
     return std::nullopt;
-  StringRef Line = StringRef(Text).slice(Start, End);
+  const StringRef Line = StringRef(Text).slice(Start, End);
+  EndedWithReturn = End != std::string::npos && Text[End] == '\r';
   Start += Line.size() + 1;
-  if (++LineNumber == 1)
-    Line.consume_front("\xEF\xBB\xBF");
+  ++LineNumber;
   return Line;
 }
 

@@ -1,9 +1,9 @@
-// Hands over each line of a file or a pipe as soon as it is complete.
+// Hands over each line of a file or a pipe as soon as LF, CRLF or CR completes it.
 
 #ifndef VYRE_LIB_TOOLS_LINEREADER_H
 #define VYRE_LIB_TOOLS_LINEREADER_H
 
-#include "vyre/Support/Error.h"
+#include "vyre/Support/Encoding.h"
 
 #include <memory>
 #include <optional>
@@ -33,12 +33,15 @@ public:
 
 private:
   Error readMore();
+  size_t findLineEnd(size_t From);
 
   int Descriptor;
   std::string Name;
+  TextDecoder Decoder;
   std::string Text;
   size_t Start = 0;
   bool HasEnded = false;
+  bool EndedWithReturn = false;
   uint64_t LineNumber = 0;
 };
 

@@ -1,6 +1,6 @@
 #include "Programs.h"
 
-#include "vyre/Support/File.h"
+#include "vyre/Support/Encoding.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -31,7 +31,7 @@ static std::string nameInMemory(const RunOptions &Options) {
 static std::string digestOfFile(StringRef Path) {
   if (!llvm::sys::fs::is_regular_file(Path))
     return "";
-  const auto File = llvm::expectedToStdOptional(readFile(Path));
+  const auto File = llvm::expectedToStdOptional(readTextFile(Path));
   return File ? cacheKeyOf((*File)->getBuffer()) : "";
 }
 

@@ -31,6 +31,8 @@ Expected<Results> Results::prepare(const Abi &Interface, const RunOptions &Optio
 
   for (const auto &[Name, Destination] : Options.Outputs) {
     VYRE_TRY(Result * Named, Prepared.find("--out", Name));
+    VYRE_CHECK(
+        withContext("--out " + Name, checkDestination(Destination, Named->Param->Ty.scalar())));
     Named->Destinations.push_back(Destination);
   }
   for (const auto &[Name, Source] : Options.Expectations) {
@@ -72,10 +74,23 @@ Error Results::checkStandardOutput() const {
   return Error::success();
 }
 
+Error explainClosedPipe(Error Written, const RunOptions &Options) {
+  const auto IsFile = [](const NamedSource &Output) {
+    return !isStandardOutput(pathOf(Output.Source)) && Output.Source != "/dev/null";
+  };
+  if (!Written || llvm::none_of(Options.Outputs, IsFile))
+    return Written;
+  const FailureReport Report = takeFailure(std::move(Written));
+  if (!Report.Message.empty())
+    return llvm::make_error<Failure>(Report.Code, Report.Message);
+  return cannotRun("standard output was closed early, so no file was replaced; let its reader take "
+                   "everything, or send that result to /dev/null");
+}
+
 Error Results::write(const Result &Written, const Array &Data) {
   for (const StringRef Destination : Written.Destinations)
     VYRE_CHECK(withContext(compose("--out {}", Written.Param->Name),
-                           writeArray(*Files, Destination, Data)));
+                           explainClosedPipe(writeArray(*Files, Destination, Data), *Options)));
   return Error::success();
 }
 

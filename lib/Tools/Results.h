@@ -49,6 +49,10 @@ private:
   std::vector<std::string> Mismatches;
 };
 
+/// A failure to write has no message where the reader of standard output has only seen enough. It
+/// gets one if that also keeps files from being replaced.
+Error explainClosedPipe(Error Written, const RunOptions &Options);
+
 } // namespace vyre
 
 #endif // VYRE_LIB_TOOLS_RESULTS_H

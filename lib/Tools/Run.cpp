@@ -52,7 +52,7 @@ Error runAlone(const RunOptions &Options, Session &Shared, Workspace &Work) {
   if (Shared.Ranks)
     VYRE_CHECK(Shared.Ranks->part(Deadline(Options.TimeoutMs)));
   VYRE_CHECK(Only.stage(Shared));
-  VYRE_CHECK(printTo("-", [&](raw_ostream &OS) { Only.print(OS); }));
+  VYRE_CHECK(explainClosedPipe(printTo("-", [&](raw_ostream &OS) { Only.print(OS); }), Options));
   return Only.commit();
 }
 

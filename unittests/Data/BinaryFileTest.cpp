@@ -79,7 +79,7 @@ TEST_F(BinaryFile, NamesTheElementThatDoesNotFit) {
 }
 
 TEST_F(BinaryFile, RefusesWhatItCannotRead) {
-  for (const StringRef Dtype : {"<c8", "|O", "<U3", "<f16", "<M8[s]", ""})
+  for (const StringRef Dtype : {"<c32", "|O", "<U3", "<f16", "<M8[s]", ""})
     EXPECT_THAT(loaded("a.npy", npy(header(Dtype, "(0,)"), "")), HasSubstr("astype()"));
   EXPECT_THAT(loaded("a.npy", npy("{'descr': [('a', '<f4')]}", "")), HasSubstr("structured"));
   EXPECT_THAT(loaded("a.npy", npy("{'descr': '<f4'}", "")), HasSubstr("lacks 'fortran_order'"));
@@ -148,7 +148,7 @@ TEST_F(BinaryFile, RawIsLittleEndian) {
 
 TEST_F(BinaryFile, OtherFormatsAreNotMistakenForRaw) {
   EXPECT_EQ(loaded("a.dat", npy(header("|u1", "(1,)"), "07"), Type::U8), "[7]");
-  EXPECT_THAT(loaded("a.npz", "PK\3\4"), HasSubstr("an archive"));
+  EXPECT_THAT(loaded("a.zip", "PK\3\4"), HasSubstr("an archive"));
   EXPECT_THAT(loaded("a.dat", "1\n2\n"), HasSubstr("looks like text"));
   EXPECT_THAT(shown(path("a.dat"), Type::U8), HasSubstr("looks like text"));
   EXPECT_EQ(shown("text:" + path("a.dat")), "[[1], [2]]");

@@ -158,13 +158,13 @@ TEST_F(FileTest, ReadsAndWritesPipes) {
   ::close(Ends[0]);
 }
 
-TEST_F(FileTest, AClosedPipeIsAQuietError) {
+TEST_F(FileTest, AClosedPipeIsAnError) {
   std::array<int, 2> Ends{};
   ASSERT_EQ(::pipe(Ends.data()), 0);
   ::close(Ends[0]);
   const FailureReport Report = takeFailure(writeFile(nameOf(Ends[1]), printing("x")));
   EXPECT_EQ(Report.Code, ExitCode::CannotRun);
-  EXPECT_EQ(Report.Message, "");
+  EXPECT_NE(Report.Message.find("the pipe was closed"), std::string::npos);
   ::close(Ends[1]);
 }
 

@@ -29,6 +29,15 @@ std::string describeIndex(ArrayRef<uint64_t> Shape, uint64_t Position);
 /// The product of the extents. Fails for a shape past the limits of an Array.
 Expected<uint64_t> countElements(ArrayRef<uint64_t> Shape);
 
+/// Another shape that the author of a file may as well have meant.
+enum class ShapeLeeway : uint8_t {
+  None,
+  /// {k}, for a text table of one row or one column.
+  Flat,
+  /// {h, w, 1}, for a grey image.
+  OneChannel,
+};
+
 class Array {
 public:
   static constexpr uint64_t MaxElements = UINT32_MAX;
@@ -75,10 +84,10 @@ public:
   /// The element at a row-major position.
   Value at(uint64_t Position) const;
 
-  /// Set for a text table of one row or one column: its shape is {1, k} or {k, 1}, but its author
-  /// may as well have meant {k}.
-  bool hasLooseShape() const { return LooseShape; }
-  void markShapeLoose() { LooseShape = true; }
+  ShapeLeeway leeway() const { return Leeway; }
+  void allow(ShapeLeeway Other) { Leeway = Other; }
+  /// The shape, with its one channel spelt out if that gives it the rank that is wanted.
+  ArrayShape shapeForRank(size_t Wanted) const;
 
 private:
   Array(Type Element, ArrayRef<uint64_t> Shape, std::unique_ptr<llvm::MemoryBuffer> Storage,
@@ -92,7 +101,7 @@ private:
   Producer Produce;
   unsigned Threads = 0;
   bool Writable = false;
-  bool LooseShape = false;
+  ShapeLeeway Leeway = ShapeLeeway::None;
 };
 
 } // namespace vyre

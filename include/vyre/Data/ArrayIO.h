@@ -15,11 +15,14 @@ Expected<Array> readArray(StringRef Source, Type Element);
 /// Likewise, but the result is deferred where it is large and needs no conversion.
 Expected<Array> openArray(StringRef Source, Type Element);
 
-/// A source or a destination without the prefix that names its format.
+/// A source or a destination without the prefix that names its format, or the name of a member.
 StringRef pathOf(StringRef Name);
 
 /// Whether readArray() would consume standard input, which only one source can do.
 bool readsStandardInput(StringRef Source);
+
+/// Fails where writeArray() is sure to, whatever the shape and the values.
+Error checkDestination(StringRef Destination, Type Element);
 
 /// Stages a file in the format that its prefix or its extension names, and else raw.
 Error writeArray(OutputFiles &Files, StringRef Destination, const Array &Data);

@@ -1,6 +1,6 @@
 #include "Imports.h"
 
-#include "vyre/Support/File.h"
+#include "vyre/Support/Encoding.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SmallString.h"
@@ -37,7 +37,7 @@ void appendImports(std::vector<Token> &Tokens, Diagnostics &Diags) {
       Diags.error(Named.loc(), "there is no file '{}'", Path)
           .fix("give a path from the importing file's folder");
     } else if (Seen.insert(Status.getUniqueID()).second) {
-      if (Expected<std::unique_ptr<llvm::MemoryBuffer>> File = readFile(Path))
+      if (Expected<std::unique_ptr<llvm::MemoryBuffer>> File = readTextFile(Path))
         llvm::append_range(Tokens, tokenize(Diags.sources().add(std::move(*File)), Diags));
       else
         Diags.error(Named.loc(), "{}", toString(File.takeError()));

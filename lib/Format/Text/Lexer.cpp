@@ -77,9 +77,7 @@ namespace {
 
 class Lexer {
 public:
-  Lexer(StringRef Text, Diagnostics &Diags) : Rest(Text), Diags(Diags) {
-    Rest.consume_front("\xEF\xBB\xBF");
-  }
+  Lexer(StringRef Text, Diagnostics &Diags) : Rest(Text), Diags(Diags) {}
 
   Token next() {
     skipBlanksAndComments();

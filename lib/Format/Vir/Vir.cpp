@@ -13,8 +13,7 @@ using namespace vir;
 
 bool looksLikeVir(StringRef Bytes) {
   // No program in text begins with either word.
-  return Bytes.starts_with(Magic) || Bytes.starts_with("vyre_ir") ||
-         Bytes.starts_with("\xEF\xBB\xBFvyre_ir");
+  return Bytes.starts_with(Magic) || Bytes.starts_with("vyre_ir");
 }
 
 static Error report(const Refusal &Why, StringRef Prefix, Diagnostics &Diags) {

@@ -23,7 +23,7 @@ static Expected<Array> readText(std::unique_ptr<llvm::MemoryBuffer> Contents, Fi
   if (Format == FileFormat::Json)
     return readJson(Text, Element);
   // A comma in a .tsv file is a decimal comma, and must not split a number in two.
-  return readTable(Text, Element, Format == FileFormat::Tsv ? "\t" : ";\t,");
+  return readTable(Text, Element, Format == FileFormat::Tsv ? ";\t" : ";\t,");
 }
 
 static Expected<Array> decode(std::unique_ptr<llvm::MemoryBuffer> Contents, const DataFile &File,

@@ -112,6 +112,10 @@ Expected<Value> parseElement(StringRef Text, Type Element) {
       return *Number;
     return cannotHold(Element, Text);
   }
+  if (!llvm::isASCII(Text))
+    return badInput("{} is not a number, as it is not ASCII; write plain digits and a hyphen for "
+                    "minus, and group no thousands",
+                    quoteName(Text));
   if (!Element.isBool())
     return badInput("{} is not a number; write one like {}", quote(Text),
                     Element.isFloat() ? "2.5, -1e-3, inf or nan" : "42 or 0x2a");

@@ -107,7 +107,7 @@ Expected<TableBody> skipHeading(StringRef Text, Type Element, StringRef Separato
     if (const auto Header = findLine(Body.Lines, Separators, [](auto) { return true; }))
       return badInput("line {}: no numbers follow {}, which reads as a header; add rows, or make "
                       "the line a comment with '#'",
-                      Header->Number, quote(Header->Text));
+                      Header->Number, quoteName(Header->Text));
     return Body;
   }
   Body.Separator = Stated.value_or(chooseSeparator(Row->Text, Separators));
@@ -116,19 +116,29 @@ Expected<TableBody> skipHeading(StringRef Text, Type Element, StringRef Separato
   Body.Columns = Cells.size();
 
   std::optional<TableLine> Header;
+  bool IsBelowTitle = false;
   TableLines Ahead = Body.Lines;
   for (auto Line = Ahead.next(); Line && Line->Number < Row->Number; Line = Ahead.next()) {
     splitCells(Line->Text, Body.Separator, Cells);
-    if (Cells.empty())
+    if (Cells.empty()) {
+      // A spreadsheet pads the gap below a title with separators. Below a header they are a row.
+      if (IsBelowTitle)
+        Body.Lines = Ahead;
       continue;
+    }
     // A title may hold a number, unless it has the very shape of a row.
     if (Cells.size() == Body.Columns && llvm::any_of(Cells, isValue))
       return Body;
-    if (Cells.size() == 1 && looksMistyped(Cells[0].Text, Element))
+    // Above one column, a second name or a name with a number may be a value that went wrong.
+    const bool MayBeValue =
+        Body.Columns == 1 && Line->Number + 1 == Row->Number &&
+        ((Header && Header->Number + 1 == Line->Number) || llvm::any_of(Cells, isValue));
+    if (MayBeValue || (Cells.size() == 1 && looksMistyped(Cells[0].Text, Element)))
       return badInput("line {}: {} may be a header or a mistyped value; correct it, or make the "
                       "line a comment with '#'",
-                      Line->Number, quote(Cells[0].Text));
+                      Line->Number, quoteName(Line->Text));
     Header = Line;
+    IsBelowTitle = Cells.size() < Body.Columns;
     Body.Lines = Ahead;
   }
   if (Header)

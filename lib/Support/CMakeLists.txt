@@ -10,6 +10,7 @@ vyre_add_library(Support
     Json.cpp
     JsonParser.cpp
     JsonReader.cpp
+    OutputFiles.cpp
     Source.cpp
     Text.cpp
     Trace.cpp

@@ -35,9 +35,7 @@ static size_t findSeparator(StringRef Line, char Separator) {
 
 std::optional<TableLine> TableLines::next() {
   while (!Rest.empty()) {
-    const StringRef Line(Rest.data(), llvm::find_if(Rest, [](char Next) {
-                                        return Next == '\n' || Next == '\r';
-                                      }) - Rest.begin());
+    const StringRef Line = Rest.take_until([](char Next) { return Next == '\n' || Next == '\r'; });
     Rest = Rest.drop_front(Line.size());
     Rest.consume_front("\r");
     Rest.consume_front("\n");

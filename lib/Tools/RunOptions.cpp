@@ -99,11 +99,13 @@ bool RunOptions::wantsInterpreter() const { return Device.Selector == Interprete
 OptionTable RunOptions::table() {
   OptionTable Table;
   Table.group("Data");
-  addNamed(Table, "--in", "NAME=SOURCE",
-           "A buffer, scalar or size: 2.5, 1,2,3, iota:1000, random:64x32, x.npy, x.csv", Inputs);
+  addNamed(
+      Table, "--in", "NAME=SOURCE",
+      "A buffer, scalar or size: 2.5, 1,2,3, iota:1000, random:64x32, x.npy, x.npz:x, x.png, x.csv",
+      Inputs);
   addNamed(Table, "--out", "NAME=FILE",
-           "Write a result or a 'temp' to .npy, .json, .csv, .tsv, .txt or a raw file", Outputs,
-           &Program.Requested);
+           "Write a result or a 'temp' to .npy, .png, .json, .csv, .tsv, .txt or a raw file",
+           Outputs, &Program.Requested);
   Table.flag("--json", "Print the other results as JSON", PrintJson);
   addNamed(Table, "--expect", "NAME=SOURCE", "Compare a result, and exit with 2 if it differs",
            Expectations, &Program.Requested);

@@ -16,7 +16,8 @@
 namespace vyre {
 
 /// Reads a file or a pipe to its end; "-" is standard input, named "<stdin>". A large regular file
-/// is mapped rather than copied, so no null character follows the contents.
+/// is mapped rather than copied, so no null character follows the contents. A stream
+/// that goes on past a limit is refused.
 Expected<std::unique_ptr<llvm::MemoryBuffer>> readFile(StringRef Path);
 
 /// From this size on, a file is mapped, and an array is worth moving in pieces.
@@ -29,6 +30,7 @@ struct OpenFile {
   std::function<Error(uint64_t Offset, MutableArrayRef<std::byte> Part)> ReadAt = nullptr;
 };
 
+/// Like readFile(), but for data, of which a pipe may bring far more.
 Expected<OpenFile> openFile(StringRef Path);
 Error cannotRead(StringRef Path, std::error_code Cause);
 

@@ -191,7 +191,7 @@ void BodyVerifier::verifyHostStep(const Stmt *S) {
 
 void BodyVerifier::verifyStorage(const DeclareStmt *S) {
   for (const Expr *Extent : S->buffer()->Shape)
-    if (IsOnHost && Extent->summary().Size <= MaxSize)
+    if (IsOnHost)
       forEachExpr(Extent, [&](const Expr *E) { verifyUses(E); });
   if (S->buffer()->Role == BufferKind::Temp && !IsOnHost)
     Diags.error(S->loc(), "only a pipeline has 'temp' memory")

@@ -8,6 +8,7 @@ vyre_add_library(Analysis
     IntegerModel.cpp
     IntrinsicChecker.cpp
     Launches.cpp
+    Limits.cpp
     Matrices.cpp
     PipelineVerifier.cpp
     Polynomial.cpp

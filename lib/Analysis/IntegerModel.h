@@ -7,6 +7,8 @@
 
 #include "vyre/IR/Module.h"
 
+#include "llvm/ADT/DenseMap.h"
+
 #include <array>
 #include <map>
 #include <tuple>

@@ -5,7 +5,6 @@
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SmallVectorExtras.h"
-#include "llvm/Support/MathExtras.h"
 
 namespace vyre {
 
@@ -84,7 +83,7 @@ void verifyLaunch(const LaunchStmt &Launch, const Module &M, Diagnostics &Diags)
   if (!IsSound || Diags.errorCount() > ErrorsBefore)
     return;
   verifyNoAliases(*Given, Callee->Name, Diags);
-  // After an error, a shape may be too large to walk.
+  // After an error, a shape may be unsound.
   Context Scratch;
   Builder B(Scratch);
   if (Diags.errorCount() == 0)
@@ -140,52 +139,6 @@ void verifyRunsOnHost(Block Body, Diagnostics &Diags) {
         Pending.push_back(Call->callee()->Body);
     });
   }
-}
-
-namespace {
-
-class NestingChecker {
-public:
-  NestingChecker(const Module &M, Diagnostics &Diags) : M(M), Diags(Diags) {}
-
-  /// The size and the depth of a pipeline with those that it calls.
-  Summary measure(const Pipeline *P, unsigned Level = 0) {
-    if (const auto Known = Measured.find(P); Known != Measured.end())
-      return Known->second;
-    Summary Facts = summarize(P->Body);
-    if (Level > MaxDepth || Facts.Size > MaxSize)
-      return {Effect::None, UINT16_MAX, 0};
-    const uint16_t OwnDepth = Facts.Depth;
-    Open.insert(P);
-    forEachStmt(P->Body, [&](const Stmt *S) {
-      const auto *Launch = dyn_cast<LaunchStmt>(S);
-      const Pipeline *Callee = Launch ? M.findPipeline(Launch->callee()) : nullptr;
-      if (Callee && Open.contains(Callee)) {
-        Diags.error(S->loc(), "pipeline '{}' calls itself", Callee->Name).fix("use a loop");
-      } else if (Callee) {
-        Summary Inner = measure(Callee, Level + 1);
-        Inner.Depth = llvm::SaturatingAdd(Inner.Depth, OwnDepth);
-        Facts.merge(Inner);
-      }
-    });
-    Open.erase(P);
-    return Measured[P] = Facts;
-  }
-
-private:
-  const Module &M;
-  Diagnostics &Diags;
-  llvm::DenseMap<const Pipeline *, Summary> Measured;
-  llvm::DenseSet<const Pipeline *> Open;
-};
-
-} // namespace
-
-void verifyNesting(const Module &M, Diagnostics &Diags) {
-  NestingChecker Checker(M, Diags);
-  for (const Pipeline *P : M.Pipelines)
-    if (!TypeChecker(Diags).checkLimits(Checker.measure(P), P->Loc))
-      return;
 }
 
 } // namespace vyre

@@ -13,9 +13,6 @@ void verifyLaunch(const LaunchStmt &Launch, const Module &M, Diagnostics &Diags)
 /// Reports what only a device can run, in a body or in the functions that it calls.
 void verifyRunsOnHost(Block Body, Diagnostics &Diags);
 
-/// Reports pipelines that call themselves, or that are too large once their calls are expanded.
-void verifyNesting(const Module &M, Diagnostics &Diags);
-
 } // namespace vyre
 
 #endif // VYRE_LIB_ANALYSIS_PIPELINEVERIFIER_H

@@ -5,11 +5,14 @@
 
 namespace vyre {
 
-Polynomial::Polynomial(Int128 Constant) { add({{}, Constant}); }
+Polynomial::Polynomial(Int128 Constant) {
+  if (Constant != 0)
+    Terms.push_back({{}, Constant});
+}
 
 Polynomial Polynomial::of(Atom Unknown) {
   Polynomial Result;
-  Result.add({{Unknown}, 1});
+  Result.Terms.push_back({{Unknown}, 1});
   return Result;
 }
 
@@ -50,7 +53,7 @@ Polynomial Polynomial::leadingFactor() const {
       return invalid();
     std::shift_left(Leading.Factors.begin(), Leading.Factors.end(), 1);
     Leading.Factors.back() = 0;
-    Factor.add(Leading);
+    Factor.Terms.push_back(Leading);
   }
   return Factor;
 }
@@ -74,14 +77,31 @@ std::pair<Polynomial, Polynomial> Polynomial::divide(const Polynomial &Divisor) 
   return {Quotient, Rest};
 }
 
-Polynomial operator+(const Polynomial &Left, const Polynomial &Right) {
-  Polynomial Sum = Left;
-  for (const Polynomial::Term &Addend : Right.Terms)
-    Sum.add(Addend);
-  return Sum.IsValid && Right.IsValid ? Sum : Polynomial::invalid();
+Polynomial Polynomial::plus(const Polynomial &Other, Int128 Scale) const {
+  Polynomial Sum;
+  Sum.IsValid = IsValid && Other.IsValid;
+  const Term *Own = Terms.begin();
+  for (const Term &Addend : Other.Terms) {
+    for (; Own != Terms.end() && Own->Factors > Addend.Factors; ++Own)
+      Sum.Terms.push_back(*Own);
+    std::optional<Int128> Coefficient = checkedMul(Addend.Coefficient, Scale);
+    if (Coefficient && Own != Terms.end() && !(Own->Factors < Addend.Factors))
+      Coefficient = checkedAdd(*Coefficient, (Own++)->Coefficient);
+    Sum.IsValid &= Coefficient.has_value();
+    if (Coefficient.value_or(0) != 0)
+      Sum.Terms.push_back({Addend.Factors, Coefficient.value_or(0)});
+  }
+  for (; Own != Terms.end(); ++Own)
+    Sum.Terms.push_back(*Own);
+  Sum.IsValid &= Sum.Terms.size() <= MaxTerms;
+  if (!Sum.IsValid)
+    Sum.Terms.clear();
+  return Sum;
 }
 
 Polynomial operator*(const Polynomial &Left, const Polynomial &Right) {
+  if (const std::optional<Int128> Scale = Right.asConstant())
+    return Polynomial().plus(Left, *Scale);
   Polynomial Product;
   for (const Polynomial::Term &First : Left.Terms) {
     for (const Polynomial::Term &Second : Right.Terms) {

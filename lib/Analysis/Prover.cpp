@@ -11,15 +11,14 @@ constexpr size_t FactsTried = 8;
 constexpr unsigned StepsPerProof = 150;
 
 Polynomial Prover::newAtom(Interval Range, bool IsHostValue, ArrayRef<Polynomial> Cases) {
-  const Atom New = (IsHostValue ? 1 : FirstDeviceAtom) + Atoms.size();
-  Atoms[New] = {Range, Cases.vec(), {}};
-  return Polynomial::of(New);
+  Atoms.push_back({Range, Cases.vec(), {}});
+  return Polynomial::of((IsHostValue ? 0 : FirstDeviceAtom) + Atoms.size());
 }
 
 void Prover::assume(const Polynomial &Fact) {
   if (!Fact.isValid() || Fact.highestAtom() == 0)
     return;
-  std::vector<Polynomial> &Facts = Atoms[Fact.highestAtom()].Facts;
+  std::vector<Polynomial> &Facts = Atoms[indexOf(Fact.highestAtom())].Facts;
   if (llvm::is_contained(ArrayRef(Facts).take_back(FactsTried), Fact))
     return;
   Facts.push_back(Fact);
@@ -28,7 +27,7 @@ void Prover::assume(const Polynomial &Fact) {
 
 void Prover::forgetSince(size_t Mark) {
   for (; Assumed.size() > Mark; Assumed.pop_back())
-    Atoms[Assumed.back()].Facts.pop_back();
+    Atoms[indexOf(Assumed.back())].Facts.pop_back();
 }
 
 static bool isBounded(Int128 End) {
@@ -45,6 +44,16 @@ static Int128 multiplyEnds(Int128 Left, Int128 Right) {
   return (Left < 0) == (Right < 0) ? Interval::Unbounded : -Interval::Unbounded;
 }
 
+static Interval multiply(Interval Left, Interval Right) {
+  const Int128 First = multiplyEnds(Left.Min, Right.Min);
+  const Int128 Last = multiplyEnds(Left.Max, Right.Max);
+  if (Left.Min == Left.Max)
+    return {std::min(First, Last), std::max(First, Last)};
+  const auto [Min, Max] = std::minmax(
+      {First, Last, multiplyEnds(Left.Min, Right.Max), multiplyEnds(Left.Max, Right.Min)});
+  return {Min, Max};
+}
+
 Interval Prover::intervalOf(const Polynomial &P) const {
   if (!P.isValid())
     return {};
@@ -54,11 +63,7 @@ Interval Prover::intervalOf(const Polynomial &P) const {
     for (const Atom Factor : Summand.Factors) {
       if (Factor == 0)
         break;
-      const Interval Range = Atoms.find(Factor)->second.Range;
-      const auto [Min, Max] =
-          std::minmax({multiplyEnds(Product.Min, Range.Min), multiplyEnds(Product.Min, Range.Max),
-                       multiplyEnds(Product.Max, Range.Min), multiplyEnds(Product.Max, Range.Max)});
-      Product = {Min, Max};
+      Product = multiply(Product, Atoms[indexOf(Factor)].Range);
     }
     Sum.Min =
         isBounded(Sum.Min) && isBounded(Product.Min) ? Sum.Min + Product.Min : -Interval::Unbounded;
@@ -69,8 +74,9 @@ Interval Prover::intervalOf(const Polynomial &P) const {
 }
 
 /// A goal without the highest atom that implies `Goal`, given `Fact`. Invalid if there is none.
-Polynomial Prover::eliminate(const Polynomial &Goal, const Polynomial &Fact) const {
-  const Polynomial InGoal = Goal.leadingFactor();
+/// `InGoal` is the leading factor of the goal.
+Polynomial Prover::eliminate(const Polynomial &Goal, const Polynomial &InGoal,
+                             const Polynomial &Fact) const {
   const Polynomial InFact = Fact.leadingFactor();
   if (InGoal.isValid() && InGoal == InFact)
     return Goal - Fact;
@@ -78,11 +84,17 @@ Polynomial Prover::eliminate(const Polynomial &Goal, const Polynomial &Fact) con
   if (!Weight || !isBounded(*Weight))
     return Polynomial::invalid();
   const Int128 Sign = *Weight < 0 ? -1 : 1;
-  if (intervalOf(InGoal * Sign).Min < 0)
+  const std::optional<Int128> Multiple = InGoal.asConstant();
+  const Interval Range = Multiple ? Interval{*Multiple, *Multiple} : intervalOf(InGoal);
+  if (Sign > 0 ? Range.Min < 0 : Range.Max > 0)
     return Polynomial::invalid();
   // Over the integers, Scale * Goal > -Scale is enough.
   const Int128 Scale = *Weight * Sign;
-  return Goal * Scale + (Scale - 1) - Fact * InGoal * Sign;
+  const auto Subtract = [&](const Polynomial &From) {
+    return Multiple && isBounded(*Multiple) ? From.plus(Fact, -Sign * *Multiple)
+                                            : From.plus(Fact * InGoal, -Sign);
+  };
+  return Scale == 1 ? Subtract(Goal) : Subtract(Polynomial(Scale - 1).plus(Goal, Scale));
 }
 
 bool Prover::search(const Polynomial &Goal, unsigned &Steps) const {
@@ -93,12 +105,13 @@ bool Prover::search(const Polynomial &Goal, unsigned &Steps) const {
     return Range.Min >= 0;
 
   const Polynomial Highest = Polynomial::of(Goal.highestAtom());
-  const Knowledge &Known = Atoms.find(Goal.highestAtom())->second;
+  const Polynomial InGoal = Goal.leadingFactor();
+  const Knowledge &Known = Atoms[indexOf(Goal.highestAtom())];
   const auto FollowsFrom = [&](const Polynomial &Fact) {
-    return search(eliminate(Goal, Fact), Steps);
+    return search(eliminate(Goal, InGoal, Fact), Steps);
   };
   const auto HoldsIn = [&](const Polynomial &Case) {
-    return search(Goal + Goal.leadingFactor() * (Case - Highest), Steps);
+    return search(Goal + (Case - Highest) * InGoal, Steps);
   };
   return llvm::any_of(llvm::reverse(ArrayRef(Known.Facts).take_back(FactsTried)), FollowsFrom) ||
          (!Known.Cases.empty() && llvm::all_of(Known.Cases, HoldsIn)) ||

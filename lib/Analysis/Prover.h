@@ -9,8 +9,6 @@
 
 #include "vyre/Analysis/Polynomial.h"
 
-#include "llvm/ADT/DenseMap.h"
-
 #include <vector>
 
 namespace vyre {
@@ -51,9 +49,12 @@ private:
   };
 
   bool search(const Polynomial &Goal, unsigned &Steps) const;
-  Polynomial eliminate(const Polynomial &Goal, const Polynomial &Fact) const;
+  Polynomial eliminate(const Polynomial &Goal, const Polynomial &InGoal,
+                       const Polynomial &Fact) const;
+  /// The atoms of both ranks are numbered together.
+  static size_t indexOf(Atom Unknown) { return (Unknown & ~FirstDeviceAtom) - 1; }
 
-  llvm::DenseMap<Atom, Knowledge> Atoms;
+  std::vector<Knowledge> Atoms;
   std::vector<Atom> Assumed;
 };
 

@@ -252,12 +252,16 @@ private:
       const Polynomial Extent =
           Use.Indices.size() == 1 ? Model.lengthOf(Target) : Model.ofHostExpr(Target->Shape[Axis]);
       const auto IsInside = [&](const Polynomial &Position) {
-        return Facts.proves(Position) && Facts.proves(Extent - (Position + 1) * Use.Place.Lanes);
+        return Facts.proves(Position) && Facts.proves(Extent.plus(Position + 1, -Use.Place.Lanes));
       };
       // A form that lies inside the buffer has not wrapped, if the type can hold every position.
       const Polynomial &Form = Operands[Axis].Form;
       const bool HoldsEveryPosition = Index->type().holds(UINT32_MAX);
-      if ((HoldsEveryPosition && IsInside(Form)) || IsInside(Model.exact(Form, Index->type())))
+      const auto IsInsideOnceWrapped = [&] {
+        const Polynomial Exact = Model.exact(Form, Index->type());
+        return !(HoldsEveryPosition && Exact == Form) && IsInside(Exact);
+      };
+      if ((HoldsEveryPosition && IsInside(Form)) || IsInsideOnceWrapped())
         Mask |= 1U << Axis;
     }
     Result.InBounds.try_emplace(Use.Site, Mask).first->second &= Mask;

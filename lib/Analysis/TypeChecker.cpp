@@ -7,16 +7,6 @@
 
 namespace vyre {
 
-bool TypeChecker::checkLimits(const Summary &Facts, Location Loc) {
-  if (Facts.Depth > MaxDepth)
-    return fail(Loc, "name parts of it with 'let', or flatten its blocks",
-                "the program nests deeper than {} levels, calls included", MaxDepth);
-  if (Facts.Size > MaxSize)
-    return fail(Loc, "use a loop in place of repeated calls",
-                "this has more than {} nodes once its calls and constants are expanded", MaxSize);
-  return true;
-}
-
 bool TypeChecker::check(const Expr *E, Type Expected, StringRef What) {
   if (!check(E) || Expected == Type::Invalid)
     return false;

@@ -21,7 +21,6 @@ public:
   bool checkForEffect(const Expr *E);
   bool checkAccess(const MemoryAccess &Use);
   bool checkIntrinsic(const IntrinsicStmt *S);
-  bool checkLimits(const Summary &Facts, Location Loc);
 
 private:
   bool checkInteger(const Expr *E, StringRef What);

@@ -6,6 +6,7 @@
 #include "PipelineVerifier.h"
 
 #include "vyre/Analysis/Cuts.h"
+#include "vyre/Analysis/Limits.h"
 #include "vyre/Analysis/Uniformity.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -42,7 +43,7 @@ static std::string describe(const Expr *E) {
 bool verifyHostExpr(const Expr *E, Type Expected, StringRef What, Diagnostics &Diags,
                     bool InPipeline) {
   TypeChecker Types(Diags);
-  if (!Types.checkLimits(E->summary(), E->loc()) || !Types.check(E, Expected, What))
+  if (!Types.check(E, Expected, What))
     return false;
   if (isHostExpr(E, InPipeline))
     return true;
@@ -54,7 +55,7 @@ bool verifyHostExpr(const Expr *E, Type Expected, StringRef What, Diagnostics &D
 
 bool verifyConstant(const Expr *E, StringRef What, Diagnostics &Diags) {
   TypeChecker Types(Diags);
-  if (!Types.checkLimits(E->summary(), E->loc()) || !Types.check(E))
+  if (!Types.check(E))
     return false;
   const Expr *Varying = E->has(Effect::SeesSubgroup)
                             ? E
@@ -74,8 +75,6 @@ public:
 
   void verify(const Function *F) {
     requireUnique(FunctionNames, F->Name, F->Loc, "function");
-    if (!TypeChecker(Diags).checkLimits(F->Facts, F->Loc))
-      return;
     verifyNames(*F);
     for (const Decl *Param : F->Params)
       verifyFunctionParameter(Param);
@@ -90,8 +89,6 @@ public:
 
   void verify(const Kernel *K) {
     requireUnique(KernelNames, K->Name, K->Loc, "kernel");
-    if (!TypeChecker(Diags).checkLimits(summarize(K->Body), K->Loc))
-      return;
     const size_t ErrorsBefore = Diags.errorCount();
     verifyNames(*K);
     verifyKernelParameters(*K);
@@ -107,8 +104,6 @@ public:
 
   void verify(const Pipeline *P, const Module &M) {
     requireUnique(KernelNames, P->Name, P->Loc, "kernel or pipeline");
-    if (!TypeChecker(Diags).checkLimits(summarize(P->Body), P->Loc))
-      return;
     verifyNames(*P);
     verifyKernelParameters(*P);
     if (suppliedParameters(*P).size() < P->Params.size())
@@ -140,8 +135,7 @@ private:
       requireUnique(Seen, Param->Name, Param->Loc, "parameter");
       if (const auto *Memory = dyn_cast<Buffer>(Param))
         for (const Expr *Extent : Memory->Shape)
-          if (Extent->summary().Size <= MaxSize)
-            forEachExpr(Extent, [&](const Expr *E) { InShapes.insert(asVariable(E)); });
+          forEachExpr(Extent, [&](const Expr *E) { InShapes.insert(asVariable(E)); });
     }
     for (const Variable *Size : R.Sizes) {
       requireUnique(Seen, Size->Name, Size->Loc, "parameter");
@@ -300,6 +294,10 @@ private:
 } // namespace
 
 bool verify(const Module &M, Diagnostics &Diags) {
+  return checkLimits(M, Diags) && verifyRules(M, Diags);
+}
+
+bool verifyRules(const Module &M, Diagnostics &Diags) {
   const size_t ErrorsBefore = Diags.errorCount();
   ModuleVerifier Verifier(Diags);
   for (const Function *F : M.Functions) {
@@ -311,14 +309,11 @@ bool verify(const Module &M, Diagnostics &Diags) {
     Verifier.verify(K);
   for (const Pipeline *P : M.Pipelines)
     Verifier.verify(P, M);
-  if (Diags.errorCount() == ErrorsBefore)
-    verifyNesting(M, Diags);
   return Diags.errorCount() == ErrorsBefore;
 }
 
 void verifySteps(const Routine &Steps, Diagnostics &Diags) {
-  if (TypeChecker(Diags).checkLimits(summarize(Steps.Body), Steps.Loc))
-    BodyVerifier(Steps, Type::Void, Diags).verifyOnHost({}, nullptr);
+  BodyVerifier(Steps, Type::Void, Diags).verifyOnHost({}, nullptr);
 }
 
 } // namespace vyre

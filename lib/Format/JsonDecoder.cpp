@@ -1,6 +1,7 @@
 // Reads names, types and expressions.
 
 #include "vyre/Format/JsonCodec.h"
+#include "vyre/Support/Limits.h"
 
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -218,12 +219,12 @@ constexpr auto ExprForms = std::to_array<JsonForm<const Expr *(ExprReader::*)() 
 
 void JsonDecoder::descend(JsonObject &Object, function_ref<void()> Read) {
   const llvm::SaveAndRestore Deeper(Depth, Depth + 1);
-  if (Depth <= MaxDepth) {
+  if (Depth <= limits::Depth) {
     Read();
     return;
   }
-  Object.node().error(
-      "this is nested more than {} levels deep; give a part of it a name with 'let'", MaxDepth);
+  Object.node().error("the program nests deeper than {} levels; name parts of it with 'let'",
+                      limits::Depth);
   Object.abandon();
 }
 

@@ -183,18 +183,12 @@ Block JsonDecoder::block(JsonNode Source) {
 /// Reads what all routines share, and leaves the parameters in the open scope.
 static void readRoutine(JsonDecoder &In, JsonObject &Object, VariableKind ScalarRole,
                         Routine &Draft) {
-  Diagnostics &Diags = Object.node().diagnostics();
-  const size_t ErrorsBefore = Diags.errorCount();
   Draft.Name = Object["name"].asString();
   Draft.Loc = Object.node().loc();
   const JsonDecoder::Signature Read = In.signature(Object, ScalarRole);
   Draft.Sizes = In.B.context().copy<const Variable *>(Read.Sizes);
   Draft.Params = In.B.context().copy<const Decl *>(Read.Params);
   Draft.Body = In.block(Object["body"]);
-  if (Diags.errorCount() == ErrorsBefore && summarize(Draft.Body).Depth > MaxDepth)
-    Object.node().error("'{}' is nested more than {} levels deep, counting the functions that it "
-                        "calls; flatten it",
-                        Draft.Name, MaxDepth);
 }
 
 static const Function *readFunction(JsonDecoder &In, JsonObject Object) {

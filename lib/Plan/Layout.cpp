@@ -3,6 +3,7 @@
 #include "vyre/IR/Walk.h"
 #include "vyre/Plan/Requirements.h"
 
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/MathExtras.h"
 
@@ -114,9 +115,10 @@ Expected<EntryPoint> layOutEntry(const Kernel &K, DispatchTraits AsWritten,
     Entry.Bindings.push_back({Memory->Name.str(), BindingRole::Buffer, 0,
                               static_cast<uint32_t>(Slot), descriptorFor(Memory, Options.Device),
                               Memory->isWritable()});
+  llvm::DenseSet<StringRef> Listed;
   forEachStmt(K.Body, [&](const Stmt *S) {
     if (const auto *Fail = dyn_cast<IntrinsicStmt>(S);
-        Fail && Fail->has(Effect::Fails) && !llvm::is_contained(Entry.Failures, Fail->text()))
+        Fail && Fail->has(Effect::Fails) && Listed.insert(Fail->text()).second)
       Entry.Failures.push_back(Fail->text().str());
   });
   fitDescriptors(Entry, Options);

@@ -5,6 +5,7 @@
 
 #include "Arithmetic.h"
 #include "Hiding.h"
+#include "Partition.h"
 #include "Resources.h"
 
 #include "vyre/Analysis/Matrices.h"
@@ -31,6 +32,7 @@ struct KernelState {
   bool HasReachedResults = false;
   /// The declarations that several functions mention.
   llvm::DenseSet<const Decl *> Crossing;
+  llvm::DenseMap<StringRef, uint32_t> FailureNumbers;
 };
 
 class BodyEmitter {
@@ -45,7 +47,8 @@ private:
   // EmitStmt.cpp
   void emit(Block Body);
   void emit(const Stmt *S);
-  void emitAsFunction(Block Part);
+  void emitAsFunctions(ArrayRef<Part> Parts);
+  void emitReturn();
   void emitFor(const ForStmt *S);
   Id nextCount(const ForStmt *S, Id Count, Id End, Id Step);
   void define(const Variable *Declared, Id Init);
@@ -92,6 +95,8 @@ private:
   Arithmetic Math;
   /// A condition that is false, which the driver cannot know.
   Id Never;
+  /// In a part that may return: the flag that it then clears.
+  std::optional<Id> Running;
 };
 
 } // namespace vyre::spirv

@@ -1,4 +1,5 @@
 #include "BodyEmitter.h"
+#include "Partition.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Support/ErrorHandling.h"
@@ -70,8 +71,7 @@ Id BodyEmitter::emitCast(const CastExpr *E) {
 
 Id BodyEmitter::emitOp(const OpExpr *E) {
   // A right side that only computes may as well be evaluated, which saves the branch.
-  if (E->info().Traits == OpTraits::ShortCircuit &&
-      E->operand(1)->has(Effect::ReadsMemory | Effect::SeesSubgroup)) {
+  if (branchesAround(E)) {
     const Id Left = emit(E->operand(0));
     const Id Holds = Code.variable(Module.type(Type::Bool), "holds");
     Code.perform(spv::Op::OpStore, {Holds, Left});

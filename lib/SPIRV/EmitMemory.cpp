@@ -188,8 +188,7 @@ void BodyEmitter::emitBarrier() {
 }
 
 void BodyEmitter::emitReport(const IntrinsicStmt *S) {
-  const std::vector<std::string> &Messages = State.Entry.Failures;
-  const uint32_t Number = llvm::find(Messages, S->text()) - Messages.begin() + 1;
+  const uint32_t Number = State.FailureNumbers.at(S->text());
   const uint32_t Record =
       (S->id() == Intrinsic::Fail ? offsetof(Status, Failure) : offsetof(Status, Warning)) /
       sizeof(uint32_t);

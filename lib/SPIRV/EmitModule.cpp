@@ -40,13 +40,28 @@ static void addIdleEntryPoint(ModuleWriter &Module) {
                             {Function, spv::ExecutionMode::LocalSize, 1, 1, 1});
 }
 
+/// Past 80 levels lavapipe silently gives wrong results. The margin is for what a driver adds.
+static Error checkNesting(const Kernel &K, const Target &Device) {
+  constexpr unsigned MostLevels = 64;
+  const unsigned Levels =
+      Device.isPortable() || Device.Kind == DeviceKind::Software ? nestingOf(K.Body) : 0;
+  if (Levels <= MostLevels)
+    return Error::success();
+  return cannotRun(
+      "kernel '{}' has {} levels of control flow, past the limit of {} on '{}'; each 'if', loop "
+      "and earlier 'continue' is one, so use fewer, or choose another device",
+      K.Name, Levels, MostLevels, Device.Name);
+}
+
 Expected<SpirvWords> emitSpirv(ArrayRef<const Kernel *> Kernels, Abi &Interface,
                                const Target &Device, Diagnostics &Diags) {
   ModuleWriter Module;
   // One kernel may need a memory model, which all of them then have.
   std::deque<KernelState> States;
-  for (auto [K, Entry] : llvm::zip_equal(Kernels, Interface.EntryPoints))
+  for (auto [K, Entry] : llvm::zip_equal(Kernels, Interface.EntryPoints)) {
+    VYRE_CHECK(checkNesting(*K, Device));
     States.emplace_back(Module, *K, Entry, Device);
+  }
   SmallVector<Id> Functions;
   for (KernelState &State : States) {
     Functions.push_back(BodyEmitter(State).emitKernel());

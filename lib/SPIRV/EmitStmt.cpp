@@ -5,30 +5,63 @@
 
 #include "llvm/ADT/STLExtras.h"
 
+#include <algorithm>
+#include <functional>
+
 namespace vyre::spirv {
 
 Id BodyEmitter::emitKernel() {
   State.Crossing = crossingDeclarations(State.K.Body);
+  for (auto [Index, Message] : llvm::enumerate(State.Entry.Failures))
+    State.FailureNumbers[Message] = Index + 1;
   State.Memory.copyPushArrays(Code);
   emit(State.K.Body);
   return Code.finish(State.K.Name);
 }
 
 void BodyEmitter::emit(Block Body) {
-  for (const Part &Next : partition(Body)) {
-    if (Next.IsFunction && Code.isReachable())
-      emitAsFunction(Next.Statements);
-    else
-      for (const Stmt *S : Next.Statements)
+  const SmallVector<Part, 1> Parts = partition(Body);
+  for (ArrayRef<Part> Rest = Parts; !Rest.empty() && Code.isReachable();) {
+    const ArrayRef<Part> Functions = Rest.take_while(std::mem_fn(&Part::IsFunction));
+    if (Functions.empty())
+      for (const Stmt *S : Rest.front().Statements)
         emit(S);
+    else
+      emitAsFunctions(Functions);
+    Rest = Rest.drop_front(std::max<size_t>(Functions.size(), 1));
   }
 }
 
-void BodyEmitter::emitAsFunction(Block Part) {
-  BodyEmitter Callee(State);
-  for (const Stmt *S : Part)
-    Callee.emit(S);
-  Code.compute(spv::Op::OpFunctionCall, Module.type(Type::Void), {Callee.Code.finish("part")});
+/// A part that returns sets a flag, which skips the other parts and then makes the caller return.
+void BodyEmitter::emitAsFunctions(ArrayRef<Part> Parts) {
+  const Id Bool = Module.type(Type::Bool);
+  std::optional<Id> Flag;
+  for (const Part &Next : Parts) {
+    if (!Flag && summarize(Next.Statements).has(Effect::Returns)) {
+      Flag = Module.globalVariable(StorageClass::Private, Bool, "running");
+      Code.perform(spv::Op::OpStore, {*Flag, Module.constant(Value::fromBool(true))});
+    }
+    BodyEmitter Callee(State);
+    Callee.Running = Flag;
+    for (const Stmt *S : Next.Statements)
+      Callee.emit(S);
+    const Id Function = Callee.Code.finish("part");
+    const auto Call = [&] {
+      Code.compute(spv::Op::OpFunctionCall, Module.type(Type::Void), {Function});
+    };
+    if (Flag)
+      Code.ifElse(Code.compute(spv::Op::OpLoad, Bool, {*Flag}), Call);
+    else
+      Call();
+  }
+  if (Flag)
+    Code.ifElse(Code.compute(spv::Op::OpLoad, Bool, {*Flag}), [] {}, [&] { emitReturn(); });
+}
+
+void BodyEmitter::emitReturn() {
+  if (Running)
+    Code.perform(spv::Op::OpStore, {*Running, Module.constant(Value::fromBool(false))});
+  Code.leave();
 }
 
 void BodyEmitter::store(const Variable *Target, Id NewValue) {
@@ -94,7 +127,7 @@ void BodyEmitter::emit(const Stmt *S) {
   case StmtKind::Continue:
     return Code.continueLoop();
   case StmtKind::Return:
-    return Code.leave();
+    return emitReturn();
   case StmtKind::Barrier:
     return emitBarrier();
   case StmtKind::Intrinsic:

@@ -18,6 +18,17 @@ struct Part {
 /// A list with few branches is one part, which stays where it is.
 SmallVector<Part, 1> partition(Block Body);
 
+/// Whether this is a `&&` or `||` whose right side must not run unless it matters.
+inline bool branchesAround(const Expr *E) {
+  const auto *Lazy = dyn_cast<OpExpr>(E);
+  return Lazy && Lazy->info().Traits == OpTraits::ShortCircuit &&
+         E->operand(1)->has(Effect::ReadsMemory | Effect::SeesSubgroup);
+}
+
+/// The levels of control flow as Mesa sees them: it puts what follows a `return` or a `continue`
+/// under a condition, up to the end of the function or the loop.
+unsigned nestingOf(Block Body);
+
 /// The declarations that are mentioned outside the function that they end up in.
 llvm::DenseSet<const Decl *> crossingDeclarations(Block Body);
 

@@ -3,6 +3,7 @@
 #include "vyre/Support/Diagnostics.h"
 #include "vyre/Support/Json.h"
 #include "vyre/Support/JsonReader.h"
+#include "vyre/Support/Limits.h"
 
 #include "llvm/ADT/StringSet.h"
 
@@ -84,6 +85,8 @@ private:
   };
 
   bool append(Json Value) {
+    if (++Values > limits::Tokens)
+      return refuse(compose("the file has more than {} values; split it", limits::Tokens));
     if (Open.empty())
       Root = std::move(Value);
     else if (Open.back().Value.kind() == Json::Kind::Array)
@@ -108,6 +111,7 @@ private:
   }
 
   SmallVector<Container, 0> Open;
+  size_t Values = 0;
 };
 
 } // namespace
@@ -124,6 +128,11 @@ std::optional<Json> Json::parse(StringRef Text, StringRef FileName, Diagnostics 
     Diags.error(locate(At, Text, FileName, Diags.sources()), "{}", Problem);
     return std::nullopt;
   };
+  if (Text.size() > limits::FileBytes) {
+    Diags.error(Diags.sources().root(FileName), "the file has more than {} bytes; split it",
+                limits::FileBytes);
+    return std::nullopt;
+  }
   // The parser would take a zero byte for the end of the text.
   if (const size_t Zero = Text.find('\0'); Zero != StringRef::npos)
     return Fail(Text.data() + Zero, "this is not JSON: it has a zero byte; save the file as UTF-8");

@@ -72,7 +72,8 @@ struct OptOptions {
                VerifyDiagnostics);
     Table.flag("--print-ir-after-all", "Print the program to standard error after each pass",
                PrintAfterEach);
-    Table.flag("--time-passes", "Print the time of each pass to standard error", TimePasses);
+    Table.flag("--time-passes", "Print the processor time of each pass to standard error",
+               TimePasses);
     Table.group("Passes");
     Table.flag("-O", "The whole pipeline of vyre-translate",
                [this] { llvm::append_range(Actions, compilerPipeline(true)); });

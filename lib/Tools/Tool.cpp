@@ -51,19 +51,21 @@ void ProgramOptions::addCodeOptions(OptionTable &Table) {
 }
 
 size_t Workspace::flushDiagnostics(bool ShowRemarks) {
-  constexpr size_t MostErrors = 50;
+  constexpr size_t MostOfAKind = 50;
   raw_ostream &OS = Log ? *Log : llvm::errs();
   size_t Errors = 0;
+  size_t Warnings = 0;
   size_t Printed = 0;
   for (const Diagnostic &Reported : Diags.take()) {
-    Errors += Reported.Level == Severity::Error ? 1 : 0;
-    if (Errors > MostErrors || (!ShowRemarks && Reported.Level == Severity::Remark))
+    if (Reported.Level == Severity::Remark
+            ? !ShowRemarks
+            : ++(Reported.Level == Severity::Error ? Errors : Warnings) > MostOfAKind)
       continue;
     print(OS, Reported, Diags.sources());
     ++Printed;
   }
-  if (Errors > MostErrors)
-    OS << countOf(Errors - MostErrors, "more error") << " not shown\n";
+  if (Errors > MostOfAKind || Warnings > MostOfAKind)
+    OS << "more " << (Errors > MostOfAKind ? "errors" : "warnings") << " are not shown\n";
   return Printed;
 }
 

@@ -8,6 +8,7 @@
 #include "llvm/ADT/STLExtras.h"
 
 #include <array>
+#include <ctime>
 
 namespace vyre {
 
@@ -18,9 +19,7 @@ static Module onModule(const Module &M, PassContext &Context) {
 
 template <KernelPass *Function, bool TakesIndirect = false>
 static Module onKernel(const Module &M, PassContext &Context) {
-  Module Result = settleGrid(M, Context);
-  if (Context.Diags.errorCount() > 0)
-    return Result;
+  Module Result = M;
   for (const Kernel *&K : Result.Kernels) {
     Context.B.at(K->Loc);
     K = TakesIndirect || !isLaunchedIndirectly(*K) ? Function(K, Context) : K;
@@ -35,12 +34,13 @@ static Module onLowering(const Module &M, PassContext &Context) {
 
 template <VariantsPass *Function>
 static Module onVariants(const Module &M, PassContext &Context) {
-  return specializeKernels(settleGrid(M, Context), Function, Context);
+  return specializeKernels(M, Function, Context);
 }
 
 ArrayRef<Pass> allPasses() {
-  static constexpr std::array Passes = {
-#define VYRE_PASS(Function, Flag, Scope, Summary) Pass{Flag, Summary, on##Scope<Function>},
+  static const std::array Passes = {
+#define VYRE_PASS(Function, Flag, Scope, Summary)                                                  \
+  Pass{Flag, Summary, on##Scope<Function>, StringRef(#Scope) != "Module"},
 #include "vyre/Transforms/Passes.def"
   };
   return Passes;
@@ -65,19 +65,36 @@ static const Kernel *dropBrokenLinearTypes(const Kernel *K, Builder &B) {
   return K;
 }
 
+/// Unlike the clock on the wall, this does not count what else the machine is doing.
+static std::chrono::nanoseconds processorTime() {
+  return std::chrono::duration<std::clock_t, std::ratio<1, CLOCKS_PER_SEC>>(std::clock());
+}
+
+static bool isUnchanged(const Module &M, const std::optional<Module> &Earlier) {
+  return Earlier && M.Functions == Earlier->Functions && M.Kernels == Earlier->Kernels &&
+         M.Pipelines == Earlier->Pipelines;
+}
+
 Error PassManager::run(ArrayRef<const Pass *> Passes, Module &M, bool VerifyEach) {
+  // Most passes change nothing, and walking a large module again for each of them adds up.
+  std::optional<Module> Settled, Checked;
   for (auto [Index, Next] : llvm::enumerate(Passes)) {
-    const auto Start = std::chrono::steady_clock::now();
-    M = Next->Run(M, Context);
-    const auto Elapsed = std::chrono::steady_clock::now() - Start;
+    const std::chrono::nanoseconds Start = processorTime();
+    if (Next->NeedsSettledGrid && !isUnchanged(M, Settled))
+      Settled = M = settleGrid(M, Context);
+    if (Context.Diags.errorCount() == 0)
+      M = Next->Run(M, Context);
+    const std::chrono::nanoseconds Elapsed = processorTime() - Start;
     // A pass reports an error only for what the target cannot do.
     if (Context.Diags.errorCount() > 0)
       return diagnosed(ExitCode::CannotRun);
-    for (const Kernel *&K : M.Kernels)
-      K = dropBrokenLinearTypes(K, Context.B);
+    if (!isUnchanged(M, Checked))
+      for (const Kernel *&K : M.Kernels)
+        K = dropBrokenLinearTypes(K, Context.B);
+    Checked = M;
     if (AfterEach)
       AfterEach(*Next, M, Elapsed);
-    if ((VerifyEach || Index + 1 == Passes.size()) && !verify(M, Context.Diags))
+    if ((VerifyEach || Index + 1 == Passes.size()) && !verifyRules(M, Context.Diags))
       return badInput("the program is no longer valid after pass '{}'", Next->Name);
   }
   return Error::success();

@@ -58,6 +58,7 @@ std::vector<const Pass *> compilerPipeline(bool Tune, bool Resident) {
     Always("make-resident");
   Always("assign-workgroup");
   Always("flatten-workgroup");
+  Always("flatten-chains");
   Always("fold-grid");
   Always("guard-accesses");
   Always("expand-atomics");

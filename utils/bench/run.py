@@ -7,6 +7,7 @@ from pathlib import Path
 
 import compiler
 import dispatch
+import growth
 import interpreter
 import kernels
 import streaming
@@ -21,6 +22,7 @@ SUITES = {
     "dispatch": dispatch.run,
     "streaming": streaming.run,
     "compiler": compiler.run,
+    "growth": growth.run,
     "interpreter": interpreter.run,
 }
 
@@ -32,7 +34,7 @@ def main() -> int:
     parser.add_argument("--bin", type=Path, default=default_bin, help="the folder of the tools")
     parser.add_argument("--device", default="auto", help="as for vyre-run")
     parser.add_argument("--runs", type=int, default=50, help="timed runs of each measurement")
-    parser.add_argument("--only", default=".*", metavar="PATTERN", help="the kernels to time")
+    parser.add_argument("--only", default=".*", metavar="PATTERN", help="the cases to time")
     options = parser.parse_args()
     if unknown := [name for name in options.suites if name not in SUITES]:
         parser.error(f"unknown suite '{unknown[0]}'; choose from {', '.join(SUITES)}")

@@ -53,11 +53,16 @@ public:
   /// The C in `C * highestAtom() + Rest`. Invalid if that atom has a higher power.
   Polynomial leadingFactor() const;
 
-  friend Polynomial operator+(const Polynomial &Left, const Polynomial &Right);
-  friend Polynomial operator*(const Polynomial &Left, const Polynomial &Right);
-  friend Polynomial operator-(const Polynomial &Left, const Polynomial &Right) {
-    return Left + Right * -1;
+  /// `*this + Other * Scale`, in one sweep. A proof spends most of its time here.
+  Polynomial plus(const Polynomial &Other, Int128 Scale) const;
+
+  friend Polynomial operator+(const Polynomial &Left, const Polynomial &Right) {
+    return Left.plus(Right, 1);
   }
+  friend Polynomial operator-(const Polynomial &Left, const Polynomial &Right) {
+    return Left.plus(Right, -1);
+  }
+  friend Polynomial operator*(const Polynomial &Left, const Polynomial &Right);
 
   bool operator==(const Polynomial &Other) const = default;
   bool operator<(const Polynomial &Other) const { return Terms < Other.Terms; }
@@ -65,7 +70,7 @@ public:
 private:
   void add(const Term &Addend);
 
-  SmallVector<Term, 3> Terms;
+  SmallVector<Term, 4> Terms;
   bool IsValid = true;
 };
 

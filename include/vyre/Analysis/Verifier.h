@@ -8,9 +8,12 @@
 
 namespace vyre {
 
-/// Reports each independent error, and returns whether there was none. Nodes must be no deeper
-/// than MaxDepth, which a reader ensures as it goes.
+/// Reports a limit that the program passes or else each independent error, and returns whether
+/// there was none.
 bool verify(const Module &M, Diagnostics &Diags);
+
+/// Likewise without the limits, which a pass may take a program past.
+bool verifyRules(const Module &M, Diagnostics &Diags);
 
 /// Reports what makes an expression unfit to be a host expression of the given type. `What` names
 /// its role: "a grid".

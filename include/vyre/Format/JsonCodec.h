@@ -77,7 +77,7 @@ public:
   const Buffer *buffer(JsonNode Name);
   const Function *function(JsonNode Name) const;
 
-  /// Calls `Read` one level further down the tree, unless that would pass MaxDepth.
+  /// Calls `Read` one level further down the tree, unless that would pass the limit.
   void descend(JsonObject &Object, function_ref<void()> Read);
 
   Builder B;

@@ -54,6 +54,7 @@ struct Pass {
   StringRef Name;
   StringRef Summary;
   ModulePass *Run;
+  bool NeedsSettledGrid = false;
 };
 
 ArrayRef<Pass> allPasses();

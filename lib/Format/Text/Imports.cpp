@@ -1,6 +1,7 @@
 #include "Imports.h"
 
 #include "vyre/Support/Encoding.h"
+#include "vyre/Support/Limits.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SmallString.h"
@@ -13,36 +14,59 @@ namespace vyre::text {
 
 namespace fs = llvm::sys::fs;
 
-static std::string pathOf(const Token &Named, const Sources &Files) {
+static std::string pathOf(const Token &Named, StringRef Importer) {
   if (llvm::sys::path::is_absolute(Named.value()))
     return Named.value();
-  llvm::SmallString<128> Path(llvm::sys::path::parent_path(Files.resolve(Named.loc()).File));
+  llvm::SmallString<128> Path(llvm::sys::path::parent_path(Importer));
   llvm::sys::path::append(Path, Named.value());
   return Path.str().str();
 }
 
-void appendImports(std::vector<Token> &Tokens, Diagnostics &Diags) {
+bool appendImports(StringRef Text, std::vector<Token> &Tokens, Diagnostics &Diags) {
   std::set<fs::UniqueID> Seen;
-  for (size_t Index = 0; Index + 1 < Tokens.size(); ++Index) {
+  std::string Importer;
+  size_t Files = 0;
+  Consumed Before = {Text.size()};
+  for (size_t Index = 0; Index + 1 < Tokens.size() && Diags.errorCount() < limits::Errors;
+       ++Index) {
     const Token Named = Tokens[Index + 1];
+    if (Tokens[Index].What == Token::End)
+      Importer.clear();
     if (!Tokens[Index].is("import") || Named.What != Token::String)
       continue;
-    if (fs::UniqueID Main;
-        Seen.empty() && !fs::getUniqueID(Diags.sources().resolve(Named.loc()).File, Main))
+    if (Importer.empty())
+      Importer = Diags.sources().resolve(Named.loc()).File;
+    if (fs::UniqueID Main; Seen.empty() && !fs::getUniqueID(Importer, Main))
       Seen.insert(Main);
 
-    const std::string Path = pathOf(Named, Diags.sources());
+    const std::string Path = pathOf(Named, Importer);
     fs::file_status Status;
     if (fs::status(Path, Status) || !fs::is_regular_file(Status) || Path == "-") {
       Diags.error(Named.loc(), "there is no file '{}'", Path)
           .fix("give a path from the importing file's folder");
-    } else if (Seen.insert(Status.getUniqueID()).second) {
-      if (Expected<std::unique_ptr<llvm::MemoryBuffer>> File = readTextFile(Path))
-        llvm::append_range(Tokens, tokenize(Diags.sources().add(std::move(*File)), Diags));
-      else
-        Diags.error(Named.loc(), "{}", toString(File.takeError()));
+      continue;
     }
+    if (!Seen.insert(Status.getUniqueID()).second)
+      continue;
+    if (++Files > limits::ImportedFiles) {
+      Diags.error(Named.loc(), "the program imports more than {} files", limits::ImportedFiles)
+          .fix("merge some of them");
+      return false;
+    }
+    Expected<std::unique_ptr<llvm::MemoryBuffer>> File = readTextFile(Path);
+    if (!File) {
+      Diags.error(Named.loc(), "{}", toString(File.takeError()));
+      continue;
+    }
+    const StringRef Imported = Diags.sources().add(std::move(*File));
+    Before.Tokens = Tokens.size();
+    const std::optional<std::vector<Token>> Added = tokenize(Imported, Diags, Before);
+    if (!Added)
+      return false;
+    Before.Bytes += Imported.size();
+    llvm::append_range(Tokens, *Added);
   }
+  return true;
 }
 
 } // namespace vyre::text

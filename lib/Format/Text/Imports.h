@@ -7,9 +7,10 @@
 
 namespace vyre::text {
 
-/// Appends the tokens of every file that these import, directly or not, once each. A path is
-/// relative to the file that names it. Each file keeps its End token.
-void appendImports(std::vector<Token> &Tokens, Diagnostics &Diags);
+/// Appends the tokens of every file that `Text` imports, directly or not, once each, to its own. A
+/// path is relative to the file that names it. Each file keeps its End token. Returns false once
+/// the files pass a limit.
+bool appendImports(StringRef Text, std::vector<Token> &Tokens, Diagnostics &Diags);
 
 } // namespace vyre::text
 

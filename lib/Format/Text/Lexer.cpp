@@ -2,6 +2,8 @@
 
 #include "Words.h"
 
+#include "vyre/Support/Limits.h"
+
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/ConvertUTF.h"
@@ -9,6 +11,7 @@
 
 #include <array>
 #include <optional>
+#include <utility>
 
 namespace vyre::text {
 
@@ -90,7 +93,7 @@ public:
       return take(isKeyword(Word) ? Token::Keyword : Token::Name, Word.size());
     }
     if (llvm::isDigit(Rest[0]) || (Rest.size() > 1 && Rest[0] == '.' && llvm::isDigit(Rest[1])))
-      return take(Token::Number, splitNumber(Rest).Suffix.end() - Rest.begin());
+      return number();
     if (Rest[0] == '"' || Rest[0] == '`')
       return quoted();
     return punctuation();
@@ -132,6 +135,14 @@ private:
           .fix("close it, and each one inside it, with '*/'");
   }
 
+  Token number() {
+    const size_t Length = splitNumber(Rest).Suffix.end() - Rest.begin();
+    if (Length <= limits::WordBytes)
+      return take(Token::Number, Length);
+    Diags.error(here(), "this number is longer than {} bytes", limits::WordBytes).fix("round it");
+    return take(Token::Malformed, Length);
+  }
+
   Token quoted() {
     const char Delimiter = Rest[0];
     bool IsSound = true;
@@ -140,9 +151,8 @@ private:
       const Location At = Location::inText(Inside.begin());
       if (!Inside.consume_front("\\")) {
         Inside = Inside.drop_front();
-      } else if (!takeEscape(Inside)) {
+      } else if (!takeEscape(Inside) && std::exchange(IsSound, false)) {
         Diags.error(At, "unknown escape").fix(R"(use \\, \", \`, \n, \r, \t, \0, or \x00 to \x7F)");
-        IsSound = false;
       }
     }
     const auto *Unchecked = Rest.bytes_begin();
@@ -206,7 +216,26 @@ private:
 
 } // namespace
 
-std::vector<Token> tokenize(StringRef Text, Diagnostics &Diags) {
+/// A newer language may have other tokens, so this cannot wait for the parser.
+static bool checkVersion(const Token &Number, Diagnostics &Diags) {
+  uint64_t Version = 0;
+  if (Number.Text.getAsInteger(10, Version) || Version <= LanguageVersion)
+    return true;
+  Diags
+      .error(Number.loc(), "this file has version {}, and this vyre reads text up to version {}",
+             Version, LanguageVersion)
+      .fix("upgrade vyre");
+  return false;
+}
+
+std::optional<std::vector<Token>> tokenize(StringRef Text, Diagnostics &Diags, Consumed Before) {
+  const auto Refuse = [&](Location Loc, size_t Limit, StringRef Unit) {
+    Diags.error(Loc, "the program has more than {} {}, imports included", Limit, Unit)
+        .fix("pass data in buffers, or split the program");
+    return std::nullopt;
+  };
+  if (Before.Bytes + Text.size() > limits::FileBytes)
+    return Refuse({}, limits::FileBytes, "bytes");
   // Past this many faults the file is not a program, and more messages would not help.
   constexpr unsigned MaxMalformed = 10;
   Lexer Source(Text, Diags);
@@ -215,7 +244,11 @@ std::vector<Token> tokenize(StringRef Text, Diagnostics &Diags) {
   do {
     Tokens.push_back(Source.next());
     if (Tokens.back().What == Token::Malformed && ++Malformed == MaxMalformed)
-      return {Token{Token::End, Text.take_front(0)}};
+      return std::nullopt;
+    if (Tokens.size() == 2 && Tokens[0].is("version") && !checkVersion(Tokens[1], Diags))
+      return std::nullopt;
+    if (Before.Tokens + Tokens.size() - 1 > limits::Tokens)
+      return Refuse(Tokens.back().loc(), limits::Tokens, "tokens");
   } while (Tokens.back().What != Token::End);
   return Tokens;
 }

@@ -6,10 +6,13 @@
 #include "vyre/Support/Diagnostics.h"
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 namespace vyre::text {
+
+inline constexpr unsigned LanguageVersion = 1;
 
 struct Token {
   enum Kind : uint8_t { Name, Keyword, Number, String, Punctuation, Malformed, End };
@@ -28,8 +31,18 @@ struct Token {
   std::string value() const;
 };
 
-/// The last token is End. A Malformed one has been reported.
-std::vector<Token> tokenize(StringRef Text, Diagnostics &Diags);
+/// What the earlier files of a program have taken of the limits.
+struct Consumed {
+  size_t Bytes = 0;
+  size_t Tokens = 0;
+};
+
+/// The last token is End, and a Malformed one has been reported. Gives nothing for a text that
+/// passes a limit, has a newer version or is no program at all.
+std::optional<std::vector<Token>> tokenize(StringRef Text, Diagnostics &Diags,
+                                           Consumed Before = {});
+
+inline Token endOf(StringRef Text) { return {Token::End, Text.take_front(0)}; }
 
 /// The parts of a Number token. `1_0.5e3f16` has the digits "10.5e3" and the suffix "f16".
 struct NumberParts {

@@ -6,6 +6,8 @@
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 
+#include <algorithm>
+
 namespace vyre::text {
 
 static const OpInfo *operatorOf(const Token &Symbol, unsigned Arity) {
@@ -34,7 +36,7 @@ Term Parser::parseTerm(unsigned MinPrecedence) {
   Term Left = parseUnary();
   for (const OpInfo *Previous = nullptr;;) {
     checkDepth(Left.depth());
-    if (Left.depth() > MaxDepth)
+    if (Left.depth() > limits::Depth)
       return invalid(Left.Loc);
     refuseForeignOperator();
     const OpInfo *Info = operatorOf(In.peek(), 2);
@@ -60,7 +62,7 @@ Term Parser::parseUnary() {
     return Typing.apply(Info->Id, parseUnary(), Loc);
   }
   Term Result = parsePrimary();
-  while (In.peek().is(".") && Result.depth() <= MaxDepth) {
+  while (In.peek().is(".") && Result.depth() <= limits::Depth) {
     const Location Dot = In.take().loc();
     const unsigned Lane = parseAxis(4);
     const Expr *Vector = Typing.resolve(Result);
@@ -169,27 +171,38 @@ Meaning Parser::lookUp(const Token &Name) {
   if (DeclaresSizes)
     return declareSize(Name);
 
-  Diagnostic &Unknown = Diags.error(Name.loc(), "unknown name '{}'", Spelt);
-  // Each suggestion looks at every name, so a flood of errors goes without.
-  constexpr size_t MaxSuggestions = 100;
-  if (Diags.errorCount() <= MaxSuggestions) {
-    SmallVector<StringRef> Known = Locals.names();
-    llvm::append_range(Known, File.Constants.keys());
-    llvm::append_range(Known, spellings<Builtin>());
-    Unknown.fix("{}", suggest(Spelt, Known, "declare it before this use"));
-  }
+  SmallVector<StringRef> Known = Locals.names();
+  llvm::append_range(Known, File.Constants.keys());
+  llvm::append_range(Known, spellings<Builtin>());
+  Diags.error(Name.loc(), "unknown name '{}'", Spelt)
+      .fix("{}", suggest(Spelt, Known, "declare it before this use"));
   return {};
 }
 
+/// A new size is no error, so it takes more to doubt it than to suggest a name after one. Sizes are
+/// written in lower case and constants in capitals: `rows` beside `ROWS` is meant, `ROSW` is not.
+StringRef Parser::misspeltConstant(StringRef Name) const {
+  // All shorter names are close to one another, and nobody types more constants.
+  constexpr size_t ShortestMisspelling = 3, MostTyped = 1000;
+  if (Name.size() < ShortestMisspelling || File.Constants.size() > MostTyped)
+    return {};
+  const auto HasCapitals = [](StringRef Word) { return llvm::any_of(Word, llvm::isUpper); };
+  SmallVector<StringRef> Alike;
+  for (const StringRef Constant : File.Constants.keys())
+    if (HasCapitals(Constant) == HasCapitals(Name))
+      Alike.push_back(Constant);
+  const StringRef Closest = closestName(Name, Alike);
+  // Two slips apart are also `width` and `depth`, unless they are two letters that changed places.
+  const bool IsOneSlip =
+      Name.edit_distance_insensitive(Closest) <= 1 || std::ranges::is_permutation(Name, Closest);
+  return IsOneSlip ? Closest : StringRef();
+}
+
 Meaning Parser::declareSize(const Token &Name) {
-  // All shorter names are close to one another.
-  constexpr size_t ShortestMisspelling = 3;
   const std::string Spelt = Name.value();
-  if (Spelt.size() >= ShortestMisspelling)
-    if (const StringRef Meant = closestName(Spelt, SmallVector<StringRef>(File.Constants.keys()));
-        !Meant.empty())
-      Diags.warning(Name.loc(), "'{}' declares a new size", Spelt)
-          .fix("write '{}' if you mean that constant, or choose a name less like it", Meant);
+  if (const StringRef Meant = misspeltConstant(Spelt); !Meant.empty())
+    Diags.warning(Name.loc(), "'{}' declares a new size", Spelt)
+        .fix("write '{}' if you mean that constant, or choose a name less like it", Meant);
   Sizes.push_back(B.at(Name.loc()).variable(Spelt, Type::U32, VariableKind::Size));
   bind(Name, Sizes.back());
   return Sizes.back();

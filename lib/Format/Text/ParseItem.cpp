@@ -3,6 +3,7 @@
 #include "Imports.h"
 #include "Parser.h"
 
+#include "vyre/Analysis/Limits.h"
 #include "vyre/Analysis/Verifier.h"
 #include "vyre/IR/Evaluate.h"
 #include "vyre/IR/Walk.h"
@@ -14,9 +15,11 @@ namespace vyre::text {
 
 SourceFile::SourceFile(StringRef Text, Context &Ctx, Diagnostics &Diags,
                        MutableArrayRef<Definition> Defines)
-    : Diags(Diags), B(Ctx), Typing(B, Diags), Tokens(tokenize(Text, Diags)),
+    : Diags(Diags), B(Ctx), Typing(B, Diags),
+      Tokens(tokenize(Text, Diags).value_or(std::vector{endOf(Text)})),
       FirstImported(Tokens.size()), Definitions(Defines) {
-  appendImports(Tokens, Diags);
+  if (!appendImports(Text, Tokens, Diags))
+    Tokens = {endOf(Text)};
   unsigned Braces = 0;
   for (size_t Index = 0; Index + 1 < Tokens.size(); ++Index) {
     const Token &First = Tokens[Index];
@@ -47,6 +50,11 @@ SourceFile::SourceFile(StringRef Text, Context &Ctx, Diagnostics &Diags,
 }
 
 void Parser::parseFile() {
+  // The lexer has refused a newer one.
+  if (In.consume("version")) {
+    In.expect(std::to_string(LanguageVersion), "after 'version'");
+    In.expect(";", "after the version");
+  }
   while (!In.atEnd()) {
     const size_t Start = In.position();
     parseItem();
@@ -64,6 +72,8 @@ void Parser::parseItem() {
     parseKernel();
   } else if (First.is("const_assert")) {
     parseConstAssert();
+  } else if (First.is("version")) {
+    In.abandon(First.loc(), "'version' is not at the top of the file", "move it there");
   } else if (In.consume("import")) {
     In.expect(Token::String, "the path of a file in double quotes");
     In.expect(";", "after the path");
@@ -186,8 +196,8 @@ void Parser::parseOverride(const Token &Name, function_ref<void(Parser &)> Parse
     if (Given.Name != Name.value())
       continue;
     Given.IsUsed = true;
-    std::vector<Token> Tokens =
-        tokenize(Diags.sources().add("-D " + Given.Name, Given.Text), Diags);
+    const StringRef Text = Diags.sources().add("-D " + Given.Name, Given.Text);
+    std::vector<Token> Tokens = tokenize(Text, Diags).value_or(std::vector{endOf(Text)});
     Parser Override(File, Tokens, 0);
     Parse(Override);
     if (!Override.In.atEnd())
@@ -208,7 +218,7 @@ Term Parser::requireConstant(Term Candidate, StringRef What) {
   if (Candidate.isUntypedConstant())
     return Candidate;
   const Expr *E = Typing.resolve(Candidate);
-  if (!verifyConstant(E, What, Diags))
+  if (!spend(E->summary().Size, E->loc()) || !verifyConstant(E, What, Diags))
     return invalid(E->loc());
   return fold(E, B);
 }
@@ -258,9 +268,16 @@ Type Parser::parseType() {
 }
 
 void Parser::checkDepth(unsigned Depth) {
-  if (Depth > MaxDepth)
-    In.abandon(In.peek().loc(), compose("the program nests deeper than {} levels", MaxDepth),
-               "name parts of it with 'let', or flatten its blocks");
+  if (Depth <= limits::Depth || In.isStuck())
+    return;
+  reportTooDeep(In.peek().loc(), Diags);
+  In.abandon();
+}
+
+bool Parser::spend(size_t Nodes, Location Loc) {
+  if (File.Spent <= limits::Nodes && (File.Spent += Nodes) > limits::Nodes)
+    reportTooLarge(Loc, Diags);
+  return File.Spent <= limits::Nodes;
 }
 
 } // namespace vyre::text
@@ -277,5 +294,6 @@ vyre::Module vyre::parseText(StringRef Text, Context &Ctx, Diagnostics &Diags,
   for (Definition &Given : Definitions)
     if (!Given.IsUsed && Given.Closest.empty())
       Given.Closest = closestName(Given.Name, Overridable);
-  return std::move(File.Result);
+  // The verifier would only report the size again.
+  return File.Spent <= limits::Nodes ? std::move(File.Result) : Module();
 }

@@ -5,6 +5,8 @@
 
 #include "llvm/ADT/STLExtras.h"
 
+#include <utility>
+
 namespace vyre::text {
 
 const Pipeline *Parser::parsePipeline() {
@@ -64,9 +66,9 @@ const Routine *Parser::requireCallee(const Token &Name) {
     return nullptr;
   }
   // An import brings only the kernels that are launched.
-  if (const auto *K = static_cast<const Kernel *>(IsKernel ? *Callee : nullptr);
-      K && !llvm::is_contained(File.Result.Kernels, K))
-    File.Result.Kernels.push_back(K);
+  if (IsKernel && Item->Begin >= File.FirstImported &&
+      std::exchange(Item->State, Deferred::Done) != Deferred::Done)
+    File.Result.Kernels.push_back(static_cast<const Kernel *>(*Callee));
   return *Callee;
 }
 
@@ -89,20 +91,22 @@ void Parser::parseLaunch() {
     }
     Arguments.push_back(parseTerm());
   });
-  if (In.isStuck() || !Callee)
-    return;
+  if (In.isStuck() || !Callee || !spend(Callee->Params.size(), Name.loc()))
+    return In.abandon();
 
   // A literal takes the type of its parameter. Whether there is one is the verifier's to say.
   SmallVector<Type> Types;
   llvm::StringMap<Type> NamedTypes;
+  for (const StringRef Given : Names)
+    NamedTypes.try_emplace(Given, Type::U32);
   for (const Decl *Param : suppliedParameters(*Callee))
-    if (llvm::is_contained(Names, Param->Name))
+    if (NamedTypes.contains(Param->Name))
       NamedTypes[Param->Name] = Param->Ty;
     else
       Types.push_back(Param->Ty);
   Types.resize(Arguments.size() - Names.size(), Type::Invalid);
   for (const StringRef Given : Names)
-    Types.push_back(NamedTypes.try_emplace(Given, Type::U32).first->second);
+    Types.push_back(NamedTypes.at(Given));
   ExprList Operands;
   for (auto [Argument, Wanted] : llvm::zip(Arguments, Types))
     Operands.push_back(

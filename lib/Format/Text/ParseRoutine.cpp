@@ -234,7 +234,9 @@ const Buffer *Parser::parseBuffer(Buffer Draft) {
 /// An extent that needs no size or scalar becomes a literal.
 const Expr *Parser::parseExtent() {
   const Expr *Extent = parseExpr(Type::U32);
-  bool IsConstant = Extent->summary().Size <= MaxSize && isHostExpr(Extent);
+  if (!spend(Extent->summary().Size, Extent->loc()))
+    return invalid(Extent->loc());
+  bool IsConstant = isHostExpr(Extent);
   if (IsConstant)
     forEachExpr(Extent,
                 [&](const Expr *E) { IsConstant &= !isa<RefExpr, LengthExpr, BuiltinExpr>(E); });

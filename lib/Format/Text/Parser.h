@@ -55,6 +55,8 @@ struct SourceFile {
   std::map<size_t, Deferred> KernelItems, PipelineItems;
   llvm::StringMap<Deferred *> Launchable;
   unsigned Depth = 0;
+  /// See Parser::spend().
+  size_t Spent = 0;
   Module Result;
 };
 
@@ -100,6 +102,9 @@ private:
   void parseConstAssert();
   Type parseType();
   void checkDepth(unsigned Depth);
+  /// Counts nodes that the parser is about to walk, and that the text may spell only by a name.
+  /// Returns whether they are within the limit.
+  bool spend(size_t Nodes, Location Loc);
 
   // ParseRoutine.cpp
   const Function *parseFunction();
@@ -160,6 +165,7 @@ private:
   Term parseName();
   Meaning lookUp(const Token &Name);
   Meaning declareSize(const Token &Name);
+  StringRef misspeltConstant(StringRef Name) const;
   Term parseBuiltinValue(const Token &Name);
   const Expr *parseElement(const Token &Name, const Buffer *Target);
   unsigned parseAxis(unsigned Count);

@@ -5,7 +5,7 @@
 namespace vyre::text {
 
 const Token &TokenCursor::peek(size_t Ahead) const {
-  return IsStuck ? Tokens.back() : Tokens[std::min(Position + Ahead, Tokens.size() - 1)];
+  return isStuck() ? Tokens.back() : Tokens[std::min(Position + Ahead, Tokens.size() - 1)];
 }
 
 Token TokenCursor::take() {
@@ -21,7 +21,7 @@ bool TokenCursor::consume(StringRef Spelling) {
 }
 
 void TokenCursor::expect(StringRef Spelling, StringRef Where) {
-  if (consume(Spelling) || IsStuck)
+  if (consume(Spelling) || isStuck())
     return;
   // A missing semicolon belongs at the end of its own line, not at the start of the next.
   if (Spelling == ";" && peek().What != Token::Malformed) {
@@ -52,7 +52,7 @@ Token TokenCursor::expect(Token::Kind Kind, StringRef What) {
 }
 
 void TokenCursor::parseList(StringRef Close, function_ref<void()> ParseItem) {
-  while (!consume(Close) && !IsStuck) {
+  while (!consume(Close) && !isStuck()) {
     ParseItem();
     if (!peek().is(Close) && !consume(","))
       unexpected(compose("',' or '{}'", Close));
@@ -61,7 +61,7 @@ void TokenCursor::parseList(StringRef Close, function_ref<void()> ParseItem) {
 
 void TokenCursor::unexpected(StringRef What) {
   constexpr size_t LongestShown = 40;
-  if (!IsStuck && peek().What != Token::Malformed)
+  if (!isStuck() && peek().What != Token::Malformed)
     Diags.error(peek().loc(), "expected {}, found {}", What,
                 atEnd() ? "the end of the input"
                         : compose("'{}'", peek().Text.take_front(LongestShown)));
@@ -69,7 +69,7 @@ void TokenCursor::unexpected(StringRef What) {
 }
 
 void TokenCursor::abandon(Location Loc, StringRef Cause, StringRef Fix) {
-  if (!IsStuck)
+  if (!isStuck())
     Diags.error(Loc, "{}", Cause).fix("{}", Fix);
   IsStuck = true;
 }

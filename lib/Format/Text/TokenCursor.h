@@ -5,6 +5,8 @@
 
 #include "Lexer.h"
 
+#include "vyre/Support/Limits.h"
+
 #include <optional>
 
 namespace vyre::text {
@@ -34,7 +36,8 @@ public:
   /// Reports an error after which the statement makes no sense.
   void abandon(Location Loc, StringRef Cause, StringRef Fix);
   void abandon() { IsStuck = true; }
-  bool isStuck() const { return IsStuck; }
+  /// After too many errors it stays so.
+  bool isStuck() const { return IsStuck || Diags.errorCount() >= limits::Errors; }
 
   size_t position() const { return Position; }
   void moveTo(size_t NewPosition) { Position = NewPosition; }

@@ -26,7 +26,8 @@ public:
   }
 
   Expected<Program> run() {
-    In.require(In.rest().size() <= MaxFileBytes, "the file is past {} bytes", MaxFileBytes);
+    In.require(In.rest().size() <= limits::FileBytes, "the file has more than {} bytes",
+               limits::FileBytes);
     In.require(In.bytes(Magic.size()) == Magic, "the file does not begin with '{}'", Magic);
     Version = In.number(2);
     if (In.ok() && (Version < OldestVersion || Version > NewestVersion))
@@ -232,7 +233,7 @@ private:
     Node.Loc = here();
     Node.Is = form(Wanted, In.number(1));
     In.require(Depth <= MaxItemDepth, "the program nests deeper than {}", MaxItemDepth);
-    In.require(++ItemCount <= MaxSize, "the program has more than {} nodes", MaxSize);
+    In.require(++ItemCount <= limits::Nodes, "the program has more than {} nodes", limits::Nodes);
     for (const char Letter : infoOf(Node.Is).Payload)
       if (In.ok())
         field(Letter, Node);

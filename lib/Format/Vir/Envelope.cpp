@@ -26,8 +26,9 @@ Expected<std::string> openEnvelope(StringRef Text) {
   const bool HasPrefix = Digits.consume_front(LengthPrefix);
   Digits.consume_front("+");
   uint64_t Length = 0;
-  if (!HasPrefix || Digits.getAsInteger(10, Length) || Length > MaxFileBytes)
-    return badInput("line 2: no length; write '{}N', with N up to {}", LengthPrefix, MaxFileBytes);
+  if (!HasPrefix || Digits.getAsInteger(10, Length) || Length > limits::FileBytes)
+    return badInput("line 2: no length; write '{}N', with N up to {}", LengthPrefix,
+                    limits::FileBytes);
 
   std::string Bytes;
   for (size_t Number = 3; !Text.empty(); ++Number) {

@@ -17,8 +17,8 @@ Item Exporter::castTo(Type To, Item Operand) {
 }
 
 Item Exporter::expr(const Expr *E) {
-  if (++Size > MaxSize)
-    refuse(E->loc(), "more than {} nodes; name repeated indices with 'let'", MaxSize);
+  if (++Size > limits::Nodes)
+    refuse(E->loc(), "more than {} nodes; name repeated indices with 'let'", limits::Nodes);
   if (Why)
     return u32(0);
   std::optional<Item> AsNoted = IsAsNoted ? noted(E) : std::nullopt;

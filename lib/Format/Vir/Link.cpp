@@ -164,9 +164,9 @@ private:
   }
 
   void grow(const Item &Added) {
-    if (++Size > MaxSize)
+    if (++Size > limits::Nodes)
       refuse(Added.Loc, "use a loop in place of repeated calls",
-             "the program has more than {} nodes once its calls are inlined", MaxSize);
+             "the program has more than {} nodes once its calls are inlined", limits::Nodes);
   }
 
   const Program &Caller;

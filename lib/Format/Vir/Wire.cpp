@@ -66,7 +66,7 @@ std::optional<Form> formNamed(Sort Wanted, StringRef Name) {
 static std::optional<Item> consumeType(StringRef &Text, unsigned Depth) {
   const StringRef Name = Text.take_front(Text.find_first_of("(,)"));
   const std::optional<Form> Named = formNamed(Sort::Type, Name);
-  if (!Named || Depth > MaxDepth)
+  if (!Named || Depth > limits::Depth)
     return std::nullopt;
   Text = Text.drop_front(Name.size());
   Item Ty{*Named};

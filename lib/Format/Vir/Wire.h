@@ -5,6 +5,7 @@
 
 #include "vyre/IR/Module.h"
 #include "vyre/Support/Diagnostics.h"
+#include "vyre/Support/Limits.h"
 
 #include <optional>
 #include <string>
@@ -115,7 +116,6 @@ inline constexpr unsigned HeaderFlags = 4;
 inline constexpr unsigned ExtensionTag = 128;
 inline constexpr uint64_t FirstExtensionId = 1U << 31;
 inline constexpr uint64_t GridSync = 5;
-inline constexpr size_t MaxFileBytes = 64 << 20;
 
 /// The 32 bytes of BLAKE3-256.
 std::string hashOf(StringRef Bytes);

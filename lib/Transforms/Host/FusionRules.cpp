@@ -9,6 +9,8 @@ namespace vyre {
 
 /// Beyond this many nodes of copies, computing an element again costs more than loading it.
 constexpr uint64_t MaxRepeatedSize = 400;
+/// Each link of a chain copies all that came before it, so a very long one is fused in pieces.
+constexpr uint32_t MaxProducerSize = 1000;
 
 SmallVector<const Buffer *, 1> BoundLaunch::parametersFor(const Buffer *Argument) const {
   SmallVector<const Buffer *, 1> Found;
@@ -50,6 +52,8 @@ std::optional<std::string> Producer::findObstacle() const {
                    Facts.has(Effect::Fails)   ? "may trap"
                    : Facts.has(Effect::Loops) ? "has a loop"
                                               : "returns early");
+  if (Facts.Size > MaxProducerSize)
+    return compose("'{}' has more than {} nodes", K.Name, MaxProducerSize);
   if (!Uses.buffers().lookup(Result).isOwnOnly())
     return compose("an invocation of '{}' does not write just its own element", K.Name);
   return std::nullopt;

@@ -5,6 +5,7 @@
 #include "Utils/OpenKernel.h"
 
 #include "vyre/IR/Rewriter.h"
+#include "vyre/Support/Limits.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -24,8 +25,18 @@ public:
     const Int128 Begin = *asInteger(Loop->begin());
     const Int128 Step = *asInteger(Loop->step());
     const Int128 Passes = std::max<Int128>(*asInteger(Loop->end()) - Begin + Step - 1, 0) / Step;
-    if (!pays(Loop, summarize(Body), Passes) || hasMuchLocalMemory(Body))
+    const Summary Facts = summarize(Body);
+    const Int128 Size = Passes * (Facts.Size + Int128(1));
+    const bool Fits = Size <= limits::UnrolledLoop && Written + Size <= limits::UnrolledKernel;
+    if (!Fits && Loop->wantsUnrolling())
+      Diags.remark(S->loc(),
+                   "unroll: this stays a loop, because unrolling writes at most {} nodes for a "
+                   "loop and {} for a kernel",
+                   limits::UnrolledLoop, limits::UnrolledKernel);
+    if (!Fits || !pays(Loop, Facts, Passes) || hasMuchLocalMemory(Body))
       return B.append(B.withChildren(S, S->operands(), Body));
+
+    Written += Size;
 
     Diags.remark(S->loc(), "unroll: this loop is written out {} times", Passes);
     for (Int128 Index = 0; Index < Passes; ++Index)
@@ -38,13 +49,12 @@ private:
     // All passes share one Shared buffer, where copies would each have their own.
     if (Facts.has(Effect::Breaks | Effect::Continues | Effect::DeclaresShared))
       return false;
-    if (Loop->wantsUnrolling())
-      return Passes * (Facts.Size + 1) <= 20000;
-    return Passes <= 16 && Passes * Facts.Size <= 1500 &&
-           !Facts.has(Effect::Loops | Effect::Barrier);
+    return Loop->wantsUnrolling() || (Passes <= 16 && Passes * Facts.Size <= 1500 &&
+                                      !Facts.has(Effect::Loops | Effect::Barrier));
   }
 
   Diagnostics &Diags;
+  Int128 Written = 0;
 };
 
 } // namespace

@@ -91,17 +91,17 @@ private:
 
 } // namespace
 
-/// Each return may nest the rest one level deeper.
-static bool hasFewReturns(Block Body) {
-  constexpr unsigned MaxNestedReturns = 16;
+/// Each return may nest the rest one level deeper, and again at each level of inlined calls.
+static bool mayNestReturns(Block Body) {
+  constexpr unsigned MaxNestedReturns = 16, MaxDepthToAddTo = 32;
   unsigned Count = 0;
   forEachStmt(Body, [&](const Stmt *S) { Count += isa<ReturnStmt>(S) ? 1 : 0; });
-  return Count <= MaxNestedReturns;
+  return Count <= (summarize(Body).Depth <= MaxDepthToAddTo ? MaxNestedReturns : 2);
 }
 
 const Variable *appendWithoutReturns(Block Body, const Variable *Result, Builder &B) {
   ReturnRemover Remover(B, Result);
-  if (hasFewReturns(Body))
+  if (mayNestReturns(Body))
     Remover.rewriteStmts(Body);
   else
     Remover.appendAsLoop(Body);
@@ -111,7 +111,7 @@ const Variable *appendWithoutReturns(Block Body, const Variable *Result, Builder
 const Kernel *structureReturns(const Kernel *K, PassContext &Context) {
   // Under a condition, a barrier would no longer count those who have returned as arrived.
   const Summary Facts = summarize(K->Body);
-  if (!Facts.has(Effect::Returns) || Facts.has(Effect::Barrier) || !hasFewReturns(K->Body))
+  if (!Facts.has(Effect::Returns) || Facts.has(Effect::Barrier) || !mayNestReturns(K->Body))
     return K;
   Builder &B = Context.B;
   return withBody(K, canonicalize(B.block([&] { appendWithoutReturns(K->Body, nullptr, B); }), B),

@@ -1,4 +1,4 @@
-# The three kinds of target that the project defines.
+# The kinds of target that the project defines.
 
 function(vyre_set_compile_options target)
   # Contraction would let the host compiler change the results that evaluate() defines.
@@ -39,6 +39,11 @@ function(vyre_add_library name)
   target_include_directories(Vyre${name} PUBLIC ${PROJECT_SOURCE_DIR}/include)
   target_compile_features(Vyre${name} PUBLIC cxx_std_20)
   target_link_libraries(Vyre${name} PUBLIC ${ARG_USES} PRIVATE ${ARG_LINKS})
+  if(VYRE_BUILD_LIBRARY)
+    # The code also goes into libvyre, which exports none of it, so calls may still be inlined.
+    set_target_properties(Vyre${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+    target_compile_options(Vyre${name} PRIVATE -fno-semantic-interposition)
+  endif()
   vyre_set_compile_options(Vyre${name})
   vyre_group_by_folder(Vyre${name} ${ARG_SOURCES})
 endfunction()
@@ -67,4 +72,12 @@ function(vyre_add_unittest name)
   # Optimizing GoogleTest's macros costs far more than it saves.
   target_compile_options(${name}Tests PRIVATE -O0)
   add_dependencies(vyre-unittests ${name}Tests)
+endfunction()
+
+# vyre_add_example(host) builds bin/vyre-example-host from examples/host, a project of its own.
+function(vyre_add_example name)
+  add_subdirectory(examples/${name})
+  set_target_properties(vyre-example-${name} PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  vyre_set_compile_options(vyre-example-${name})
 endfunction()

@@ -14,10 +14,13 @@ else()
 endif()
 
 # Static where the system has them so: the tools start sooner, and run where these are missing.
-find_path(VYRE_PNG_INCLUDE_DIR png.h REQUIRED)
-find_path(VYRE_Z_INCLUDE_DIR zlib.h REQUIRED)
+# libvyre takes the shared ones, since Debian's archives are not position-independent.
+find_package(PNG REQUIRED)
 find_library(VYRE_PNG_LIBRARY NAMES libpng.a png REQUIRED)
 find_library(VYRE_Z_LIBRARY NAMES libz.a z REQUIRED)
+set(into_library "$<STREQUAL:$<TARGET_PROPERTY:TYPE>,SHARED_LIBRARY>")
+set(VYRE_PNG_AND_Z "$<IF:${into_library},PNG::PNG,${VYRE_PNG_LIBRARY}>"
+  "$<IF:${into_library},ZLIB::ZLIB,${VYRE_Z_LIBRARY}>")
 
 # The libraries take only Vulkan's headers: volk opens the loader at run time.
 find_package(Vulkan 1.2 REQUIRED)

@@ -34,6 +34,12 @@ config.environment.update(
     OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1",
 )
 
+# The second lane's libraries would stand in for the system's in a package.
+if config.installs and "current-tools" not in config.available_features:
+    config.available_features.add("install")
+if "linked-with-current-tools" in lit_config.params:
+    config.available_features.add("linked-with-current-tools")
+
 config.substitutions += [
     # Device tests run under the validation layer, and fail where there is no device.
     ("%run", "vyre-run --validate"),
@@ -44,4 +50,5 @@ config.substitutions += [
     ("%schemas", os.path.join(root, "docs", "schemas")),
     ("%inputs", os.path.join(root, "test", "Inputs")),
     ("%root", root),
+    ("%build", config.vyre_binary_root),
 ]

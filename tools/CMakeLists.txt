@@ -1,3 +1,4 @@
-foreach(tool vyre-opt vyre-translate vyre-run)
+foreach(tool ${VYRE_TOOLS})
   vyre_add_executable(${tool} SOURCES ${tool}.cpp USES Tools)
+  add_executable(vyre::${tool} ALIAS ${tool})
 endforeach()

@@ -1,10 +1,10 @@
-# It uses none of vyre's libraries: Vulkan and the ABI are all that a host needs.
-vyre_add_executable(vyre-example-host
-  SOURCES
-    Gpu.cpp
-    Values.cpp
-    main.cpp
-  LINKS Vulkan::Vulkan nlohmann_json::nlohmann_json)
+# A project that uses none of vyre's libraries: Vulkan and the ABI are all that a host needs.
+cmake_minimum_required(VERSION 3.22)
+project(vyre-example-host LANGUAGES CXX)
 
-# The members of a Vulkan structure that are not named are meant to be zero.
-target_compile_options(vyre-example-host PRIVATE -Wno-missing-field-initializers)
+find_package(Vulkan 1.2 REQUIRED)
+find_package(nlohmann_json 3.10 REQUIRED)
+
+add_executable(vyre-example-host Gpu.cpp Values.cpp main.cpp)
+target_compile_features(vyre-example-host PRIVATE cxx_std_20)
+target_link_libraries(vyre-example-host PRIVATE Vulkan::Vulkan nlohmann_json::nlohmann_json)

@@ -22,6 +22,6 @@ vyre_add_library(Data
     TableHeading.cpp
     Zip.cpp
   USES IR
-  LINKS nlohmann_json::nlohmann_json ${VYRE_PNG_LIBRARY} ${VYRE_Z_LIBRARY})
+  LINKS nlohmann_json::nlohmann_json ${VYRE_PNG_AND_Z})
 
-target_include_directories(VyreData SYSTEM PRIVATE ${VYRE_PNG_INCLUDE_DIR} ${VYRE_Z_INCLUDE_DIR})
+target_include_directories(VyreData SYSTEM PRIVATE ${PNG_INCLUDE_DIRS})

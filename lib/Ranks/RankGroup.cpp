@@ -1,7 +1,6 @@
 #include "vyre/Ranks/RankGroup.h"
 #include "MpiModule.h"
 
-#include "llvm/ADT/SmallString.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
@@ -18,16 +17,22 @@ namespace vyre {
 
 constexpr size_t PurposeBytes = 128;
 
+/// A build has the module beside the tools, and an installation among its libraries.
+static std::string findMpiModule() {
+  const std::string Tool = llvm::sys::fs::getMainExecutable(nullptr, nullptr);
+  const StringRef Folder = llvm::sys::path::parent_path(Tool);
+  const std::string Installed = compose("{}/../lib/vyre/vyre-mpi.so", Folder);
+  const std::string Beside = compose("{}/vyre-mpi.so", Folder);
+  return llvm::sys::fs::exists(Beside) ? Beside : Installed;
+}
+
 static Expected<const MpiFunctions *> openMpiModule() {
-  llvm::SmallString<128> Path(llvm::sys::fs::getMainExecutable(nullptr, nullptr));
-  llvm::sys::path::remove_filename(Path);
-  llvm::sys::path::append(Path, "vyre-mpi.so");
   // The plug-ins of Open MPI look for its symbols among the global ones.
-  void *Module = ::dlopen(Path.c_str(), RTLD_NOW | RTLD_GLOBAL);
+  void *Module = ::dlopen(findMpiModule().c_str(), RTLD_NOW | RTLD_GLOBAL);
   void *Entry = Module ? ::dlsym(Module, "VyreMpiFunctions") : nullptr;
   if (!Entry)
-    return cannotRun("cannot load MPI: {}; build vyre where MPI is installed, and keep vyre-mpi.so "
-                     "beside the tools",
+    return cannotRun("cannot load MPI: {}; install the package vyre-mpi, or build vyre where MPI "
+                     "is installed and keep vyre-mpi.so beside the tools",
                      StringRef(::dlerror()));
   return static_cast<const MpiFunctions *>(Entry);
 }

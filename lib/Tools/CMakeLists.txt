@@ -7,7 +7,9 @@ vyre_add_library(Tools
     Check.cpp
     CommandLine.cpp
     Compile.cpp
+    Completion.cpp
     ExpectedDiagnostics.cpp
+    Help.cpp
     Input.cpp
     Job.cpp
     JobParser.cpp

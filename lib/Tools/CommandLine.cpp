@@ -1,4 +1,5 @@
 #include "vyre/Tools/CommandLine.h"
+#include "Help.h"
 
 #include "vyre/IR/Value.h"
 #include "vyre/Support/File.h"
@@ -55,30 +56,6 @@ void OptionTable::choice(StringRef Flag, ArrayRef<StringRef> Choices, StringRef 
           Apply(Chosen - Names.begin());
           return Error::success();
         });
-}
-
-static void printHelp(raw_ostream &OS, const ToolDescription &Tool, ArrayRef<Option> Options) {
-  constexpr size_t HelpColumn = 28;
-  OS << "usage: " << Tool.Name << " [FILE] [options]\n\n" << Tool.Overview << '\n';
-  StringRef Group;
-  for (const Option &Each : Options) {
-    if (Each.Group != Group)
-      OS << '\n' << (Group = Each.Group) << ":\n";
-    const bool IsJoined =
-        StringRef(Each.Flag).starts_with("--") && !StringRef(Each.ValueName).contains('=');
-    const std::string Usage =
-        Each.Argument == Option::Takes::OptionalValue
-            ? compose(IsJoined ? "  {}[={}]" : "  {} [{}]", Each.Flag, Each.ValueName)
-            : compose("  {}{}{}", Each.Flag,
-                      Each.ValueName.empty() ? ""
-                      : IsJoined             ? "="
-                                             : " ",
-                      Each.ValueName);
-    const bool Wraps = Usage.size() + 2 > HelpColumn;
-    OS << Usage << (Wraps ? "\n" : "");
-    OS.indent(Wraps ? HelpColumn : HelpColumn - Usage.size()) << Each.Help << '\n';
-  }
-  OS << "\nExamples:\n" << Tool.Examples;
 }
 
 /// As in LLVM's tools, one dash is as good as two.
@@ -161,25 +138,25 @@ Error applyOptions(ArrayRef<StringRef> Words, const OptionTable &Table, std::str
   return Error::success();
 }
 
+static void printVersion(raw_ostream &OS, const ToolDescription &Tool, ArrayRef<Option>) {
+  OS << Tool.Name << " " VYRE_VERSION "\n";
+}
+
 Expected<bool> parseCommandLine(ArrayRef<const char *> Arguments, const ToolDescription &Tool,
                                 const OptionTable &Table, std::string &Input) {
-  bool WantsHelp = false;
-  bool WantsVersion = false;
+  decltype(&printHelp) Answer = nullptr;
   OptionTable All = Table;
   All.group("General");
-  All.flag("--help", "Print this help", WantsHelp);
-  All.flag("-h", "The same", WantsHelp);
-  All.flag("--version", "Print the version", WantsVersion);
+  All.flag("--help", "Print this help", [&] { Answer = printHelp; });
+  All.flag("-h", "The same", [&] { Answer = printHelp; });
+  All.choice("--help-as", {"man", "bash"}, "Print it as a manual page, or as completion for bash",
+             [&](size_t Index) { Answer = Index == 0 ? printManualPage : printBashCompletion; });
+  All.flag("--version", "Print the version", [&] { Answer = printVersion; });
 
   VYRE_CHECK(applyOptions(SmallVector<StringRef>(Arguments.drop_front()), All, Input));
-  if (!WantsHelp && !WantsVersion)
+  if (!Answer)
     return true;
-  VYRE_CHECK(printTo("-", [&](raw_ostream &OS) {
-    if (WantsHelp)
-      printHelp(OS, Tool, All.options());
-    else
-      OS << Tool.Name << " " VYRE_VERSION "\n";
-  }));
+  VYRE_CHECK(printTo("-", [&](raw_ostream &OS) { Answer(OS, Tool, All.options()); }));
   return false;
 }
 

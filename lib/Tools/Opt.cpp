@@ -29,7 +29,8 @@ constexpr ToolDescription OptDescription = {
     "  vyre-opt --canonicalize k.vyre\n"
     "  vyre-opt -O --remarks k.vyre\n"
     "  vyre-opt --print-stats k.vyre | jq .atomic_op_count\n"
-    "  vyre-opt --emit=json k.vyre -o k.json\n"};
+    "  vyre-opt --emit=json k.vyre -o k.json\n",
+    "run compiler passes over a GPU program"};
 
 constexpr StringRef SplitMarker = "// -----";
 

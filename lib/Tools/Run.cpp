@@ -26,7 +26,8 @@ constexpr ToolDescription RunDescription = {
     "  vyre-run sum.vyre --in x=iota:1000 --device=interp --check\n"
     "  vyre-run add.vyre --in a=random:1000000 --in b=random:1000000:1 --benchmark\n"
     "  vyre-run tiled.vyre --in a=a.npy --autotune TILE=16,32,64 --tuning tiled.json\n"
-    "  vyre-run saxpy.vyre --in a=2 --batch jobs.txt\n"};
+    "  vyre-run saxpy.vyre --in a=2 --batch jobs.txt\n",
+    "run a GPU kernel on your data"};
 
 /// The interpreter is listed even where Vulkan then turns out to have no device.
 Error listDevices() {

@@ -32,6 +32,9 @@ void ProgramOptions::addCommonOptions(OptionTable &Table) {
                 VYRE_TRY(const uint32_t Wanted, parseCount(Parts.second));
                 return Tuning.fix(Parts.first, Wanted);
               });
+  for (const auto [Index, Name] : llvm::enumerate(spellings<Choice>()))
+    for (const uint32_t Each : valuesOf(static_cast<Choice>(Index)))
+      Table.offer(compose("{}={}", Name, Each));
   Table.value("--tuning", "FILE", "The constants and choices that 'vyre-run --autotune' saves",
               TuningFile);
   Table.flag("--remarks", "Say what each tuning pass did, or why it did not", ShowRemarks);

@@ -17,7 +17,8 @@ constexpr ToolDescription TranslateDescription = {
     "  vyre-translate k.vyre -o k.spv --abi=k.abi.json\n"
     "  vyre-translate k.vyre --emit=asm\n"
     "  vyre-run --describe-device > gpu.json && "
-    "vyre-translate k.vyre --target=gpu.json -o k.spv\n"};
+    "vyre-translate k.vyre --target=gpu.json -o k.spv\n",
+    "compile a GPU program to SPIR-V"};
 
 enum class Product : uint8_t { Spirv, Assembly, Abi };
 

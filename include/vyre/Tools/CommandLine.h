@@ -1,4 +1,4 @@
-// A tool's options as one table, from which come its parser and its help.
+// A tool's options as one table, from which come its parser, help, manual page and completion.
 
 #ifndef VYRE_TOOLS_COMMANDLINE_H
 #define VYRE_TOOLS_COMMANDLINE_H
@@ -24,6 +24,8 @@ struct Option {
   std::string Group;
   /// Gets the empty string where no value is given.
   Handler Apply;
+  /// What the shell may offer, beyond the words in `ValueName`.
+  std::vector<std::string> Suggestions = {};
 };
 
 class OptionTable {
@@ -41,6 +43,9 @@ public:
   void choice(StringRef Flag, ArrayRef<StringRef> Choices, StringRef Help,
               std::function<void(size_t)> Apply);
 
+  /// Gives the last option a value for the shell to offer.
+  void offer(std::string Value) { Options.back().Suggestions.push_back(std::move(Value)); }
+
   ArrayRef<Option> options() const { return Options; }
 
   /// Hears of every option that is applied.
@@ -55,13 +60,15 @@ struct ToolDescription {
   StringRef Name;
   StringRef Overview;
   StringRef Examples;
+  /// A few words, for the title of a manual page.
+  StringRef Summary = {};
 };
 
 /// Applies the options in the order given, and sets `Input` if a file is named.
 Error applyOptions(ArrayRef<StringRef> Words, const OptionTable &Table, std::string &Input);
 
-/// Likewise for a whole command line. Returns false if `--help` or `--version` has been answered
-/// and nothing is left to do.
+/// Likewise for a whole command line. Returns false if it asked for help or the version, and
+/// nothing is left to do.
 Expected<bool> parseCommandLine(ArrayRef<const char *> Arguments, const ToolDescription &Tool,
                                 const OptionTable &Table, std::string &Input);
 

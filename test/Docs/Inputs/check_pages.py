@@ -1,19 +1,25 @@
 """Runs the commands and verifies the programs in the fenced blocks of Markdown pages.
 
-usage: check_pages.py ROOT SCRATCH PAGE...
+usage: check_pages.py [--install] ROOT SCRATCH PAGE...
 
 docs/contributing.md says what each label on a fence means.
 """
 
+import json
+import os
 import re
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import jsonschema
+
 FENCE = re.compile(r"^( *)```(.*)\n((?:.*\n)*?)\1```$", re.MULTILINE)
 FILE_NAME = re.compile(r"// ([\w-]+\.vyre)\b")
-NEEDS_LABEL = re.compile(r"^(\$ |vyre-\w+ |(kernel|pipeline|fn) \w+\()", re.MULTILINE)
+LOOKS_RUNNABLE = re.compile(
+    r"^(\$ |vyre-\w+ |utils/|mpirun |(kernel|pipeline|fn) \w+\()", re.MULTILINE
+)
 LINK = re.compile(r"\]\(([^):#]*)(?:#([^)]*))?\)")
 
 
@@ -21,6 +27,7 @@ def shell(script, folder, stdin=""):
     return subprocess.run(
         ["bash", "-e", "-o", "pipefail", "-c", script],
         cwd=folder,
+        env={**os.environ, "HOME": str(folder), "PATH": f"{folder}/.bin:{os.environ['PATH']}"},
         input=stdin,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
@@ -51,15 +58,44 @@ def check_session(text, folder):
             yield f"`{command}` exits with {result.returncode}"
 
 
-def check_block(label, text, folder):
-    if label == "vyre" or (label == "json" and '"format": "vyre-program"' in text):
+def check_json(text, folder, root):
+    kind = json.loads(text)["format"].removeprefix("vyre-")
+    schema = json.loads((root / "docs" / "schemas" / f"{kind}.schema.json").read_text())
+    for error in jsonschema.validators.validator_for(schema)(schema).iter_errors(json.loads(text)):
+        yield f"the schema says: {error.message}"
+    if kind == "program":
         yield from check_program(text, folder)
-    elif label == "sh":
-        yield from must_succeed(text, folder)
-    elif label == "console":
-        yield from check_session(text, folder)
-    elif label in ("", "bash", "shell") and NEEDS_LABEL.search(text):
-        yield "label this block 'vyre', 'sh' or 'console'; see docs/contributing.md"
+
+
+def check_excerpt(text, source):
+    pieces = [re.escape(" ".join(piece.split())) for piece in text.split("…")]
+    if not re.search(".*".join(pieces), " ".join(source.read_text().split())):
+        yield f"this is not in {source.name}"
+
+
+def check_block(label, text, folder, root):
+    match label.split():
+        case [_, "from", source]:
+            yield from check_excerpt(text, root / source)
+        case [language, "install"]:
+            if "--install" in sys.argv:
+                yield from check_block(language, text, folder, root)
+        case ["vyre"]:
+            yield from check_program(text, folder)
+        case ["json"]:
+            yield from check_json(text, folder, root)
+        case ["sh"]:
+            yield from must_succeed(text, folder)
+        case ["python"]:
+            yield from must_succeed("python3", folder, text)
+        case ["console"]:
+            yield from check_session(text, folder)
+        case ["sh", "norun"]:
+            yield from must_succeed("bash -n", folder, text)
+        case ["text"] if not LOOKS_RUNNABLE.search(text):
+            pass
+        case _:
+            yield "label this block so that it is checked; see docs/contributing.md"
 
 
 def anchors(page):
@@ -81,15 +117,20 @@ def make_folder(root, folder):
     shutil.copytree(root / "examples", folder / "examples")
     for example in (root / "examples").glob("*.vyre"):
         shutil.copy(example, folder)
-    (folder / "build").mkdir()
-    (folder / "build" / "bin").symlink_to(Path(shutil.which("vyre-opt")).parent)
+    (folder / "build").symlink_to(Path(shutil.which("vyre-opt")).parent.parent)
+    for name in ("test", "utils"):
+        (folder / name).symlink_to(root / name)
+    # The python3 on the PATH may be one without NumPy.
+    (folder / ".bin").mkdir()
+    (folder / ".bin" / "python3").write_text(f'#!/bin/sh\nexec "{sys.executable}" -B "$@"\n')
+    (folder / ".bin" / "python3").chmod(0o755)
 
 
-def check_page(page, folder):
+def check_page(page, folder, root):
     text = page.read_text()
     for block in FENCE.finditer(text):
         body = re.sub(f"^{block[1]}", "", block[3], flags=re.MULTILINE)
-        for fault in check_block(block[2].strip(), body, folder):
+        for fault in check_block(block[2].strip(), body, folder, root):
             yield text.count("\n", 0, block.start()) + 1, fault
     prose = FENCE.sub(lambda block: "\n" * block[0].count("\n"), text)
     for number, line in enumerate(prose.splitlines(), 1):
@@ -99,11 +140,11 @@ def check_page(page, folder):
 
 
 def main():
-    root, scratch, *pages = map(Path, sys.argv[1:])
+    root, scratch, *pages = (Path(word) for word in sys.argv[1:] if word != "--install")
     failed = False
     for page in pages:
         make_folder(root, scratch / page.stem)
-        for line, fault in check_page(page, scratch / page.stem):
+        for line, fault in check_page(page, scratch / page.stem, root):
             print(f"{page}:{line}: {fault}")
             failed = True
     return failed

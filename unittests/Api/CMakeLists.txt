@@ -1,0 +1,1 @@
+vyre_add_unittest(Api SOURCES ApiTest.cpp LINKS vyre::vyre)

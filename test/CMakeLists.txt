@@ -16,7 +16,7 @@ configure_file(vyre-lit.in ${PROJECT_BINARY_DIR}/bin/vyre-lit @ONLY)
 set(suites ${CMAKE_CURRENT_BINARY_DIR} ${PROJECT_BINARY_DIR}/unittests)
 add_custom_target(check-vyre
   COMMAND ${PROJECT_BINARY_DIR}/bin/vyre-lit -sv ${suites}
-  DEPENDS vyre-fuzz vyre-opt vyre-translate vyre-run vyre-example-host vyre-unittests
+  DEPENDS vyre-fuzz vyre-fuzz-readers vyre-opt vyre-translate vyre-run vyre-example-host vyre-unittests
     ${installed_files}
   USES_TERMINAL)
 add_test(NAME vyre COMMAND ${PROJECT_BINARY_DIR}/bin/vyre-lit -sv ${suites})

@@ -32,3 +32,10 @@ if os.environ.get("VYRE_CURRENT_TOOLS"):
         PATH=os.pathsep.join([os.path.join(prefix, "bin"), environment["PATH"]]),
     )
     config.available_features.update(["current-tools", "cooperative-matrix"])
+
+if "ASAN_OPTIONS" in os.environ:
+    environment.update((name, os.environ[name]) for name in os.environ if "SAN_" in name)
+    config.available_features.add("sanitizers")
+    # AddressSanitizer reserves terabytes of addresses, so its own limit stands in for the system's.
+    limit = r"export ASAN_OPTIONS=$ASAN_OPTIONS:max_allocation_size_mb=$((\1 / 1024))"
+    config.substitutions.append((r"ulimit -v (\d+)", limit))

@@ -6,12 +6,9 @@
 #include "Progress.h"
 #include "Results.h"
 
-#include "vyre/Data/ArrayIO.h"
-
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SmallString.h"
 #include "llvm/ADT/StringSet.h"
-#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Format.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/raw_ostream.h"
@@ -113,10 +110,7 @@ Expected<Search::Timing> Search::race(Candidate &Tried) {
 Expected<bool> Search::load(Candidate &Tried) {
   VYRE_CHECK(Tried.read());
   VYRE_CHECK(Tried.compileFor(CompileFor));
-  const SpirvWords &Words = Tried.code().Words;
-  const StringRef Bytes(reinterpret_cast<const char *>(Words.data()),
-                        Words.size() * sizeof(uint32_t));
-  if (!SeenCode.insert(cacheKeyOf(Bytes)).second)
+  if (!SeenCode.insert(cacheKeyOf(Tried.code().bytes())).second)
     return false;
   VYRE_CHECK(Tried.upload(Gpu, Inputs));
   return true;
@@ -215,16 +209,10 @@ Expected<SavedTuning> Search::run() {
 }
 
 static Error checkReadableAgain(const RunOptions &Options) {
-  const auto IsPipe = [](StringRef Path) {
-    bool IsOther = false;
-    return Path == "-" || (!llvm::sys::fs::is_other(Path, IsOther) && IsOther);
-  };
-  if (IsPipe(Options.Program.Input))
+  if (isPipe(Options.Program.Input))
     return badInput("--autotune reads the program for each candidate; put it in a file");
-  for (const auto &[Name, Source] :
-       llvm::concat<const NamedSource>(Options.Inputs, Options.Expectations))
-    if (IsPipe(pathOf(Source)))
-      return badInput("--autotune reads '{}' more than once; put it in a file", Name);
+  if (const NamedSource *Piped = Options.findPipedSource())
+    return badInput("--autotune reads '{}' more than once; put it in a file", Piped->Name);
   return Error::success();
 }
 

@@ -3,7 +3,7 @@
 #include "vyre/Data/ArrayIO.h"
 
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/ADT/ScopeExit.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 #include <chrono>
 
@@ -77,8 +77,7 @@ Error Candidate::restoreInputs() {
 Expected<double> Candidate::runOnce() {
   using Clock = std::chrono::steady_clock;
   VYRE_CHECK(restoreInputs());
-  On->FinishBy = Deadline(Options.TimeoutMs);
-  const auto Lift = llvm::make_scope_exit([&] { On->FinishBy = {}; });
+  const llvm::SaveAndRestore Limit(On->FinishBy, Deadline(Options.TimeoutMs));
   const Clock::time_point Start = Clock::now();
   VYRE_CHECK(Running->run());
   return std::chrono::duration<double, std::milli>(Clock::now() - Start).count();
@@ -86,8 +85,7 @@ Expected<double> Candidate::runOnce() {
 
 Expected<double> Candidate::time(unsigned Runs) {
   VYRE_CHECK(restoreInputs());
-  On->FinishBy = Deadline(Options.TimeoutMs);
-  const auto Lift = llvm::make_scope_exit([&] { On->FinishBy = {}; });
+  const llvm::SaveAndRestore Limit(On->FinishBy, Deadline(Options.TimeoutMs));
   VYRE_TRY(const BenchmarkReport Report, Running->benchmark(Runs));
   return Report.MedianMs;
 }

@@ -7,6 +7,7 @@
 #include "vyre/Transforms/Passes.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/Path.h"
 
 namespace vyre {
 
@@ -38,9 +39,14 @@ static Expected<Executable> readCompiled(StringRef Bytes, const ProgramOptions &
   return Executable{std::move(Interface), std::move(Words)};
 }
 
+/// Compiled code is trusted, so it must not pass for a program.
+static bool isNamedAsProgram(StringRef Path) {
+  return llvm::is_contained({".vyre", ".json", ".vir"}, llvm::sys::path::extension(Path).lower());
+}
+
 Expected<Entry> readEntry(ProgramOptions &Options, Workspace &Work) {
   VYRE_TRY(const InputFile Input, readInput(Options.Input, Work));
-  if (looksLikeSpirv(Input.Bytes)) {
+  if (looksLikeSpirv(Input.Bytes) && !isNamedAsProgram(Input.Name)) {
     Expected<Executable> Compiled = readCompiled(Input.Bytes, Options, Work.Ctx);
     if (!Compiled)
       return withContext(Input.Name, Compiled.takeError());

@@ -3,7 +3,6 @@
 #include "vyre/Data/ArrayIO.h"
 #include "vyre/Support/Json.h"
 
-#include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/SaveAndRestore.h"
 #include "llvm/Support/raw_ostream.h"
 
@@ -143,8 +142,7 @@ Error Job::runOn(Device &On, Trace *Timeline) {
   Inputs.clear();
   {
     const TracedPhase Phase(Timeline, "run", Label);
-    On.FinishBy = Deadline(Options.TimeoutMs);
-    const auto Lift = llvm::make_scope_exit([&] { On.FinishBy = {}; });
+    const llvm::SaveAndRestore Limit(On.FinishBy, Deadline(Options.TimeoutMs));
     VYRE_CHECK(Options.BenchmarkRuns == 0
                    ? Running.run()
                    : Running.benchmark(Options.BenchmarkRuns).moveInto(Times));

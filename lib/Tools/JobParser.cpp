@@ -1,20 +1,15 @@
 #include "JobParser.h"
 
-#include "vyre/Data/ArrayIO.h"
-
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/Support/FileSystem.h"
 
 #include <array>
 
 namespace vyre {
 
 Error JobParser::checkDefaults(const RunOptions &Defaults) {
-  for (const auto &[Name, Source] :
-       llvm::concat<const NamedSource>(Defaults.Inputs, Defaults.Expectations))
-    if (bool IsPipe = false; !llvm::sys::fs::is_other(pathOf(Source), IsPipe) && IsPipe)
-      return badInput("every job reads '{}' anew, and '{}' can be read only once; put it in a file",
-                      Name, Source);
+  if (const NamedSource *Piped = Defaults.findPipedSource())
+    return badInput("every job reads '{}' anew, and '{}' can be read only once; put it in a file",
+                    Piped->Name, Piped->Source);
   return Error::success();
 }
 

@@ -75,8 +75,7 @@ Expected<Executable> Programs::compileOrLoad(Entry Read, const Target &Device,
   VYRE_TRY(Executable Code, compile(std::move(Read), Device, Options.Program, Work));
   // The next run would miss the compiler's warnings.
   if (Work.flushDiagnostics(false) == 0)
-    Disk->store(Key, {reinterpret_cast<const char *>(Code.Words.data()),
-                      Code.Words.size() * sizeof(uint32_t)});
+    Disk->store(Key, Code.bytes());
   return Code;
 }
 

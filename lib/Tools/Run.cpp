@@ -8,6 +8,7 @@
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/ScopeExit.h"
+#include "llvm/Support/Compiler.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/raw_ostream.h"
 
@@ -88,11 +89,7 @@ Error run(RunOptions &Options, std::unique_ptr<RankGroup> &Ranks, std::optional<
   return llvm::joinErrors(std::move(Outcome), Shared->writeTrace());
 }
 
-} // namespace
-
-int runMain(ArrayRef<const char *> Arguments) { return runMain(Arguments, {}); }
-
-int runMain(ArrayRef<const char *> Arguments, const VulkanOptions &Defaults) {
+int runWith(ArrayRef<const char *> Arguments, const VulkanOptions &Defaults, bool MayExit) {
   RunOptions Options;
   Options.Device = Defaults;
   if (const std::string Preferred = llvm::sys::Process::GetEnv("VYRE_DEVICE").value_or("");
@@ -104,9 +101,18 @@ int runMain(ArrayRef<const char *> Arguments, const VulkanOptions &Defaults) {
                            [&](Workspace &Work) { return run(Options, Ranks, Shared, Work); });
   if (Ranks)
     Ranks->leave(static_cast<ExitCode>(Code));
-  if (Shared && Shared->skipsTeardown())
+  // The leak checker reports as the process ends, and work that hangs must not hold that up.
+  if (MayExit && Shared && (!LLVM_ADDRESS_SANITIZER_BUILD || Shared->isLost()))
     std::_Exit(Code);
   return Code;
+}
+
+} // namespace
+
+int runMain(ArrayRef<const char *> Arguments) { return runWith(Arguments, {}, /*MayExit=*/true); }
+
+int runMain(ArrayRef<const char *> Arguments, const VulkanOptions &Defaults) {
+  return runWith(Arguments, Defaults, /*MayExit=*/false);
 }
 
 } // namespace vyre

@@ -6,6 +6,7 @@
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MathExtras.h"
 
 #include <array>
@@ -171,6 +172,18 @@ OptionTable RunOptions::table() {
 size_t RunOptions::standardInputReaders() const {
   const auto ReadsInput = [](const NamedSource &Given) { return readsStandardInput(Given.Source); };
   return llvm::count_if(Inputs, ReadsInput) + llvm::count_if(Expectations, ReadsInput);
+}
+
+bool isPipe(StringRef Path) {
+  bool IsOther = false;
+  return Path == "-" || (!llvm::sys::fs::is_other(Path, IsOther) && IsOther);
+}
+
+const NamedSource *RunOptions::findPipedSource() const {
+  for (const NamedSource &Given : llvm::concat<const NamedSource>(Inputs, Expectations))
+    if (isPipe(pathOf(Given.Source)))
+      return &Given;
+  return nullptr;
 }
 
 void RunOptions::substituteRank(uint32_t Rank) {

@@ -14,6 +14,9 @@ namespace vyre {
 
 enum class CheckMode : uint8_t { Off, On, Strict };
 
+/// Whether a path can be read only once.
+bool isPipe(StringRef Path);
+
 struct RunOptions {
   ProgramOptions Program;
   VulkanOptions Device;
@@ -40,6 +43,8 @@ struct RunOptions {
   bool wantsInterpreter() const;
   /// How many sources of data name standard input.
   size_t standardInputReaders() const;
+  /// The first source of data that isPipe(), or null.
+  const NamedSource *findPipedSource() const;
   OptionTable table();
   /// Puts the rank in the place of each `%r` in a path or a literal.
   void substituteRank(uint32_t Rank);

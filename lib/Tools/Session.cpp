@@ -63,7 +63,7 @@ Expected<Device &> Session::device() {
 
 bool Session::isLost() const {
   return Opened.valid() && Opened.wait_for(std::chrono::seconds(0)) == std::future_status::ready &&
-         Gpu && Gpu->isLost();
+         (Gpu ? Gpu->isLost() : WasLost);
 }
 
 Error Session::closeIfValidating() {

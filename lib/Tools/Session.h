@@ -38,8 +38,6 @@ public:
   /// sooner than the driver would, as the process ends.
   Error closeIfValidating();
   Error writeTrace() const;
-  /// Whether the process must or may end without running destructors.
-  bool skipsTeardown() const { return !Options.Device.Validate || WasLost; }
 
   /// Null unless the job has more ranks than one.
   RankGroup *Ranks = nullptr;

@@ -54,8 +54,7 @@ Error write(raw_ostream &OS, Product What, const Executable &Code) {
     return badInput(
         "SPIR-V is binary, and the output is a terminal; use -o FILE, a pipe, or --emit=asm");
   } else {
-    OS.write(reinterpret_cast<const char *>(Code.Words.data()),
-             Code.Words.size() * sizeof(uint32_t));
+    OS << Code.bytes();
   }
   return Error::success();
 }

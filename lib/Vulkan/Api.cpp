@@ -8,11 +8,14 @@
 namespace vyre::vulkan {
 
 Error openLoader() {
-  static const VkResult Opened = volkInitialize();
+  static const VkResult Opened = vkGetInstanceProcAddr ? VK_SUCCESS : volkInitialize();
   if (Opened != VK_SUCCESS)
     return cannotRun("cannot open the Vulkan loader; install it with a driver (on Debian or "
                      "Ubuntu: libvulkan1 and mesa-vulkan-drivers)");
-  if (volkGetInstanceVersion() < RequiredVersion)
+  uint32_t Version = VK_API_VERSION_1_0;
+  if (vkEnumerateInstanceVersion)
+    VYRE_CHECK(check(vkEnumerateInstanceVersion(&Version), "vkEnumerateInstanceVersion"));
+  if (Version < RequiredVersion)
     return cannotRun("the Vulkan loader is older than Vulkan 1.2; update it");
   return Error::success();
 }
@@ -30,7 +33,7 @@ constexpr StringRef Investigate = "run with --validate for the cause, or choose 
 #define VYRE_RESULT(Code, Advice)                                                                  \
   KnownResult { Code, #Code, Advice }
 constexpr std::array KnownResults = {
-    VYRE_RESULT(VK_ERROR_OUT_OF_HOST_MEMORY, "use less data"),
+    VYRE_RESULT(VK_ERROR_OUT_OF_HOST_MEMORY, "use less data, or end other programs"),
     VYRE_RESULT(VK_ERROR_OUT_OF_DEVICE_MEMORY, "use less data, stream it from a 'persistent' file, "
                                                "or end other programs that use the device"),
     VYRE_RESULT(VK_ERROR_DEVICE_LOST, "look for a loop that never ends, or "

@@ -17,7 +17,7 @@ inline constexpr uint32_t RequiredVersion = VK_API_VERSION_1_2;
 inline constexpr StringRef InstallDriver = "install your GPU's Vulkan driver, or a software one "
                                            "(on Debian or Ubuntu: mesa-vulkan-drivers)";
 
-/// Opens the system's loader, once.
+/// Opens the system's loader, unless the process has given volk one already.
 Error openLoader();
 
 /// Anything but VK_SUCCESS is a failure that names the call, the result and the way out.

@@ -42,7 +42,7 @@ static VkDebugUtilsMessengerCreateInfoEXT messengerFor(ValidationLog *Log) {
 
 constexpr const char *ValidationLayer = "VK_LAYER_KHRONOS_validation";
 
-static Error createHandle(ValidationLog *Log, VkInstance &Handle) {
+static Expected<VkInstance> createHandle(ValidationLog *Log) {
   static constexpr std::array Layers = {ValidationLayer};
   static constexpr std::array Extensions = {VK_EXT_DEBUG_UTILS_EXTENSION_NAME,
                                             VK_EXT_VALIDATION_FEATURES_EXTENSION_NAME};
@@ -69,14 +69,13 @@ static Error createHandle(ValidationLog *Log, VkInstance &Handle) {
   }
   VkInstance Created = VK_NULL_HANDLE;
   VYRE_CHECK(check(vkCreateInstance(&Info, nullptr, &Created), "vkCreateInstance"));
-  Handle = Created;
-  return Error::success();
+  return Created;
 }
 
 Expected<std::unique_ptr<Instance>> Instance::create(ValidationLog *Log) {
   VYRE_CHECK(openLoader());
   auto Self = std::make_unique<Instance>();
-  VYRE_CHECK(createHandle(Log, Self->Handle));
+  VYRE_TRY(Self->Handle, createHandle(Log));
   volkLoadInstanceOnly(Self->Handle);
   if (Log) {
     const VkDebugUtilsMessengerCreateInfoEXT Info = messengerFor(Log);

@@ -14,9 +14,19 @@ Stream::Stream(const LogicalDevice &Gpu, Pools &Memory, const Deadline &FinishBy
     Track.emplace(*Timeline);
 }
 
-void Stream::drain() {
-  while (!InFlight.empty() && !IsAbandoned)
-    llvm::consumeError(retireOldest());
+VkResult Stream::waitForOldest() const {
+  VkFence Fence = InFlight.front()->Done.get();
+  return Gpu.api().vkWaitForFences(Gpu.handle(), 1, &Fence, VK_TRUE, FinishBy.nanosecondsLeft());
+}
+
+bool Stream::drain() {
+  for (; !InFlight.empty(); InFlight.pop_front()) {
+    // Vulkan counts the work of a lost device as complete.
+    const VkResult Result = HasTimedOut ? VK_TIMEOUT : waitForOldest();
+    if (Result != VK_SUCCESS && Result != VK_ERROR_DEVICE_LOST)
+      return false;
+  }
+  return true;
 }
 
 Error Stream::checkIntact() const {
@@ -101,11 +111,10 @@ Error Stream::submit(Frame &Full) {
                              .pCommandBuffers = &Full.Commands};
   Full.Submitted = Trace::Clock::now();
   const VkResult Result = Gpu.api().vkQueueSubmit(Gpu.queue(), 1, &Info, Full.Done.get());
-  if (Result == VK_SUCCESS) {
+  // Any other failure leaves the queue as it was.
+  if (Result == VK_SUCCESS || Result == VK_ERROR_DEVICE_LOST) {
     InFlight.push_back(std::move(Open));
     ++Submitted;
-  } else if (Result == VK_ERROR_DEVICE_LOST) {
-    IsAbandoned = true;
   }
   return Gpu.check(Result, "vkQueueSubmit");
 }
@@ -124,15 +133,11 @@ Error Stream::flush() {
 
 Error Stream::retireOldest() {
   Frame &Oldest = *InFlight.front();
-  VkFence Fence = Oldest.Done.get();
-  const VkResult Result = traced(Timeline, "wait", [&] {
-    return Gpu.api().vkWaitForFences(Gpu.handle(), 1, &Fence, VK_TRUE, FinishBy.nanosecondsLeft());
-  });
-  if (Result != VK_SUCCESS) {
-    IsAbandoned = true;
-    return labelled(Oldest.Label, Result == VK_TIMEOUT ? FinishBy.missed()
-                                                       : Gpu.check(Result, "vkWaitForFences"));
-  }
+  const VkResult Result = traced(Timeline, "wait", [&] { return waitForOldest(); });
+  HasTimedOut = Result == VK_TIMEOUT;
+  if (Result != VK_SUCCESS)
+    return labelled(Oldest.Label,
+                    HasTimedOut ? FinishBy.missed() : Gpu.check(Result, "vkWaitForFences"));
   Spare.push_back(std::move(InFlight.front()));
   InFlight.pop_front();
   if (!Oldest.Events.empty())
@@ -140,6 +145,7 @@ Error Stream::retireOldest() {
   Oldest.Events.clear();
   Oldest.CommandCount = 0;
   Oldest.Label.clear();
+  VkFence Fence = Oldest.Done.get();
   VYRE_CHECK(Gpu.call(VYRE_VK(vkResetFences), 1, &Fence));
   VYRE_CHECK(Gpu.call(VYRE_VK(vkResetCommandPool), Oldest.Pool.get(), 0));
   VYRE_CHECK(Oldest.Work.reset());
@@ -163,8 +169,10 @@ Error Stream::finish() {
 Expected<bool> Stream::poll() {
   VYRE_CHECK(flush());
   while (!InFlight.empty()) {
-    if (Gpu.api().vkGetFenceStatus(Gpu.handle(), InFlight.front()->Done.get()) == VK_NOT_READY)
+    const VkResult Status = Gpu.api().vkGetFenceStatus(Gpu.handle(), InFlight.front()->Done.get());
+    if (Status == VK_NOT_READY)
       return false;
+    VYRE_CHECK(breakOn(Gpu.check(Status, "vkGetFenceStatus")));
     VYRE_CHECK(breakOn(retireOldest()));
   }
   return true;

@@ -33,14 +33,12 @@ public:
   /// Flushes, and waits for everything.
   Error finish();
   Expected<bool> poll();
-  /// Comes before destruction. Waits for what was submitted, or else abandons the device.
-  void drain();
+  /// Comes before destruction, and waits for what was submitted. False if some of it may still run.
+  [[nodiscard]] bool drain();
 
   Barriers &barriers() { return Order; }
   /// After a failure to submit or to wait, what the buffers hold is unknown, and all calls fail.
   bool isBroken() const { return IsBroken; }
-  /// Whether work may be running that nobody will wait for.
-  bool isAbandoned() const { return IsAbandoned; }
 
 private:
   /// A command buffer with all that it needs. It is reused once it is complete.
@@ -61,6 +59,7 @@ private:
   Error breakOn(Error Result);
   Expected<std::unique_ptr<Frame>> createFrame();
   Error submit(Frame &Full);
+  VkResult waitForOldest() const;
   Error retireOldest();
 
   const LogicalDevice &Gpu;
@@ -75,7 +74,7 @@ private:
   SmallVector<std::unique_ptr<Frame>> Spare;
   uint64_t Submitted = 0;
   bool IsBroken = false;
-  bool IsAbandoned = false;
+  bool HasTimedOut = false;
 };
 
 } // namespace vyre::vulkan

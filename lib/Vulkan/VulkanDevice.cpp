@@ -136,9 +136,7 @@ Expected<Timings> VulkanDevice::time(ArrayRef<Command> Setup, ArrayRef<Command> 
 
 /// Vulkan cannot cancel work, and destroying what it uses would wait for it or crash.
 void VulkanDevice::tearDown() {
-  if (Parts)
-    Parts->Queue.drain();
-  if (Parts && Parts->Queue.isAbandoned()) {
+  if (Parts && !Parts->Queue.drain()) {
     llvm::BuryPointer(std::move(Parts));
     llvm::BuryPointer(std::move(Root));
     llvm::BuryPointer(std::move(Log));

@@ -312,5 +312,17 @@ TEST_P(VulkanDevice, FailsOnWhatTheValidationLayerReports) {
               HasSubstr("validation layer reported"));
 }
 
+TEST(VulkanPoll, ReportsALostDevice) {
+  const auto Lose = [](VolkDeviceTable &Api) {
+    Api.vkGetFenceStatus = [](VkDevice, VkFence) { return VK_ERROR_DEVICE_LOST; };
+  };
+  const std::unique_ptr<Device> Gpu = unwrap(openVulkanDevice({.EditFunctions = Lose}));
+  const std::unique_ptr<DeviceBuffer> Memory = unwrap(Gpu->allocate(4));
+  unwrap(Gpu->submit({ZeroCommand{Memory.get()}}, ""));
+  EXPECT_THAT(messageOf(Gpu->poll()),
+              HasSubstr("vkGetFenceStatus failed with VK_ERROR_DEVICE_LOST"));
+  EXPECT_TRUE(Gpu->isLost());
+}
+
 } // namespace
 } // namespace vyre::test

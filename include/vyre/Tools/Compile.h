@@ -14,6 +14,11 @@ namespace vyre {
 struct Executable {
   Abi Interface;
   SpirvWords Words;
+
+  /// The module as a file holds it.
+  StringRef bytes() const {
+    return {reinterpret_cast<const char *>(Words.data()), Words.size() * sizeof(uint32_t)};
+  }
 };
 
 /// A verified module whose entry is chosen, or code that was compiled before.

@@ -11,8 +11,9 @@ struct VulkanOptions;
 
 int optMain(ArrayRef<const char *> Arguments);
 int translateMain(ArrayRef<const char *> Arguments);
-/// These end the process themselves where that saves tearing a device down.
+/// Ends the process itself, since the system frees a device sooner than the driver would.
 int runMain(ArrayRef<const char *> Arguments);
+/// Frees all that it took, and returns.
 int runMain(ArrayRef<const char *> Arguments, const VulkanOptions &Defaults);
 
 } // namespace vyre

@@ -1,0 +1,46 @@
+// The target for data files. It goes by way of a file, whose name chooses the reader.
+
+#include "Targets.h"
+
+#include "vyre/Data/ArrayIO.h"
+#include "vyre/Data/Print.h"
+
+#include "llvm/ADT/SmallString.h"
+#include "llvm/Support/FileSystem.h"
+
+namespace vyre::fuzz {
+namespace {
+
+struct ScratchFolder {
+  ScratchFolder() {
+    require(!llvm::sys::fs::createUniqueDirectory("vyre-fuzz", Path), "a folder can be made");
+  }
+  ScratchFolder(const ScratchFolder &) = delete;
+  ScratchFolder &operator=(const ScratchFolder &) = delete;
+  ~ScratchFolder() { static_cast<void>(llvm::sys::fs::remove_directories(Path)); }
+
+  llvm::SmallString<128> Path;
+};
+
+} // namespace
+
+void fuzzArray(StringRef Bytes, StringRef Name) {
+  static const ScratchFolder Folder;
+  const std::string Prefix = compose("{}/", Folder.Path.str());
+  {
+    std::error_code Code;
+    llvm::raw_fd_ostream File(Prefix + Name.split(':').first.str(), Code);
+    require(!Code, "a file can be written");
+    File << Bytes;
+  }
+  constexpr uint64_t MostPrinted = 1000;
+  for (const Type Element : {Type::Bool, Type::U8, Type::I64, Type::BF16, Type::F32})
+    if (const std::optional<Array> Data = accepted(readArray(Prefix + Name.str(), Element))) {
+      require(Data->elementType() == Element &&
+                  Data->bytes().size() == Data->size() * Element.bytes(),
+              "the bytes fit the shape and the type");
+      printArray(llvm::nulls(), *Data, MostPrinted);
+    }
+}
+
+} // namespace vyre::fuzz

@@ -1,0 +1,15 @@
+vyre_add_executable(vyre-fuzz-readers
+  SOURCES
+    Arrays.cpp
+    Jobs.cpp
+    Programs.cpp
+    Targets.cpp
+  USES Tools)
+target_include_directories(vyre-fuzz-readers PRIVATE ${PROJECT_SOURCE_DIR}/lib)
+
+if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
+  target_link_options(vyre-fuzz-readers PRIVATE -fsanitize=fuzzer)
+else()
+  target_sources(vyre-fuzz-readers PRIVATE Replay.cpp)
+  vyre_group_by_folder(vyre-fuzz-readers Replay.cpp)
+endif()

@@ -7,7 +7,7 @@ import subprocess
 import zipfile
 import zlib
 from pathlib import Path
-from typing import Any, Iterator
+from typing import Any, Callable, Iterator
 
 import numpy
 
@@ -46,8 +46,8 @@ def vir() -> Iterator[bytes]:
 
 
 def abi() -> Iterator[bytes]:
-    for options in ([], ["--by-address", "--inline-params=never"]):
-        command = ["vyre-translate", "-O0", "--emit=abi", *options]
+    for options in ("", "--by-address --inline-params=never"):
+        command = ["vyre-translate", "-O0", "--emit=abi", *options.split()]
         for printed in converted(command, files("examples/*.vyre")):
             yield re.sub(rb"\n *", b"", printed)
     yield from converted(["vyre-translate"], files("examples/saxpy.vyre"))
@@ -124,7 +124,7 @@ def table() -> Iterator[bytes]:
 
 
 # For each reader, its seeds and the sources whose string literals are its dictionary.
-READERS = {
+READERS: dict[str, tuple[Callable[[], Iterator[bytes]], list[str]]] = {
     "text": (text, ["lib/Format/Text/*", "include/vyre/IR/*.def", "lib/IR/*"]),
     "json": (json, ["lib/Format/**/Json*", "include/vyre/IR/*.def", "lib/IR/*"]),
     "vir": (vir, ["lib/Format/Vir/*"]),

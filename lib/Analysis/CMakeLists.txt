@@ -7,6 +7,7 @@ vyre_add_library(Analysis
     Forms.cpp
     IntegerModel.cpp
     IntrinsicChecker.cpp
+    LaunchSizes.cpp
     Launches.cpp
     Limits.cpp
     Matrices.cpp
@@ -18,4 +19,5 @@ vyre_add_library(Analysis
     TypeChecker.cpp
     Uniformity.cpp
     Verifier.cpp
+    Writes.cpp
   USES IR)

@@ -46,11 +46,7 @@ void ElementUses::record(const MemoryAccess &Found) {
   const std::optional<Axes> Named = IsPlain ? ownAxes(Found.Indices) : std::nullopt;
   if (!Seen.Own)
     Seen.Own = Named;
-  const bool IsLoad = Found.How == MemoryAccess::Kind::Load;
-  if (Named && Named == Seen.Own)
-    (IsLoad ? Seen.LoadsOwn : Seen.StoresOwn) = true;
-  else
-    (IsLoad ? Seen.LoadsOthers : Seen.WritesOthers) = true;
+  Seen.ReachesOthers |= !Named || Named != Seen.Own;
 }
 
 namespace {

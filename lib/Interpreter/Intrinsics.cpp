@@ -59,8 +59,7 @@ void Machine::trap(const IntrinsicStmt *S, Cell Address, MemberSet &Trapped) {
     StatusRecord Record = {.HasDetails = 1, .Address = static_cast<uint32_t>(Address)};
     for (unsigned Axis = 0; Axis < 3; ++Axis)
       Record.Invocation[Axis] = GlobalIds[Axis][Trapped.front()];
-    report(IsFailure, Options.Files ? describeTrap(*S, *Options.Files) : describeTrap(*S, {}),
-           Record);
+    report(IsFailure, describeTrap(*S, Options.Files), Record);
   }
   if (!IsFailure)
     moveAll(Trapped, Nearest->Waiting);

@@ -1,6 +1,5 @@
 #include "Lifetimes.h"
 
-#include "vyre/Analysis/Launches.h"
 #include "vyre/IR/Rewriter.h"
 #include "vyre/IR/Walk.h"
 

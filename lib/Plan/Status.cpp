@@ -6,8 +6,8 @@
 
 namespace vyre {
 
-std::string describeTrap(const IntrinsicStmt &Trap, const Sources &Files) {
-  return describeAt(compose("{} \"{}\"", spelling(Trap.id()), Trap.text()), Trap.loc(), &Files);
+std::string describeTrap(const IntrinsicStmt &Trap, const Sources *Files) {
+  return describeAt(compose("{} \"{}\"", spelling(Trap.id()), Trap.text()), Trap.loc(), Files);
 }
 
 std::string describeAt(std::string What, Location Loc, const Sources *Files) {

@@ -148,11 +148,7 @@ private:
   }
 
   void rewriteTrap(const IntrinsicStmt *S) {
-    const auto Fail = [&] {
-      B.intrinsic(
-          Intrinsic::Fail, {},
-          describeAt(compose("{} \"{}\"", spelling(S->id()), S->text()), S->loc(), Options.Files));
-    };
+    const auto Fail = [&] { B.intrinsic(Intrinsic::Fail, {}, describeTrap(*S, Options.Files)); };
     S->id() == Intrinsic::Trap ? Fail() : B.ifThen(B.op(Op::Not, rewriteExpr(S->operand(0))), Fail);
   }
 

@@ -1,7 +1,7 @@
 #include "vyre/Runtime/Arguments.h"
 #include "ShapeInference.h"
 
-#include "vyre/Analysis/Launches.h"
+#include "vyre/Analysis/Writes.h"
 #include "vyre/Data/ArrayIO.h"
 #include "vyre/Format/Text.h"
 

@@ -41,7 +41,7 @@ static std::vector<LaunchTime> launchTimes(ArrayRef<RunTimes> Runs) {
 BenchmarkReport summarizeRuns(const RunPlan &Plan, ArrayRef<RunTimes> Runs) {
   assert(!Runs.empty() && "no runs have no median");
   BenchmarkReport Report;
-  Report.DeviceName = Plan.DeviceName;
+  Report.DeviceName = Plan.Limits.Name;
   Report.Runs = Runs.size();
   Report.MedianMs = medianOf(Runs, [](const RunTimes &Run) { return Run.Total; });
   Report.MinMs = std::ranges::min_element(Runs, {}, &RunTimes::Total)->Total;

@@ -55,7 +55,7 @@ void printPlan(raw_ostream &OS, const RunPlan &Plan) {
   for (const auto &Memory : llvm::concat<const PlannedBuffer>(Plan.Buffers, Plan.Temporaries))
     Buffers.push(toJson(Memory));
   Json Root = Json::object()
-                  .add("device", Plan.DeviceName)
+                  .add("device", Plan.Limits.Name)
                   .add("sizes", std::move(Sizes))
                   .add("buffers", std::move(Buffers))
                   .add("launches", Json::array(Plan.Launches, [](const PlannedLaunch &Launch) {

@@ -74,7 +74,7 @@ private:
 Expected<RunPlan> planRun(const Abi &Interface, const Arguments &Given, const Target &Limits,
                           size_t MostLaunches) {
   VYRE_CHECK(checkRequirements(Interface, Limits));
-  RunPlan Plan = {&Interface, Limits, Limits.Name, Given.Values};
+  RunPlan Plan = {&Interface, Limits, Given.Values};
   Plan.Files = Given.Files;
   Plan.Ranks = Given.Ranks;
   for (const Decl *Param : Interface.Params) {

@@ -53,7 +53,7 @@ Error Checks::compare(Execution &Job, const RunPlan &Plan) {
     Diagnostic Report = {Severity::Error,
                          Planned.Param->Loc,
                          compose("'{}' on '{}' differs from the interpreter's: {}", Name,
-                                 Plan.DeviceName, *Differences),
+                                 Plan.Limits.Name, *Differences),
                          {}};
     if (const auto Why = Reference->MayDiffer.find(Name); Why != Reference->MayDiffer.end())
       Report.note(Why->second.Loc, "'{}' may depend on {}", Name, Why->second.Cause).Level =

@@ -143,8 +143,7 @@ Expected<Module> programToInterpret(const Entry &Read, StringRef Option, Workspa
   Builder B(Work.Ctx);
   const Target Limits = interpreterTarget();
   PassContext Context{B, Work.Diags, Limits};
-  Module Cut = guardIndirect(cutKernels(stageFiles(inlinePipelines(*M, Context), Context), Context),
-                             Context);
+  Module Cut = moveWorkToHost(inlinePipelines(*M, Context), Context);
   VYRE_CHECK(Work.Diags.status());
   return Cut;
 }

@@ -61,12 +61,13 @@ vyre_add_library(Transforms
     Mapping/TileTransposes.cpp
     PassManager.cpp
     Pipeline.cpp
-    Prepare/Coverage.cpp
     Prepare/ExposeReductions.cpp
     Prepare/FlattenGrid.cpp
     Prepare/OrientGrid.cpp
     Prepare/RelaxFloats.cpp
     Prepare/ReleaseWorkgroup.cpp
+    Prepare/ResultCoverage.cpp
+    Prepare/SharedCoverage.cpp
     Prepare/ShrinkGrid.cpp
     Prepare/SkipZeroing.cpp
     Prepare/UnflattenGrid.cpp
@@ -81,7 +82,11 @@ vyre_add_library(Transforms
     Utils/Formula.cpp
     Utils/HostCode.cpp
     Utils/KernelEditor.cpp
+    Utils/Obstacle.cpp
+    Utils/Occupancy.cpp
     Utils/OpenKernel.cpp
+    Utils/SharedMemory.cpp
+    Utils/Specialize.cpp
     Utils/VariantList.cpp
   USES Plan)
 target_include_directories(VyreTransforms PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR})

@@ -1,4 +1,4 @@
-#include "Utils/HostCode.h"
+#include "Utils/Specialize.h"
 
 #include "vyre/Analysis/Claims.h"
 #include "vyre/Analysis/Verifier.h"

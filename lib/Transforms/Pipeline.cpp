@@ -8,6 +8,10 @@
 
 namespace vyre {
 
+Module moveWorkToHost(const Module &M, PassContext &Context) {
+  return guardIndirect(cutKernels(stageFiles(M, Context), Context), Context);
+}
+
 std::vector<const Pass *> compilerPipeline(bool Tune, bool Resident) {
   std::vector<const Pass *> Pipeline;
   const auto Always = [&](StringRef Name) {

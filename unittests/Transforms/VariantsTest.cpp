@@ -1,6 +1,6 @@
 #include "TestSupport.h"
-#include "Transforms/Utils/HostCode.h"
 #include "Transforms/Utils/KernelEditor.h"
+#include "Transforms/Utils/Specialize.h"
 
 #include "vyre/Analysis/Verifier.h"
 #include "vyre/Data/ArrayIO.h"

@@ -21,13 +21,10 @@ public:
   struct Use {
     /// The indices of the first access that names the invocation's own element.
     std::optional<Axes> Own;
-    bool LoadsOwn = false;
-    bool StoresOwn = false;
-    /// Any other access. Every atomic counts as a write of this kind.
-    bool LoadsOthers = false;
-    bool WritesOthers = false;
+    /// Whether there is any other access. Every atomic is one.
+    bool ReachesOthers = false;
 
-    bool isOwnOnly() const { return Own && !LoadsOthers && !WritesOthers; }
+    bool isOwnOnly() const { return Own && !ReachesOthers; }
   };
 
   explicit ElementUses(const Kernel &K);

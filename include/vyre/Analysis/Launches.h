@@ -31,12 +31,6 @@ const Expr *lengthToCheck(const Buffer *Param, const LaunchArguments &Given, Bui
 /// Whether two host expressions are the same tree, once `@exact` lets are seen through.
 bool isSameOnHost(const Expr *Left, const Expr *Right);
 
-/// Whether a statement, or one inside it, uses or may change a buffer.
-bool mentions(const Stmt *S, const Decl *Named);
-bool mayWrite(const Stmt *S, const Buffer *Memory, const Module &M);
-/// Whether some async copy has a buffer as its destination.
-bool isCopiedInto(const Buffer *Memory, Block Body);
-
 } // namespace vyre
 
 #endif // VYRE_ANALYSIS_LAUNCHES_H

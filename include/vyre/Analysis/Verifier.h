@@ -20,11 +20,11 @@ bool verifyRules(const Module &M, Diagnostics &Diags);
 bool verifyHostExpr(const Expr *E, Type Expected, StringRef What, Diagnostics &Diags,
                     bool InPipeline = false);
 
-/// Checks a body as that of a pipeline, but for what its launches mean.
-void verifySteps(const Routine &Steps, Diagnostics &Diags);
-
 /// Likewise for an expression of any type that must be made of literals alone.
 bool verifyConstant(const Expr *E, StringRef What, Diagnostics &Diags);
+
+/// Checks a body as that of a pipeline, but for what its launches mean.
+void verifySteps(const Routine &Steps, Diagnostics &Diags);
 
 } // namespace vyre
 

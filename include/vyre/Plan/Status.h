@@ -30,7 +30,7 @@ struct Status {
 std::string describeAt(std::string What, Location Loc, const Sources *Files);
 
 /// `trap "tag" at file:line`, for a trap or an assertion.
-std::string describeTrap(const IntrinsicStmt &Trap, const Sources &Files);
+std::string describeTrap(const IntrinsicStmt &Trap, const Sources *Files);
 
 /// "kernel 'k' failed: MESSAGE, with address 7, in invocation (3, 0, 0)".
 std::string describeReport(StringRef KernelName, bool IsFailure, StringRef Message,

@@ -37,7 +37,6 @@ using LaneTable = llvm::DenseMap<const Decl *, SmallVector<Value, 4>>;
 struct RunPlan {
   const Abi *Interface;
   Target Limits;
-  std::string DeviceName;
   /// The caller's sizes, scalars and lengths; and the lanes of its vectors and `push` arrays.
   HostValues Values;
   LaneTable Lanes = LaneTable();

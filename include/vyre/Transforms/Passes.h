@@ -50,6 +50,10 @@ using VariantsPass = std::vector<Variant>(const Kernel *, PassContext &);
 #define VYRE_PASS(Function, Flag, Scope, Summary) Scope##Pass Function;
 #include "vyre/Transforms/Passes.def"
 
+/// Gives the host what no single dispatch can do: files, cuts and the counts of indirect launches.
+/// The pipelines are as inline-pipelines leaves them.
+Module moveWorkToHost(const Module &M, PassContext &Context);
+
 struct Pass {
   StringRef Name;
   StringRef Summary;

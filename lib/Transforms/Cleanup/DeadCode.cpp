@@ -3,6 +3,7 @@
 
 #include "Canonicalize.h"
 
+#include "vyre/Analysis/Writes.h"
 #include "vyre/IR/Rewriter.h"
 #include "vyre/IR/Walk.h"
 
@@ -56,8 +57,7 @@ private:
     for (const Stmt *S : Body) {
       const uint32_t Number = Statements.size();
       Statements.push_back({S, Parent});
-      const auto *Assign = dyn_cast<AssignStmt>(S);
-      if (const Decl *Target = Assign ? Assign->variable() : declaredBy(S))
+      if (const Decl *Target = definedBy(S))
         Statements.back().EarlierDefinition = std::exchange(Definitions[Target].Last, Number);
       for (const Block Inner : S->blocks())
         collect(Inner, Number);

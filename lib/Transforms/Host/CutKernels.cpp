@@ -8,6 +8,7 @@
 #include "KeptState.h"
 #include "Settle/Inliner.h"
 #include "Settle/Intrinsics.h"
+#include "Utils/KernelEditor.h"
 
 #include "vyre/Analysis/Cuts.h"
 #include "vyre/IR/Rewriter.h"
@@ -185,18 +186,17 @@ private:
 
 Module cutKernels(const Module &M, PassContext &Context) {
   Builder &B = Context.B;
-  Module Result = M;
-  for (const Kernel *K : M.Kernels) {
+  const auto Prepare = [&](const Kernel *K) -> const Kernel * {
     if (!summarize(K->Body).has(Effect::Cuts))
-      continue;
+      return nullptr;
     K = inlineCalls(spellOutElementCount(K, dispatchTraitsOf(*K), B), Context);
     // A copy or a trap that is under way at a cut becomes variables, which can be kept.
     K = withBody(K, lowerResumes(lowerCopies(K->Body, Context), Context.Diags.sources(), B), B);
-    if (!verifyCuts(K->Body, Context.Diags))
-      return M;
-    HostCode::replace(Result, K, B, [&](HostCode &Host) { KernelCutter(K, Host, B).run(); });
-  }
-  return Result.Kernels == M.Kernels ? M : inlinePipelines(Result, Context);
+    return verifyCuts(K->Body, Context.Diags) ? K : nullptr;
+  };
+  return HostCode::replaceEach(M, Context, Prepare, [&](const Kernel *K, HostCode &Host) {
+    KernelCutter(K, Host, B).run();
+  });
 }
 
 } // namespace vyre

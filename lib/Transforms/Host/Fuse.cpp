@@ -5,6 +5,7 @@
 
 #include "FusedKernel.h"
 
+#include "vyre/Analysis/Writes.h"
 #include "vyre/IR/Names.h"
 #include "vyre/IR/Rewriter.h"
 #include "vyre/Plan/Layout.h"
@@ -71,8 +72,8 @@ private:
   }
 
   /// The launches that read what the first slot writes. Gives what prevents fusion, or nothing.
-  std::optional<std::string> findConsumers(const Producer &Source, ArrayRef<Block> Slots,
-                                           SmallVectorImpl<size_t> &Positions) const {
+  Obstacle findConsumers(const Producer &Source, ArrayRef<Block> Slots,
+                         SmallVectorImpl<size_t> &Positions) const {
     const Buffer *Temporary = Source.temporary();
     int UsesLeft = UseCounts.lookup(Temporary) - 1;
     for (size_t Position = 1; Position < Slots.size() && UsesLeft > 0; ++Position) {
@@ -87,14 +88,14 @@ private:
       const int Uses = Consumer ? static_cast<int>(Consumer->parametersFor(Temporary).size()) : 0;
       if (Uses == 0)
         continue;
-      if (std::optional<std::string> Obstacle = Source.findObstacle(*Consumer, Context.Device))
-        return Obstacle;
+      if (Obstacle Against = Source.findObstacle(*Consumer, Context.Device))
+        return Against;
       UsesLeft -= Uses;
       Positions.push_back(Position);
     }
     if (UsesLeft > 0)
       return "not only the launches that follow in its block use it";
-    return Positions.empty() ? std::optional<std::string>("no launch reads it") : std::nullopt;
+    return Positions.empty() ? Obstacle("no launch reads it") : std::nullopt;
   }
 
   void tryToFuse(const BoundLaunch &Launch, MutableArrayRef<Block> Slots) {
@@ -102,13 +103,13 @@ private:
     if (!Source.temporary())
       return;
     SmallVector<size_t> Positions;
-    std::optional<std::string> Obstacle = Source.findObstacle();
-    if (!Obstacle)
-      Obstacle = findConsumers(Source, Slots, Positions);
+    Obstacle Against = Source.findObstacle();
+    if (!Against)
+      Against = findConsumers(Source, Slots, Positions);
     const StringRef Name = Source.temporary()->Name;
-    if (Obstacle) {
+    if (Against) {
       Context.Diags.remark(Launch.Site->loc(), "fuse: '{}' stays in memory, because {}", Name,
-                           *Obstacle);
+                           *Against);
       return;
     }
     replaceLaunch(Slots[0], [] {});

@@ -3,12 +3,11 @@
 #ifndef VYRE_LIB_TRANSFORMS_HOST_FUSEDKERNEL_H
 #define VYRE_LIB_TRANSFORMS_HOST_FUSEDKERNEL_H
 
+#include "Utils/Obstacle.h"
+
 #include "vyre/Analysis/Elements.h"
 #include "vyre/Analysis/Launches.h"
 #include "vyre/Transforms/Passes.h"
-
-#include <optional>
-#include <string>
 
 namespace vyre {
 
@@ -33,9 +32,9 @@ public:
   /// The pipeline's buffers that the launch reads.
   SmallVector<const Buffer *> inputs() const;
 
-  /// These say why fusing would be wrong or slow, to follow "because", or give nothing.
-  std::optional<std::string> findObstacle() const;
-  std::optional<std::string> findObstacle(const BoundLaunch &Consumer, const Target &Device) const;
+  /// Why fusing would be wrong or slow.
+  Obstacle findObstacle() const;
+  Obstacle findObstacle(const BoundLaunch &Consumer, const Target &Device) const;
 
   BoundLaunch fuseInto(const BoundLaunch &Consumer, StringRef Name, Builder &B) const;
 

@@ -5,6 +5,8 @@
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/STLExtras.h"
 
+#include "vyre/Analysis/Writes.h"
+
 namespace vyre {
 
 /// Beyond this many nodes of copies, computing an element again costs more than loading it.
@@ -35,7 +37,7 @@ SmallVector<const Buffer *> Producer::inputs() const {
   return Found;
 }
 
-std::optional<std::string> Producer::findObstacle() const {
+Obstacle Producer::findObstacle() const {
   const Kernel &K = *Launch.Code;
   const Summary Facts = summarize(K.Body);
   for (const Decl *Param : K.Params)
@@ -110,8 +112,7 @@ private:
     for (const Stmt *S : Body) {
       for (const Expr *Operand : S->operands())
         forEachExpr(Operand, [&](const Expr *E) { visit(E, Around); });
-      const auto *Assign = dyn_cast<AssignStmt>(S);
-      const Decl *Target = Assign ? Assign->variable() : declaredBy(S);
+      const Decl *Target = definedBy(S);
       Sources Own = sourcesOf(S->operands());
       Sources Inside = Around;
       if (isa<ForStmt>(S)) {
@@ -137,8 +138,7 @@ static bool computesWithFloats(Block Body) {
   return Found;
 }
 
-std::optional<std::string> Producer::findObstacle(const BoundLaunch &Consumer,
-                                                  const Target &Device) const {
+Obstacle Producer::findObstacle(const BoundLaunch &Consumer, const Target &Device) const {
   const Kernel &K = *Consumer.Code;
   const SmallVector<const Buffer *, 1> Params = Consumer.parametersFor(temporary());
   for (const Buffer *Param : Params) {

@@ -20,8 +20,12 @@ namespace {
 
 class IndirectLowering : public Rewriter {
 public:
-  IndirectLowering(const Kernel *K, const IntrinsicStmt *Request, PassContext &Context)
-      : Rewriter(Context.B), K(K), Request(Request), Size(K->Workgroup.value_or(Dim3{1, 1, 1})) {
+  IndirectLowering(const Kernel *K, PassContext &Context)
+      : Rewriter(Context.B), K(K), Size(K->Workgroup.value_or(Dim3{1, 1, 1})) {
+    forEachStmt(K->Body, [&](const Stmt *S) {
+      if (asIntrinsic(S, Intrinsic::IndirectDispatch))
+        Request = S;
+    });
     // Beyond the second limit `global_id` would wrap.
     for (unsigned Axis = 0; Axis < 3; ++Axis)
       Most[Axis] = std::min(Context.Device.MaxWorkgroupCount[Axis], UINT32_MAX / Size[Axis]);
@@ -103,7 +107,7 @@ private:
   }
 
   const Kernel *K;
-  const IntrinsicStmt *Request;
+  const Stmt *Request = nullptr;
   Dim3 Size;
   Dim3 Most = {};
   const Buffer *Groups = nullptr;
@@ -112,22 +116,14 @@ private:
 } // namespace
 
 Module guardIndirect(const Module &M, PassContext &Context) {
-  Builder &B = Context.B;
-  Module Result = M;
-  for (const Kernel *K : M.Kernels) {
+  const auto Prepare = [&](const Kernel *K) -> const Kernel * {
     if (!summarize(K->Body).has(Effect::ReadsItsGrid))
-      continue;
-    K = inlineCalls(spellOutElementCount(K, dispatchTraitsOf(*K), B), Context);
-    SmallVector<const IntrinsicStmt *, 1> Requests;
-    forEachStmt(K->Body, [&](const Stmt *S) {
-      if (const IntrinsicStmt *Request = asIntrinsic(S, Intrinsic::IndirectDispatch))
-        Requests.push_back(Request);
-    });
-    HostCode::replace(Result, K, B, [&](HostCode &Host) {
-      IndirectLowering(K, Requests.front(), Context).run(Host);
-    });
-  }
-  return Result.Kernels == M.Kernels ? M : inlinePipelines(Result, Context);
+      return nullptr;
+    return inlineCalls(spellOutElementCount(K, dispatchTraitsOf(*K), Context.B), Context);
+  };
+  return HostCode::replaceEach(M, Context, Prepare, [&](const Kernel *K, HostCode &Host) {
+    IndirectLowering(K, Context).run(Host);
+  });
 }
 
 } // namespace vyre

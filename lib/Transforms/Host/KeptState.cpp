@@ -1,6 +1,8 @@
 #include "KeptState.h"
 
+#include "Utils/Formula.h"
 #include "Utils/KernelEditor.h"
+#include "Utils/SharedMemory.h"
 
 #include "vyre/IR/Walk.h"
 #include "vyre/Plan/ElementCount.h"
@@ -52,17 +54,13 @@ const Expr *KeptState::indexOf(Rows Place, const Expr *Row, const Expr *Column) 
 }
 
 void KeptState::forEachElement(const Buffer *Memory, function_ref<void(const Expr *)> Append) {
-  const Variable *Element = B.variable("element", Type::U32, VariableKind::Counter);
-  B.forLoop(Element, B.u32(0), B.u32(Memory->constantLength().value_or(0)), B.u32(1),
-            B.block([&] { Append(B.ref(Element)); }));
+  appendLoop("element", Formula::of(B, 0), Memory->constantLength().value_or(0), 1, B, Append);
 }
 
 /// One invocation of the workgroup that has not returned. What all read from its column is visibly
 /// uniform, so it may still decide about barriers.
 const Expr *KeptState::electSurvivor() {
-  const Buffer *Elected =
-      B.declare(Buffer("survivor", Type::U32, BufferKind::Shared, B.u32(1), K.Loc));
-  B.allocate(Elected);
+  const Buffer *Elected = appendCounters("survivor", 1, B);
   B.eval(B.atomic(AtomicOp::Max, {Elected}, B.u32(0), Invocation));
   B.barrier();
   return B.ref(B.let("column", B.load({Elected}, B.u32(0))));

@@ -10,6 +10,7 @@
 #include "Settle/Returns.h"
 #include "Utils/HostCode.h"
 #include "Utils/KernelEditor.h"
+#include "Utils/SharedMemory.h"
 
 #include "vyre/IR/Walk.h"
 #include "vyre/Plan/ElementCount.h"
@@ -71,11 +72,7 @@ private:
     const Expr *Next = B.atomic(AtomicOp::Add, {Queue}, B.u32(0), B.u32(1));
     if (!K->Workgroup)
       return B.ref(B.let("slot", Next));
-    const Expr *One = B.u32(1);
-    Buffer Draft("claimed", Type::U32, BufferKind::Shared, One, K->Loc);
-    Draft.IsOverwritten = true;
-    const Buffer *Claimed = B.declare(Draft);
-    B.allocate(Claimed);
+    const Buffer *Claimed = appendScratch("claimed", Type::U32, 1, B);
     ExprList IsFirst;
     for (unsigned Axis = 0; Axis < 3; ++Axis)
       IsFirst.push_back(B.op(Op::Eq, B.builtin(Builtin::LocalId, Axis), B.u32(0)));
@@ -148,17 +145,15 @@ Module makeResident(const Module &M, PassContext &Context) {
     Context.Diags.error({}, "{}", toString(Sizing.takeError()));
     return M;
   }
-  const Module Settled = settleGrid(M, Context);
-  Module Result = Settled;
-  for (const Kernel *K : Settled.Kernels) {
+  const auto Prepare = [&](const Kernel *K) -> const Kernel * {
     if (Context.Diags.errorCount() > 0 || isLaunchedIndirectly(*K))
-      continue;
-    K = zeroShared(deferReturns(K, Context), Context);
-    HostCode::replace(Result, K, Context.B, [&](HostCode &Host) {
-      WorkerBuilder(K, *Sizing, Context).run(Host, Sizing->Grid[0]);
-    });
-  }
-  return inlinePipelines(Result, Context);
+      return nullptr;
+    return zeroShared(deferReturns(K, Context), Context);
+  };
+  return HostCode::replaceEach(settleGrid(M, Context), Context, Prepare,
+                               [&](const Kernel *K, HostCode &Host) {
+                                 WorkerBuilder(K, *Sizing, Context).run(Host, Sizing->Grid[0]);
+                               });
 }
 
 } // namespace vyre

@@ -7,7 +7,7 @@
 
 #include "Utils/HostCode.h"
 
-#include "vyre/Analysis/Launches.h"
+#include "vyre/Analysis/Writes.h"
 #include "vyre/IR/Rewriter.h"
 #include "vyre/IR/Walk.h"
 #include "vyre/Plan/ElementCount.h"
@@ -57,15 +57,13 @@ static void stage(const Kernel *K, HostCode &Host, Builder &B) {
 
 Module stageFiles(const Module &M, PassContext &Context) {
   Builder &B = Context.B;
-  Module Result = M;
-  for (const Kernel *K : M.Kernels) {
-    if (llvm::none_of(K->Params, isFile))
-      continue;
+  const auto Prepare = [&](const Kernel *K) {
     // A file is no result, so the copy must not count as one.
-    K = spellOutElementCount(K, dispatchTraitsOf(*K), B);
-    HostCode::replace(Result, K, B, [&](HostCode &Host) { stage(K, Host, B); });
-  }
-  return Result.Kernels == M.Kernels ? M : inlinePipelines(Result, Context);
+    return llvm::any_of(K->Params, isFile) ? spellOutElementCount(K, dispatchTraitsOf(*K), B)
+                                           : nullptr;
+  };
+  return HostCode::replaceEach(M, Context, Prepare,
+                               [&](const Kernel *K, HostCode &Host) { stage(K, Host, B); });
 }
 
 } // namespace vyre

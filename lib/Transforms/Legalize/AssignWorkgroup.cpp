@@ -1,6 +1,6 @@
 // Chooses a workgroup for a kernel that has none, and stops the invocations that this adds.
-//   before: grid(n) { ... }        after: grid(n) workgroup(256) { if global_id.x >= n { return; }
-//   ... }
+//   before: grid(n) { ... }
+//   after:  grid(n) workgroup(256) { if global_id.x >= n { return; } ... }
 
 #include "Utils/KernelEditor.h"
 

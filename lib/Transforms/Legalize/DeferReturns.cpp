@@ -4,6 +4,7 @@
 //   after:  var alive = true; if i >= n { alive = false; } if alive { t[l] = x[i]; } barrier();
 
 #include "Settle/Returns.h"
+#include "Utils/SharedMemory.h"
 
 #include "vyre/Analysis/Uniformity.h"
 #include "vyre/IR/Rewriter.h"
@@ -35,10 +36,8 @@ public:
       MayLoopForEver |=
           S->isLoop() && !Control.isDivergent(S) && S->has(Effect::Returns | Effect::MayNotEnd);
     });
-    if (MayLoopForEver) {
-      Ghosts = B.declare(Buffer("ghosts", Type::U32, BufferKind::Shared, B.u32(1), K.Loc));
-      B.allocate(Ghosts);
-    }
+    if (MayLoopForEver)
+      Ghosts = appendCounters("ghosts", 1, B);
     Alive = B.var("alive", B.boolean(true));
     rewriteStmts(Synchronized);
     if (!Rest.empty())

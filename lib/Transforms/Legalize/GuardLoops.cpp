@@ -4,6 +4,7 @@
 //   after: var passes = 0; for probe in 0..probe_passes { passes += 1; }
 //          if passes != probe_passes { @fail("..."); }
 
+#include "Utils/Formula.h"
 #include "Utils/KernelEditor.h"
 
 #include "vyre/IR/Rewriter.h"
@@ -60,8 +61,8 @@ public:
 
   void appendProbe() {
     const Variable *Passes = B.var("passes", B.u32(0));
-    B.forLoop(B.variable("probe", Type::U32, VariableKind::Counter), B.u32(0), Two, B.u32(1),
-              B.block([&] { B.assign(Passes, B.op(Op::Add, B.ref(Passes), B.u32(1))); }));
+    appendLoop("probe", Formula::of(B, 0), Two, 1, B,
+               [&](Formula) { B.assign(Passes, Formula(B, Passes) + 1); });
     B.ifThen(B.op(Op::Ne, B.ref(Passes), Two), [&] { B.intrinsic(Intrinsic::Fail, {}, Message); });
   }
 

@@ -3,6 +3,7 @@
 //   after:  @overwritten shared t: f32[512];
 //           for chunk in 0..2 { t[chunk * 256 + local_id.x] = 0.0; } barrier();
 
+#include "Utils/Formula.h"
 #include "Utils/KernelEditor.h"
 
 #include "vyre/IR/Rewriter.h"
@@ -35,11 +36,9 @@ void appendZeroing(const Buffer *Memory, const Expr *Id, uint32_t Invocations, B
   const uint64_t Chunks = llvm::divideCeil(Memory->constantLength().value_or(0), Invocations);
   if (Chunks == 1)
     return B.store({Memory}, Id, B.constant(Memory->Ty, 0));
-  const Variable *Chunk = B.variable("chunk", Type::U32, VariableKind::Counter);
-  B.forLoop(Chunk, B.u32(0), B.u32(Chunks), B.u32(1), B.block([&] {
-    B.store({Memory}, B.op(Op::Add, B.op(Op::Mul, B.ref(Chunk), B.u32(Invocations)), Id),
-            B.constant(Memory->Ty, 0));
-  }));
+  appendLoop("chunk", Formula::of(B, 0), Chunks, 1, B, [&](Formula Chunk) {
+    B.store({Memory}, {Chunk * Invocations + Id}, B.constant(Memory->Ty, 0));
+  });
 }
 
 } // namespace

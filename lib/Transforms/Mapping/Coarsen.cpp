@@ -144,11 +144,8 @@ private:
   }
 
   Formula isLarge() {
-    Formula Total = extent(0);
-    for (size_t Axis = 1; Axis < K->Grid.size(); ++Axis)
-      Total = Total * extent(Axis);
     const uint32_t Least = invocationsToFill(Context) * Shape.Lanes * Shape.Packs;
-    return Least == 0 ? Formula::truth(B, true) : Total >= Least;
+    return Least == 0 ? Formula::truth(B, true) : invocationsInGrid(*K, B) >= Least;
   }
 
   /// What lets the tests of the edges be decided inside a tile: nothing is tiny, and nothing wraps.

@@ -11,7 +11,7 @@
 
 #include "AtomicUses.h"
 #include "Teams.h"
-#include "Utils/OpenKernel.h"
+#include "Utils/Occupancy.h"
 
 #include "vyre/IR/Rewriter.h"
 #include "vyre/Plan/ElementCount.h"
@@ -188,9 +188,7 @@ private:
 
   /// Enough workgroups to fill the device several times over, and to bound the passes of each.
   Formula wantedGroups() {
-    Formula Total(B, K->Grid[0]);
-    for (const Expr *Extent : K->Grid.drop_front())
-      Total = Total * Extent;
+    const Formula Total = invocationsInGrid(*K, B);
     const bool CountsPasses = Context.Device.LoopPassLimit != 0;
     const uint32_t MostPasses = !CountsPasses                           ? 1024
                                 : summarize(K->Body).has(Effect::Loops) ? 1

@@ -3,15 +3,14 @@
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SetOperations.h"
 
+#include "vyre/Analysis/Writes.h"
+
 namespace vyre {
 
 ElementTable::ElementTable(ArrayRef<Pack> Packs, Forms &Known) : Known(Known) {
   for (const Pack &Piece : Packs) {
     Known.learn(Piece.Body);
-    forEachStmt(Piece.Body, [&](const Stmt *S) {
-      const auto *Assign = dyn_cast<AssignStmt>(S);
-      Changing.insert(Assign ? Assign->variable() : declaredBy(S));
-    });
+    forEachStmt(Piece.Body, [&](const Stmt *S) { Changing.insert(definedBy(S)); });
   }
   for (const Pack &Piece : Packs)
     excludeOverlaps(Piece);

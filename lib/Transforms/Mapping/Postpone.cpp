@@ -1,5 +1,6 @@
 #include "Postpone.h"
 
+#include "vyre/Analysis/Writes.h"
 #include "vyre/IR/Rewriter.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -18,8 +19,7 @@ Postponer::Postponer(Block Body, ArrayRef<const LetStmt *> Sites, Builder &B)
     forEachPiece(Body, [&](const Stmt *Piece, Phase When) {
       if (When == Phase::Late)
         forEachStmt(Piece, [&](const Stmt *S) {
-          const auto *Assign = dyn_cast<AssignStmt>(S);
-          if (const Decl *Defined = Assign ? Assign->variable() : declaredBy(S))
+          if (const Decl *Defined = definedBy(S))
             Waiting.insert(Defined);
         });
     });

@@ -178,9 +178,7 @@ private:
       B.define(Made.Offset, Total + Before);
       Total = (Total + All).named("total");
     }
-    const Expr *Two = B.u32(2);
-    Shared.Reserved = B.declare(Buffer("reserved", Type::U32, BufferKind::Shared, Two, B.loc()));
-    B.allocate(Shared.Reserved);
+    Shared.Reserved = appendCounters("reserved", 2, B);
     const Expr *Take = B.atomic(AtomicOp::Add, {Shared.Reserved}, B.u32(0), {Total});
     if (Subgroup == 0)
       return Formula(B, Take).named("taken");

@@ -7,7 +7,7 @@
 //             if (x < w) & (y < h) { ... } }
 
 #include "Utils/KernelEditor.h"
-#include "Utils/OpenKernel.h"
+#include "Utils/Occupancy.h"
 
 #include <bit>
 

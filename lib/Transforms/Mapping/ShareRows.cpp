@@ -72,10 +72,7 @@ private:
   /// The size of a team, and its base 2 logarithm. Its members take a few packs each, or fewer if
   /// there are too few rows to fill the device.
   std::pair<Formula, Formula> chooseTeam() {
-    Formula Count = Formula::of(B, 1);
-    for (const Expr *Extent : K->Grid)
-      Count = Count * Extent;
-    Count = Count.atLeast(1);
+    const Formula Count = invocationsInGrid(*K, B).atLeast(1);
     const Formula Length =
         Rows.Length ? Formula(B, Rows.Length) : Formula(B, lengthOf(Rows.Streamed, B)) / Count;
     const Formula Filling = Formula::of(B, invocationsToFill(Context)) / Count;

@@ -1,7 +1,5 @@
 #include "Teams.h"
 
-#include "vyre/IR/Walk.h"
-
 #include <cmath>
 
 namespace vyre {
@@ -25,22 +23,6 @@ uint32_t usableSubgroupSize(const KernelEditor &Editor, const Target &Device) {
                         (Editor.SubgroupSize == 0 || Editor.SubgroupSize == Width) &&
                         volumeOf(*Editor.Workgroup) % Width == 0;
   return IsUsable ? Width : 0;
-}
-
-uint64_t sharedBytesOf(Block Body) {
-  uint64_t Bytes = 0;
-  for (const Buffer *Memory : declaredBuffers(Body, BufferKind::Shared))
-    Bytes += llvm::alignTo(Memory->constantLength().value_or(0) * Memory->Ty.bytes(), 32);
-  return Bytes;
-}
-
-const Buffer *appendScratch(StringRef Name, Type Element, uint32_t Length, Builder &B) {
-  const Expr *Extent = B.u32(Length);
-  Buffer Draft(Name, Element, BufferKind::Shared, Extent, B.loc());
-  Draft.IsOverwritten = true;
-  const Buffer *Scratch = B.declare(Draft);
-  B.allocate(Scratch);
-  return Scratch;
 }
 
 Teams::Teams(KernelEditor &Editor, const Target &Device, Builder &B)

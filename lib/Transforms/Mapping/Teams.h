@@ -5,6 +5,7 @@
 
 #include "Utils/Formula.h"
 #include "Utils/KernelEditor.h"
+#include "Utils/SharedMemory.h"
 
 #include "vyre/Plan/Target.h"
 
@@ -16,12 +17,6 @@ const Expr *identityOf(Op Id, Type T, Builder &B);
 /// The width of the target's subgroups, if they have the operations that tuning uses and a
 /// workgroup is made of whole ones. Else 0.
 uint32_t usableSubgroupSize(const KernelEditor &Editor, const Target &Device);
-
-/// The Shared memory that a body declares.
-uint64_t sharedBytesOf(Block Body);
-
-/// Appends the declaration of Shared memory that its user writes before reading.
-const Buffer *appendScratch(StringRef Name, Type Element, uint32_t Length, Builder &B);
 
 class Teams {
 public:

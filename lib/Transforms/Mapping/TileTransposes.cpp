@@ -204,9 +204,7 @@ Variants tileTransposes(const Kernel *K, PassContext &Context) {
 
   Formula Pays = Formula::truth(B, true);
   if (const uint32_t Filling = invocationsToFill(Context); Filling != 0) {
-    Formula Total = Formula::of(B, 1);
-    for (const Expr *Extent : K->Grid)
-      Total = Total * Extent;
+    const Formula Total = invocationsInGrid(*K, B);
     Pays = (Formula(B, K->Grid[0]) >= 16) & (Formula(B, K->Grid[Cross.Axis]) >= 16) &
            (Total >= Filling * 8);
   }

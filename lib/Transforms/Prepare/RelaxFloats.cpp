@@ -5,6 +5,7 @@
 
 #include "Cleanup/Canonicalize.h"
 
+#include "vyre/Analysis/Writes.h"
 #include "vyre/IR/Rewriter.h"
 #include "vyre/IR/Walk.h"
 #include "vyre/Transforms/Passes.h"
@@ -40,8 +41,7 @@ public:
     OutermostLoop Outermost;
     Loop = &Outermost;
     forEachStmt(S, [&](const Stmt *Inner) {
-      const auto *Assign = dyn_cast<AssignStmt>(Inner);
-      if (const Decl *Changed = Assign ? Assign->variable() : declaredBy(Inner))
+      if (const Decl *Changed = definedBy(Inner))
         Loop->Changing.insert(Changed);
     });
     const Block Body = rewrite(S->blocks()[0]);

@@ -32,8 +32,7 @@ private:
 } // namespace
 
 Module lowerIntrinsics(const Module &M, PassContext &Context) {
-  Module Result =
-      guardIndirect(cutKernels(stageFiles(inlineFunctions(M, Context), Context), Context), Context);
+  Module Result = moveWorkToHost(inlineFunctions(M, Context), Context);
   if (Context.Diags.errorCount() > 0)
     return Result;
   for (const Kernel *&K : Result.Kernels) {

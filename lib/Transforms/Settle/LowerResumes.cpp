@@ -22,7 +22,7 @@ void appendReport(const IntrinsicStmt *Trap, Intrinsic Report, const Sources &Fi
     ExprList Details = {IsAssertion ? B.u32(0) : Trap->operand(0)};
     for (unsigned Axis = 0; Axis < 3; ++Axis)
       Details.push_back(B.builtin(Builtin::GlobalId, Axis));
-    B.intrinsic(Report, Details, describeTrap(*Trap, Files));
+    B.intrinsic(Report, Details, describeTrap(*Trap, &Files));
     After();
   };
   B.at(Trap->loc());

@@ -5,8 +5,6 @@
 
 #include "llvm/ADT/STLExtras.h"
 
-#include <cassert>
-
 namespace vyre {
 
 void HostCode::replace(Module &M, const Kernel *K, Builder &B,
@@ -29,6 +27,16 @@ void HostCode::replace(Module &M, const Kernel *K, Builder &B,
   llvm::erase_if(M.Kernels, [&](const Kernel *Each) { return Each->Name == K->Name; });
   // The last pipeline is the default entry, and stays so.
   M.Pipelines.insert(M.Pipelines.begin(), B.finish(Draft));
+}
+
+Module HostCode::replaceEach(const Module &M, PassContext &Context,
+                             function_ref<const Kernel *(const Kernel *)> Prepare,
+                             function_ref<void(const Kernel *, HostCode &)> Fill) {
+  Module Result = M;
+  for (const Kernel *Original : M.Kernels)
+    if (const Kernel *K = Prepare(Original))
+      replace(Result, K, Context.B, [&](HostCode &Host) { Fill(K, Host); });
+  return Result.Kernels == M.Kernels ? M : inlinePipelines(Result, Context);
 }
 
 StringRef HostCode::offer(StringRef Base, const Expr *Value) {
@@ -57,45 +65,6 @@ void HostCode::launch(StringRef Suffix, const Kernel *Part) {
   for (const Variable *Size : Part->Sizes)
     Given[Size] = Values.at(Size->Name);
   appendLaunch(*M.Kernels.back(), Given, B.at(Original->Loc));
-}
-
-static void appendChoice(ArrayRef<Variant> Variants, HostCode &Host, Builder &B) {
-  const Variant &First = Variants.front();
-  assert((Variants.size() == 1) == !First.Condition && "only the last variant has no condition");
-  if (!First.Condition)
-    return Host.launch(First.Name, First.Code);
-  const Expr *Holds = B.exactOnce("is_" + First.Name, First.Condition);
-  const Block Then = B.block([&] { Host.launch(First.Name, First.Code); });
-  B.ifElse(Holds, Then, B.block([&] { appendChoice(Variants.drop_front(), Host, B); }));
-}
-
-void specialize(Module &M, const Kernel *K, ArrayRef<Variant> Variants, Builder &B) {
-  HostCode::replace(M, K, B, [&](HostCode &Host) { appendChoice(Variants, Host, B); });
-}
-
-Module specializeKernels(const Module &M, VariantsPass *Pass, PassContext &Context) {
-  Module Result = M;
-  for (const Kernel *K : M.Kernels) {
-    if (Context.Diags.errorCount() > 0 || isLaunchedIndirectly(*K))
-      continue;
-    Context.B.at(K->Loc);
-    const std::vector<Variant> Variants = Pass(K, Context);
-    if (Variants.size() > 1 && Context.MayAddLaunches)
-      specialize(Result, K, Variants, Context.B);
-    else if (!Variants.empty())
-      *llvm::find(Result.Kernels, K) = Variants.back().Code;
-  }
-  return inlinePipelines(Result, Context);
-}
-
-const Kernel *withParameters(const Kernel *K, ArrayRef<const Decl *> Added, Block Body,
-                             Builder &B) {
-  SmallVector<const Decl *> Params(K->Params);
-  llvm::append_range(Params, Added);
-  Kernel Draft = *K;
-  Draft.Params = Params;
-  Draft.Body = Body;
-  return B.finish(Draft);
 }
 
 } // namespace vyre

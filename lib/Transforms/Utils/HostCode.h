@@ -16,6 +16,11 @@ public:
   /// grid and the shapes of `K` are spelt out.
   static void replace(Module &M, const Kernel *K, Builder &B, function_ref<void(HostCode &)> Fill);
 
+  /// Does so for each kernel of which `Prepare` gives a form, and leaves the pipelines flat.
+  static Module replaceEach(const Module &M, PassContext &Context,
+                            function_ref<const Kernel *(const Kernel *)> Prepare,
+                            function_ref<void(const Kernel *, HostCode &)> Fill);
+
   /// A name, like `Base`, that no parameter of the kernel has. Launches pass `Value` for it.
   StringRef offer(StringRef Base, const Expr *Value);
   /// Declares a temporary, and offers it under its name.
@@ -33,16 +38,6 @@ private:
   Builder &B;
   llvm::StringMap<const Expr *> Values;
 };
-
-/// Puts a choice among variants in the place of `K`. The last one has no condition.
-void specialize(Module &M, const Kernel *K, ArrayRef<Variant> Variants, Builder &B);
-
-/// Runs a pass on each kernel of a settled module. Where no launch may be added, it takes the last
-/// variant.
-Module specializeKernels(const Module &M, VariantsPass *Pass, PassContext &Context);
-
-/// A copy of a kernel with further parameters and another body.
-const Kernel *withParameters(const Kernel *K, ArrayRef<const Decl *> Added, Block Body, Builder &B);
 
 } // namespace vyre
 

@@ -52,6 +52,16 @@ const Kernel *KernelEditor::finish(Block Body) {
   return B.finish(Draft);
 }
 
+const Kernel *withParameters(const Kernel *K, ArrayRef<const Decl *> Added, Block Body,
+                             Builder &B) {
+  SmallVector<const Decl *> Params(K->Params);
+  llvm::append_range(Params, Added);
+  Kernel Draft = *K;
+  Draft.Params = Params;
+  Draft.Body = Body;
+  return B.finish(Draft);
+}
+
 std::string nameOnAxis(StringRef Base, unsigned Axis) {
   return compose("{}_{}", Base, AxisNames[Axis]);
 }

@@ -34,6 +34,9 @@ private:
   llvm::StringSet<> Names;
 };
 
+/// A copy of a kernel with further parameters and another body.
+const Kernel *withParameters(const Kernel *K, ArrayRef<const Decl *> Added, Block Body, Builder &B);
+
 /// "grid_x" for "grid" and axis 0.
 std::string nameOnAxis(StringRef Base, unsigned Axis);
 

@@ -6,44 +6,7 @@
 
 #include "llvm/ADT/STLExtras.h"
 
-#include <algorithm>
-#include <bit>
-
 namespace vyre {
-
-bool hasMuchLocalMemory(Block Body) {
-  constexpr uint64_t MostBytes = 128;
-  uint64_t Bytes = 0;
-  for (const Buffer *Memory : declaredBuffers(Body, BufferKind::Local))
-    Bytes += Memory->constantLength().value_or(0) * Memory->Ty.bytes();
-  return Bytes > MostBytes;
-}
-
-Obstacle findFixedMapping(const Kernel &K) {
-  const Summary Facts = summarize(K.Body);
-  if (K.Workgroup)
-    return "it has a workgroup";
-  if (Facts.has(Effect::Returns))
-    return "it returns early";
-  if (Facts.has(Effect::OrdersMemory))
-    return "its atomics order its accesses";
-  if (hasMuchLocalMemory(K.Body))
-    return "it has much 'local' memory";
-  Obstacle Found;
-  forEachAccess(K.Body, [&](const MemoryAccess &Use) {
-    if (Use.Place.UncheckedMask != 0)
-      Found = "it is tuned already";
-  });
-  return Found;
-}
-
-static bool isEager(PassContext &Context) { return Context.choose(Choice::Eager, 0) != 0; }
-
-Obstacle findSlowWorkgroups(PassContext &Context) {
-  if (Context.Device.Kind == DeviceKind::Software && !isEager(Context))
-    return "barriers are slow on a software device";
-  return std::nullopt;
-}
 
 void appendCopy(Block Body, ArrayRef<const Variable *> Open, ArrayRef<const Expr *> Values,
                 Builder &B) {
@@ -77,31 +40,6 @@ bool OpenKernel::followsFromIds(const MemoryAccess &Use) {
       return !llvm::is_contained(Ids, Input);
     });
   });
-}
-
-uint32_t chooseInvocations(uint32_t Proposed, PassContext &Context) {
-  const Target &Device = Context.Device;
-  return std::bit_floor(std::min({Context.choose(Choice::Workgroup, Proposed),
-                                  Device.MaxWorkgroupInvocations, Device.MaxWorkgroupSize[0]}));
-}
-
-Formula invocationsInGrid(const Kernel &K, Builder &B) {
-  Formula Total = Formula::of(B, 1);
-  for (const Expr *Extent : K.Grid)
-    Total = Total * Extent;
-  return Total;
-}
-
-const Expr *paysInSoftware(const Kernel &K, PassContext &Context) {
-  constexpr uint32_t Least = 1 << 15;
-  if (!findSlowWorkgroups(Context))
-    return nullptr;
-  return invocationsInGrid(K, Context.B) >= Least;
-}
-
-uint32_t invocationsToFill(PassContext &Context) {
-  constexpr uint32_t PerUnit = 512;
-  return isEager(Context) ? 0 : Context.Device.likelyComputeUnits() * PerUnit;
 }
 
 } // namespace vyre

@@ -4,6 +4,7 @@
 #define VYRE_LIB_TRANSFORMS_UTILS_VARIANTLIST_H
 
 #include "Formula.h"
+#include "Occupancy.h"
 
 #include "vyre/Transforms/Passes.h"
 

@@ -1,0 +1,21 @@
+// What statements define and write.
+
+#ifndef VYRE_ANALYSIS_WRITES_H
+#define VYRE_ANALYSIS_WRITES_H
+
+#include "vyre/IR/Module.h"
+
+namespace vyre {
+
+/// What a statement itself declares or assigns, or null.
+const Decl *definedBy(const Stmt *S);
+
+/// Whether some async copy has a buffer as its destination.
+bool isCopiedInto(const Buffer *Memory, Block Body);
+
+/// Whether a statement of a pipeline, or one inside it, may change a buffer.
+bool mayWrite(const Stmt *Root, const Buffer *Memory, const Module &M);
+
+} // namespace vyre
+
+#endif // VYRE_ANALYSIS_WRITES_H

@@ -1,0 +1,41 @@
+#include "Occupancy.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace vyre {
+
+static bool isEager(PassContext &Context) { return Context.choose(Choice::Eager, 0) != 0; }
+
+Obstacle findSlowWorkgroups(PassContext &Context) {
+  if (Context.Device.Kind == DeviceKind::Software && !isEager(Context))
+    return "barriers are slow on a software device";
+  return std::nullopt;
+}
+
+uint32_t chooseInvocations(uint32_t Proposed, PassContext &Context) {
+  const Target &Device = Context.Device;
+  return std::bit_floor(std::min({Context.choose(Choice::Workgroup, Proposed),
+                                  Device.MaxWorkgroupInvocations, Device.MaxWorkgroupSize[0]}));
+}
+
+Formula invocationsInGrid(const Kernel &K, Builder &B) {
+  Formula Total = Formula::of(B, 1);
+  for (const Expr *Extent : K.Grid)
+    Total = Total * Extent;
+  return Total;
+}
+
+const Expr *paysInSoftware(const Kernel &K, PassContext &Context) {
+  constexpr uint32_t Least = 1 << 15;
+  if (!findSlowWorkgroups(Context))
+    return nullptr;
+  return invocationsInGrid(K, Context.B) >= Least;
+}
+
+uint32_t invocationsToFill(PassContext &Context) {
+  constexpr uint32_t PerUnit = 512;
+  return isEager(Context) ? 0 : Context.Device.likelyComputeUnits() * PerUnit;
+}
+
+} // namespace vyre

@@ -12,6 +12,7 @@ vyre_add_library(Analysis
     Limits.cpp
     Matrices.cpp
     PipelineVerifier.cpp
+    Pitfalls.cpp
     Polynomial.cpp
     Prover.cpp
     Ranges.cpp

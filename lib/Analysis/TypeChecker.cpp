@@ -81,14 +81,26 @@ bool TypeChecker::checkDomain(const OpExpr *E, Type Found, Domain Allowed, Strin
   return fail(E->loc(), Fix, "'{}' takes {}{}, not {}", E->op(), Allowed, Role, Found);
 }
 
+/// Of an integer and a float, it is the integer that should give way.
+static std::string howToReconcile(const Expr *First, const Expr *Second) {
+  if (First->type().isInteger() && Second->type().isFloat())
+    std::swap(First, Second);
+  const bool IsMixed = First->type().isFloat() && Second->type().isInteger();
+  std::string Fix = compose("nothing converts implicitly, so write {}(...) around {}",
+                            First->type(), IsMixed ? "the integer" : "one");
+  if (const Variable *Named = asVariable(Second);
+      IsMixed && Named && Named->Role == VariableKind::Var)
+    Fix += compose(", or declare 'var {}: {}'", Named->Name, First->type());
+  return Fix;
+}
+
 bool TypeChecker::checkOp(const OpExpr *E) {
   const OpInfo &Info = E->info();
   const Type Shared = E->operandType();
   for (auto [Index, Operand] : llvm::enumerate(E->operands())) {
     const Type Found = Operand->type();
     if (Info.sharesType(Index) ? Found != Shared : Found.lanes() != Shared.lanes())
-      return fail(E->loc(),
-                  compose("nothing converts implicitly, so write {}(...) around one", Shared),
+      return fail(E->loc(), howToReconcile(E->operand(Info.typedOperand()), Operand),
                   "the operands of '{}' are {} and {}", Info.Id, Shared, Found);
     const bool IsShift = Info.Form == Signature::Shift;
     if (!Info.sharesType(Index) &&

@@ -5,6 +5,7 @@
 #include "vyre/Plan/Layout.h"
 #include "vyre/Runtime/HostValues.h"
 
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/STLExtras.h"
 
 #include <algorithm>
@@ -26,9 +27,9 @@ struct HostBuffer : DeviceBuffer {
 };
 
 struct LoadedKernel : DeviceKernel {
-  LoadedKernel(const Kernel &Code, ParameterBlock Layout) : Code(Code), Layout(std::move(Layout)) {}
+  LoadedKernel(const Kernel &Code, EntryPoint Entry) : Code(Code), Entry(std::move(Entry)) {}
   const Kernel &Code;
-  ParameterBlock Layout;
+  EntryPoint Entry;
 };
 
 MutableArrayRef<std::byte> bytesOf(const DeviceBuffer &Allocated) {
@@ -52,7 +53,7 @@ std::unique_ptr<Memory> unpack(const Buffer *Pushed, ArrayRef<Value> Lanes) {
 
 /// Binds the sizes, scalars and `push` arrays, and gives what shapes can mention of them.
 HostValues bindFields(const Kernel &K, const DispatchCommand &Dispatch, Machine &Running) {
-  const auto &Fields = static_cast<const LoadedKernel *>(Dispatch.Kernel)->Layout.Fields;
+  const auto &Fields = static_cast<const LoadedKernel *>(Dispatch.Kernel)->Entry.Parameters.Fields;
   HostValues Known;
   for (const auto [Source, Field] : llvm::zip_equal(fieldsOf(K), Fields)) {
     const SmallVector<Value> Lanes = readField(Field, Dispatch.Parameters);
@@ -120,7 +121,7 @@ public:
 
   Expected<std::unique_ptr<DeviceKernel>> load(ArrayRef<uint32_t> /*Spirv*/,
                                                const EntryPoint &Entry) override {
-    return std::make_unique<LoadedKernel>(*Code.at(Entry.Name), Entry.Parameters);
+    return std::make_unique<LoadedKernel>(*Code.at(Entry.Name), Entry);
   }
 
   Error submit(ArrayRef<Command> Commands, StringRef /*Label*/) override {
@@ -166,24 +167,27 @@ private:
   }
 
   Error perform(const DispatchCommand &Dispatch) {
-    const Kernel &K = static_cast<const LoadedKernel *>(Dispatch.Kernel)->Code;
+    const auto &Loaded = *static_cast<const LoadedKernel *>(Dispatch.Kernel);
+    const Kernel &K = Loaded.Code;
     Dim3 Workgroups = Dispatch.Workgroups;
     if (const auto [Counts, Offset] = Dispatch.Indirect; Counts)
       std::memcpy(Workgroups.data(), &bytesOf(*Counts)[Offset], sizeof(Workgroups));
     Observations Launch = {.Findings = {}, .MayDiffer = {}, .Steps = Seen.Steps};
-    Machine Running(K, Workgroups, Options, Launch);
+    Machine Running(K, Loaded.Entry.kernelName(), Workgroups, Options, Launch);
     VYRE_CHECK(bindParameters(K, Dispatch, Options.place(), Running));
     Error Outcome = Running.run();
-    merge(Launch);
+    merge(K, Launch);
     passOnLatitude(K, Dispatch, Launch);
     return Outcome;
   }
 
   /// A fault that a loop of launches repeats is still one finding.
-  void merge(const Observations &Launch) {
+  void merge(const Kernel &K, const Observations &Launch) {
     Seen.Steps = Launch.Steps;
     const size_t Earlier = Seen.Findings.size();
     for (const Finding &Found : Launch.Findings) {
+      if (Found.Kind == FindingKind::Resumed && !HaveWarned.insert(&K).second)
+        continue;
       const MutableArrayRef<Finding> Known = MutableArrayRef(Seen.Findings).take_front(Earlier);
       Finding *Same = llvm::find_if(Known, [&](const Finding &Other) {
         return Other.Kind == Found.Kind && Other.Report.Loc == Found.Report.Loc &&
@@ -210,6 +214,8 @@ private:
   }
 
   KernelTable Code;
+  /// As on a device, each kernel tells only of its first resumed trap.
+  llvm::DenseSet<const Kernel *> HaveWarned;
   /// Once the host has read a value that may differ, so may all that it does next.
   std::optional<Latitude> OnHost;
   InterpreterOptions Options;

@@ -20,8 +20,12 @@ Expected<InterpretedProgram> layOutForInterpreter(Module M, InlineMode Inlining,
   }
   VYRE_TRY(Layout Laid, layOut(M, Options, B));
   KernelTable Code;
-  for (auto [Entry, K] : llvm::zip_equal(Laid.Interface.EntryPoints, Laid.Kernels))
+  for (auto [Entry, K] : llvm::zip_equal(Laid.Interface.EntryPoints, Laid.Kernels)) {
     Code[Entry.Name] = K;
+    // The passes that made a pipeline of kernel `k` have named its parts `k.part`.
+    if (M.findPipeline(Laid.Interface.Name) && K->Name.contains('.'))
+      Entry.KernelName = K->Name.split('.').first;
+  }
   return InterpretedProgram{std::move(Code), std::move(Laid.Interface)};
 }
 

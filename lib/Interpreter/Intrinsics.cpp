@@ -67,9 +67,9 @@ void Machine::trap(const IntrinsicStmt *S, Cell Address, MemberSet &Trapped) {
 
 void Machine::report(bool IsFailure, StringRef Message, const StatusRecord &Record) {
   if (IsFailure)
-    fail(cannotRun("{}", describeReport(K.Name, IsFailure, Message, Record)));
+    fail(cannotRun("{}", describeReport(Name, IsFailure, Message, Record)));
   else if (!std::exchange(HasWarned, true))
-    Report.resumed(describeReport(K.Name, IsFailure, Message, Record));
+    Report.resumed(describeReport(Name, IsFailure, Message, Record));
 }
 
 static std::string describeValue(Type T, const Register &Lanes, uint32_t Member) {

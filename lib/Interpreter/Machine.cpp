@@ -5,9 +5,9 @@
 
 namespace vyre::interp {
 
-Machine::Machine(const Kernel &K, Dim3 Workgroups, const InterpreterOptions &Options,
-                 Observations &Seen)
-    : K(K), Options(Options), Seen(Seen), Launch(Workgroups, K.Workgroup),
+Machine::Machine(const Kernel &K, StringRef Name, Dim3 Workgroups,
+                 const InterpreterOptions &Options, Observations &Seen)
+    : K(K), Name(Name), Options(Options), Seen(Seen), Launch(Workgroups, K.Workgroup),
       Report(Launch, Options.Check, Seen.Findings), Stack(Launch.width()),
       Everyone(llvm::to_vector<8>(llvm::seq(Launch.width()))), GlobalIds(Stack.push(3)),
       LocalIds(Stack.push(3)) {

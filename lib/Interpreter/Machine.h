@@ -18,7 +18,9 @@ inline constexpr uint32_t MaxSharedBytes = 16 << 20;
 
 class Machine {
 public:
-  Machine(const Kernel &K, Dim3 Workgroups, const InterpreterOptions &Options, Observations &Seen);
+  /// `Name` is what messages call the kernel.
+  Machine(const Kernel &K, StringRef Name, Dim3 Workgroups, const InterpreterOptions &Options,
+          Observations &Seen);
 
   /// Every size and parameter must be bound before run().
   void bind(const Variable *Scalar, ArrayRef<Value> Lanes);
@@ -111,6 +113,7 @@ private:
   void complete(const Copy &Pending, uint32_t Member);
 
   const Kernel &K;
+  StringRef Name;
   const InterpreterOptions &Options;
   Observations &Seen;
   Grid Launch;

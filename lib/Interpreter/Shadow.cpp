@@ -1,8 +1,10 @@
 #include "Shadow.h"
 
+#include "llvm/ADT/iterator_range.h"
 #include "llvm/Support/ErrorHandling.h"
 
 #include <sys/mman.h>
+#include <utility>
 
 namespace vyre::interp {
 
@@ -50,11 +52,33 @@ bool Shadow::isUnordered(const Event &Earlier, const Event &Now, uint64_t BatchS
          !(Order && Order->areOrdered(Earlier, Now));
 }
 
+void Shadow::keepBetween(Use How, uint64_t Position, const Event &Displaced) {
+  // About 100 MB.
+  constexpr size_t MostKept = 1 << 20;
+  if (Between.size() < MostKept)
+    Between[{Position, How, Displaced.Invocation}] = Displaced;
+}
+
+/// What races with an access before a store races with that store, or else that access does.
+void Shadow::forgetNeedless(Use How, uint64_t Position, uint64_t BatchStart) {
+  if (IsShared && std::exchange(LastBatch, BatchStart) != BatchStart)
+    Between.clear();
+  if (How == Use::Write)
+    Between.erase(Between.lower_bound({Position, Use(), 0}),
+                  Between.lower_bound({Position + 1, Use(), 0}));
+}
+
 void Shadow::record(Use How, uint64_t Position, const Event &Now, uint64_t BatchStart) {
   Event *First = tableOf(How) + Position;
-  if (!isUnordered(*First, Now, BatchStart))
+  if (Order)
+    forgetNeedless(How, Position, BatchStart);
+  if (!isUnordered(*First, Now, BatchStart)) {
     *First = Now;
-  else if (Order || First->Invocation >= BatchStart)
+    return;
+  }
+  if (Order && isUnordered(First[Length], Now, BatchStart))
+    keepBetween(How, Position, First[Length]);
+  if (Order || First->Invocation >= BatchStart)
     First[Length] = Now;
 }
 
@@ -67,7 +91,14 @@ const Event *Shadow::findUnordered(Use How, uint64_t Position, const Event &Now,
     return Candidate;
   if (!Candidate->Site || (!Order && Candidate->Invocation != Now.Invocation))
     return nullptr;
-  return isUnordered(Candidate[Length], Now, BatchStart) ? Candidate + Length : nullptr;
+  if (isUnordered(Candidate[Length], Now, BatchStart))
+    return Candidate + Length;
+  for (const auto &[Key, Earlier] :
+       llvm::make_range(Between.lower_bound({Position, How, 0}),
+                        Between.upper_bound({Position, How, UINT64_MAX})))
+    if (isUnordered(Earlier, Now, BatchStart))
+      return &Earlier;
+  return nullptr;
 }
 
 } // namespace vyre::interp

@@ -5,8 +5,8 @@
 // to come is ordered with, or else accesses by two invocations since the last barrier, of which at
 // least one is not the invocation that asks.
 //
-// With orderings, any number of accesses could matter. An element then keeps the oldest and the
-// newest, so every race that is found is one, but one with an access between those can be missed.
+// With orderings, any number of accesses could matter. An element then also keeps the last access
+// of each invocation between the oldest and the newest, until a store takes the place of them all.
 
 #ifndef VYRE_LIB_INTERPRETER_SHADOW_H
 #define VYRE_LIB_INTERPRETER_SHADOW_H
@@ -19,6 +19,8 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
+#include <tuple>
 
 namespace vyre::interp {
 
@@ -51,6 +53,8 @@ public:
 
 private:
   bool isUnordered(const Event &Earlier, const Event &Now, uint64_t BatchStart) const;
+  void keepBetween(Use How, uint64_t Position, const Event &Displaced);
+  void forgetNeedless(Use How, uint64_t Position, uint64_t BatchStart);
   /// The first event of each element, then the second of each. Null until it is prepared.
   Event *tableOf(Use How) const {
     return static_cast<Event *>(Tables[static_cast<size_t>(How)].base());
@@ -61,6 +65,10 @@ private:
   Handoffs *Order;
   /// Pages of zeros, which cost nothing until they are written.
   std::array<llvm::sys::OwningMemoryBlock, static_cast<size_t>(Use::Decide) + 1> Tables;
+
+  /// By position, use and invocation. Only with orderings.
+  std::map<std::tuple<uint64_t, Use, uint64_t>, Event> Between;
+  uint64_t LastBatch = 0;
 };
 
 } // namespace vyre::interp

@@ -6,7 +6,7 @@
 
 #include <algorithm>
 #include <functional>
-#include <iterator>
+#include <set>
 #include <utility>
 
 namespace vyre {
@@ -31,8 +31,13 @@ Diagnostic &Diagnostics::report(Severity Level, Location Loc, std::string Messag
 }
 
 std::vector<Diagnostic> Diagnostics::take() {
-  std::vector<Diagnostic> Taken(std::make_move_iterator(Reported.begin()),
-                                std::make_move_iterator(Reported.end()));
+  // A pass that copies code says the same of each copy.
+  std::set<std::pair<const char *, std::string>> Said;
+  std::vector<Diagnostic> Taken;
+  for (Diagnostic &Next : Reported)
+    if (Next.Level == Severity::Error || !Next.Notes.empty() || !Next.Loc.character() ||
+        Said.emplace(Next.Loc.character(), Next.Message).second)
+      Taken.push_back(std::move(Next));
   Reported.clear();
   ErrorCount = 0;
   // Remarks tell a story in the order of the passes, so they stay as they came, after the rest.

@@ -1,6 +1,7 @@
 #include "vyre/Tools/Compile.h"
 #include "Temporaries.h"
 
+#include "vyre/Analysis/Pitfalls.h"
 #include "vyre/IR/Rewriter.h"
 #include "vyre/Plan/Layout.h"
 #include "vyre/Plan/Requirements.h"
@@ -84,18 +85,6 @@ static const Kernel *distrustOverwritten(const Kernel *K, Builder &B) {
   return editBuffers(K, B, [](const Buffer *, Buffer &Draft) { Draft.IsOverwritten = false; });
 }
 
-static void warnOfShapelessResults(const Module &M, Diagnostics &Diags) {
-  const Kernel *K = M.findKernel(M.entry()->Name);
-  const SmallVector<BoundBuffer> Bindings = K ? bindingsOf(*K) : SmallVector<BoundBuffer>();
-  if (!Bindings.empty() &&
-      llvm::all_of(Bindings, [](const BoundBuffer &Bound) { return Bound.Target->lacksShape(); }))
-    Diags
-        .warning(Bindings[0].Target->Loc,
-                 "no other buffer gives '{}' a length, so it has at most one element",
-                 Bindings[0].Target->Name)
-        .fix("give it a shape, as in '{}[n]'", Bindings[0].Target->Ty);
-}
-
 static PassContext contextFor(const ProgramOptions &Options, const Target &Device, Builder &B,
                               Workspace &Work) {
   PassContext Context{B, Work.Diags, Device};
@@ -114,7 +103,7 @@ Expected<Executable> compile(Entry Read, const Target &Device, const ProgramOpti
   Builder B(Work.Ctx);
   Work.Chosen = fixedChoices(Options, Device, Work);
   PassContext Context = contextFor(Options, Device, B, Work);
-  warnOfShapelessResults(M, Work.Diags);
+  warnOfPitfalls(M, Work.Diags);
   LayoutOptions HowToLayOut = {Device, Options.Inlining, &Work.Diags.sources()};
   HowToLayOut.ByAddress = Options.ByAddress;
   for (const Kernel *K : M.Kernels)
@@ -151,7 +140,7 @@ Expected<Module> programToInterpret(const Entry &Read, StringRef Option, Workspa
 Expected<InterpretedProgram> prepareToInterpret(const Entry &Read, const ProgramOptions &Options,
                                                 Workspace &Work) {
   VYRE_TRY(Module M, programToInterpret(Read, "--device=interp", Work));
-  warnOfShapelessResults(M, Work.Diags);
+  warnOfPitfalls(std::get<Module>(Read), Work.Diags);
   Builder B(Work.Ctx);
   if (Options.Resident) {
     const Target Limits = interpreterTarget();

@@ -243,6 +243,10 @@ std::string vyre::toString(const Expr *E) {
 std::string vyre::toString(const Decl *Param) {
   std::string Text;
   llvm::raw_string_ostream OS(Text);
-  text::ExprPrinter(OS, nullptr).printDecl(Param);
+  // The reader of a message did not write what a pass has added.
+  std::optional<Buffer> AsWritten;
+  if (const auto *Memory = dyn_cast<Buffer>(Param))
+    AsWritten.emplace(*Memory).IsOverwritten = false;
+  text::ExprPrinter(OS, nullptr).printDecl(AsWritten ? &*AsWritten : Param);
   return Text;
 }

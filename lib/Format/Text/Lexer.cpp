@@ -175,6 +175,10 @@ private:
     for (const StringRef Spelling : Compound)
       if (Rest.starts_with(Spelling))
         return take(Token::Punctuation, Spelling.size());
+    if (Rest.starts_with("**")) {
+      Diags.error(here(), "there is no '**' operator").fix("write 'pow(x, y)', or 'x * x'");
+      return take(Token::Malformed, 2);
+    }
     if (StringRef("+-*/%&|^~!<>=(){}[],;:.@").contains(Rest[0]))
       return take(Token::Punctuation, 1);
 

@@ -57,9 +57,12 @@ AtomicUses::AtomicUses(const Kernel &K, PassContext &Context) : K(K), B(Context.
 void AtomicUses::classify(const AtomicExpr *Atomic, bool MayUseTable) {
   if (addToCell(Atomic) || !MayUseTable)
     return;
-  // Where the index is the id, or a multiple, no two invocations of a workgroup meet.
+  // Where the position moves with each axis of a workgroup, no two of its invocations meet.
   const Polynomial Position = Known.positionOf(*accessOf(Atomic));
-  if (Position.divide(Known.of(B.builtin(Builtin::GlobalId, 0))).first == 0)
+  const auto Ignores = [&](unsigned Axis) {
+    return Position.divide(Known.of(B.builtin(Builtin::GlobalId, Axis))).first == 0;
+  };
+  if (Ignores(0) || (!K.Workgroup && K.Grid.size() > 1 && Ignores(1)))
     Tables.insert({Atomic->access().Target, Atomic});
 }
 

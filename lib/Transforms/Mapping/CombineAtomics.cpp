@@ -89,8 +89,8 @@ private:
     }
     for (const auto &[Memory, Model] : Uses.Tables) {
       const int64_t Bytes = Memory->Ty.bytes();
-      const int64_t Capacity = Memory->constantLength().value_or(
-          Memory->rank() > 1 ? 0 : std::min<int64_t>(Room - 32, OpenTableBytes) / Bytes);
+      const int64_t Capacity =
+          Memory->constantLength().value_or(std::min<int64_t>(Room - 32, OpenTableBytes) / Bytes);
       const Obstacle Against = findObstacle(Memory, Capacity > 0 && Capacity * Bytes <= Room);
       Context.Diags.remark(Model->loc(), "combine-atomics: '{}' {}", Memory->Name,
                            Against ? "has no copy in Shared memory, because " + *Against
@@ -146,15 +146,23 @@ private:
   void appendToTable(const AtomicExpr *Atomic, const Table &Kept) {
     if (Atomic->access().Target->constantLength())
       return B.eval(B.withAccess(Atomic, {Kept.Copy}, Atomic->operands()));
-    const ExprList Operands = {B.once("index", Atomic->operand(0)),
-                               B.once("value", Atomic->operand(1))};
+    const Buffer *Memory = Atomic->access().Target;
+    ExprList Operands;
+    Formula Entry = Formula::of(B, 0);
+    Formula IsInside = Formula::truth(B, true);
+    for (auto [Axis, Given] : llvm::enumerate(Atomic->indices())) {
+      const Formula Index(B, Operands.emplace_back(B.once("index", Given)));
+      const Formula Extent(B, Atomic->indices().size() == 1 ? Kept.Length
+                                                            : Editor.extentOf(Memory, Axis));
+      // A negative index comes out past any extent that fits the copy.
+      const Type Wide = Given->type().bits() > 32 ? Type::U64 : Type::U32;
+      IsInside = IsInside & (Index.as(Wide) < Extent.as(Wide));
+      Entry = Entry * Extent + Index.as(Type::U32);
+    }
+    Operands.push_back(B.once("value", Atomic->values()[0]));
     const Block InCopy = B.block([&] {
-      // Entries past the buffer's length have no value.
-      const Formula Entry = Formula(B, Operands[0]).as(Type::U32);
-      B.ifThen(Entry < Kept.Length, [&] {
-        B.eval(Operands[0]->type().bits() > 32
-                   ? B.withAccess(Atomic, {Kept.Copy}, Operands)
-                   : B.withAccess(Atomic, Access::unchecked(Kept.Copy), {Entry, Operands[1]}));
+      B.ifThen(IsInside, [&] {
+        B.eval(B.withAccess(Atomic, Access::unchecked(Kept.Copy), {Entry, Operands.back()}));
       });
     });
     B.ifElse(Formula(B, Kept.Length) > 0, InCopy,

@@ -5,7 +5,9 @@
 
 namespace vyre {
 
-RowLoops::RowLoops(const Kernel &K, OpenKernel &Open, Builder &B) : Open(Open) {
+RowLoops::RowLoops(const Kernel &K, OpenKernel &Open, Builder &B)
+    : Open(Open),
+      IsAlone(llvm::all_of(K.Grid, [](const Expr *Extent) { return asInteger(Extent) == 1; })) {
   for (const Stmt *S : Open.Body) {
     const auto *Loop = dyn_cast<ForStmt>(S);
     const Buffer *Row = Loop ? findRow(Loop) : nullptr;
@@ -51,7 +53,7 @@ const Buffer *RowLoops::findRow(const ForStmt *Loop) {
       return;
     const Polynomial Across = Known.strideOf(Position + Step * Begin, Open.Ids[0]);
     HasColumn |= Across == 1;
-    const bool IsRow = Step == 1 && (Across != 0 || StartsAnywhere);
+    const bool IsRow = Step == 1 && (Across != 0 || StartsAnywhere || IsAlone);
     SharesVectors |= Step == 1 && !IsRow;
     if (!IsRow || Row)
       return;

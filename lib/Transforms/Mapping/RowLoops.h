@@ -43,6 +43,8 @@ private:
   void checkWrittenBuffers();
 
   OpenKernel &Open;
+  /// Whether there is one invocation, whose row is then all that it walks along.
+  bool IsAlone;
 };
 
 } // namespace vyre

@@ -6,22 +6,41 @@
 #include "Utils/OpenKernel.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/Sequence.h"
+#include "llvm/ADT/SmallVectorExtras.h"
+
+#include <climits>
+#include <tuple>
 
 namespace vyre {
+
+/// How well an axis would serve as x. A load across the grain can go through Shared memory, so the
+/// stores count first. An access that stays at one element along the axis costs next to nothing, so
+/// those that jump count before those that step.
+static std::tuple<int, int, int> fitnessOf(OpenKernel &Open, size_t Axis) {
+  int Stores = 0;
+  int Jumping = 0;
+  int Stepping = 0;
+  forEachAccess(Open.Body, [&](const MemoryAccess &Use) {
+    const Polynomial Stride = Open.strideOf(Use, Axis);
+    if (!Use.Place.Target->isBound() || !Stride.isValid() || Stride == 0)
+      return;
+    ++(Stride != 1 && Stride != -1            ? Jumping
+       : Use.How == MemoryAccess::Kind::Store ? Stores
+                                              : Stepping);
+  });
+  // An axis that no access steps along has nothing to offer.
+  return {Stores, Stores + Stepping > 0 ? -Jumping : INT_MIN, Stepping};
+}
 
 const Kernel *orientGrid(const Kernel *K, PassContext &Context) {
   if (K->Workgroup || K->Grid.size() < 2)
     return K;
   Builder &B = Context.B;
   OpenKernel Open(*K, B);
-  // A load across the grain can go through Shared memory, so the stores decide.
-  SmallVector<std::pair<unsigned, unsigned>, 3> StoresAndLoads(K->Grid.size());
-  forEachAccess(Open.Body, [&](const MemoryAccess &Use) {
-    for (auto [Axis, Votes] : llvm::enumerate(StoresAndLoads))
-      if (Use.Place.Target->isBound() && Open.strideOf(Use, Axis) == 1)
-        ++(Use.How == MemoryAccess::Kind::Store ? Votes.first : Votes.second);
-  });
-  const unsigned Best = llvm::max_element(StoresAndLoads) - StoresAndLoads.begin();
+  const auto Fitnesses = llvm::map_to_vector(llvm::seq(K->Grid.size()),
+                                             [&](size_t Axis) { return fitnessOf(Open, Axis); });
+  const unsigned Best = llvm::max_element(Fitnesses) - Fitnesses.begin();
   // An axis as short as the channels of a pixel would leave most of a subgroup idle.
   if (Best == 0 || asInteger(K->Grid[Best]).value_or(UINT32_MAX) < 8)
     return K;

@@ -6,7 +6,12 @@
 #include "vyre/Data/Print.h"
 
 #include "llvm/ADT/SmallString.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/CRC.h"
+#include "llvm/Support/Endian.h"
 #include "llvm/Support/FileSystem.h"
+
+#include <vector>
 
 namespace vyre::fuzz {
 namespace {
@@ -41,6 +46,21 @@ void fuzzArray(StringRef Bytes, StringRef Name) {
               "the bytes fit the shape and the type");
       printArray(llvm::nulls(), *Data, MostPrinted);
     }
+}
+
+/// Mends the checksum of each chunk, or libpng would stop at the first change.
+void fuzzPng(StringRef Bytes) {
+  constexpr size_t SignatureBytes = 8;
+  constexpr size_t Word = 4;
+  std::vector<uint8_t> Mended(Bytes.bytes_begin(), Bytes.bytes_end());
+  for (size_t At = SignatureBytes; At + Word <= Mended.size();) {
+    const size_t Summed = Word + llvm::support::endian::read32be(&Mended[At]);
+    At += Word + Summed + Word;
+    if (At <= Mended.size())
+      llvm::support::endian::write32be(
+          &Mended[At - Word], llvm::crc32(ArrayRef(Mended).slice(At - Word - Summed, Summed)));
+  }
+  fuzzArray(llvm::toStringRef(Mended), "data.png");
 }
 
 } // namespace vyre::fuzz

@@ -2,6 +2,7 @@ vyre_add_executable(vyre-fuzz-readers
   SOURCES
     Arrays.cpp
     Jobs.cpp
+    Mutate.cpp
     Programs.cpp
     Targets.cpp
   USES Tools)

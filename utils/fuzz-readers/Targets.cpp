@@ -1,5 +1,6 @@
 #include "Targets.h"
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 
@@ -24,20 +25,21 @@ namespace {
 struct Reader {
   StringRef Name;
   void (*Run)(StringRef Bytes);
+  bool HasSyntax = false;
 };
 
 /// Those that share a function differ in their seeds.
 constexpr auto Readers = std::to_array<Reader>({
-    {"text", fuzzProgram},
-    {"json", fuzzProgram},
+    {"text", fuzzProgram, true},
+    {"json", fuzzProgram, true},
     {"vir", fuzzVir},
-    {"compiler", fuzzCompiler},
-    {"abi", fuzzAbi},
+    {"compiler", fuzzCompiler, true},
+    {"abi", fuzzAbi, true},
     {"batch", fuzzBatchLine},
-    {"settings", fuzzSettings},
+    {"settings", fuzzSettings, true},
     {"npy", [](StringRef Bytes) { fuzzArray(Bytes, "data.npy"); }},
     {"npz", [](StringRef Bytes) { fuzzArray(Bytes, "data.npz:x"); }},
-    {"png", [](StringRef Bytes) { fuzzArray(Bytes, "data.png"); }},
+    {"png", fuzzPng},
     {"lists", [](StringRef Bytes) { fuzzArray(Bytes, "data.json"); }},
     {"table",
      [](StringRef Bytes) {
@@ -71,4 +73,13 @@ int LLVMFuzzerInitialize(int *Count, char ***Arguments) {
 int LLVMFuzzerTestOneInput(const uint8_t *Data, size_t Size) {
   Chosen->Run({reinterpret_cast<const char *>(Data), Size});
   return 0;
+}
+
+size_t LLVMFuzzerCustomMutator(uint8_t *Data, size_t Size, size_t Room, unsigned Seed) {
+  // libFuzzer piles up several changes, and one of its own mostly spoils the syntax.
+  if (Chosen->HasSyntax && Seed % 5 != 0)
+    if (const auto Changed = swapParts({reinterpret_cast<const char *>(Data), Size}, Seed);
+        Changed && !Changed->empty() && Changed->size() <= Room)
+      return std::ranges::copy(*Changed, Data).out - Data;
+  return LLVMFuzzerMutate(Data, Size, Room);
 }

@@ -16,6 +16,9 @@
 /// Takes the target from `--reader=NAME`, which libFuzzer passes over.
 extern "C" int LLVMFuzzerInitialize(int *Count, char ***Arguments);
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t *Data, size_t Size);
+extern "C" size_t LLVMFuzzerCustomMutator(uint8_t *Data, size_t Size, size_t Room, unsigned Seed);
+/// libFuzzer's own changes. It is weak, since a build that only replays has none.
+extern "C" [[gnu::weak]] size_t LLVMFuzzerMutate(uint8_t *Data, size_t Size, size_t Room);
 
 namespace vyre::fuzz {
 
@@ -28,10 +31,14 @@ void fuzzAbi(StringRef Bytes);
 
 /// `Name` is that of a data file, with any member of an archive after it.
 void fuzzArray(StringRef Bytes, StringRef Name);
+void fuzzPng(StringRef Bytes);
 
 void fuzzBatchLine(StringRef Bytes);
 /// The files of `--target` and `--tuning`.
 void fuzzSettings(StringRef Bytes);
+
+/// The text with a name, a number, a bracketed group or a statement in the place of another.
+std::optional<std::string> swapParts(StringRef Text, unsigned Seed);
 
 /// Aborts unless it holds.
 void require(bool Holds, StringRef What, StringRef Details = "");

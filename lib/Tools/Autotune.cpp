@@ -34,8 +34,8 @@ private:
   Error start();
   Error varyEachSetting();
   Error consider(const Settings &Next);
-  Expected<bool> load(Candidate &Tried);
-  Expected<Timing> race(Candidate &Tried);
+  Expected<bool> load(Contender &Tried);
+  Expected<Timing> race(Contender &Tried);
   Expected<double> timeBest();
   unsigned runsFor(double Ms) const;
   void printRow(const Timing &Measured, const Settings &Chosen, StringRef Remark);
@@ -49,7 +49,7 @@ private:
   const Target CompileFor;
   InputCache Inputs;
   std::optional<Baseline> Wanted;
-  std::unique_ptr<Candidate> Best;
+  std::unique_ptr<Contender> Best;
   double BestMs = 0;
   /// Of the best over the defaults.
   double Speedup = 1;
@@ -83,7 +83,7 @@ Expected<double> Search::timeBest() {
 }
 
 /// Work cannot be taken back from a device, so a slow candidate is given ever fewer runs.
-Expected<Search::Timing> Search::race(Candidate &Tried) {
+Expected<Search::Timing> Search::race(Contender &Tried) {
   constexpr double Hopeless = 4, HostDelayMs = 200;
   const auto Against = [](double Rival, double Ms) { return Timing{Ms, Ms > 0 ? Rival / Ms : 1}; };
   VYRE_TRY(const double Waited, Tried.runOnce());
@@ -107,7 +107,7 @@ Expected<Search::Timing> Search::race(Candidate &Tried) {
 }
 
 /// False where another candidate has had the same code.
-Expected<bool> Search::load(Candidate &Tried) {
+Expected<bool> Search::load(Contender &Tried) {
   VYRE_CHECK(Tried.read());
   VYRE_CHECK(Tried.compileFor(CompileFor));
   if (!SeenCode.insert(cacheKeyOf(Tried.code().bytes())).second)
@@ -128,7 +128,7 @@ Error Search::consider(const Settings &Next) {
   if (!SeenSettings.insert(Name).second)
     return Error::success();
   Status.show(compose("trying candidate {}", Rows + 1));
-  auto Tried = std::make_unique<Candidate>(Options, Next);
+  auto Tried = std::make_unique<Contender>(Options, Next);
   Expected<bool> IsNew = load(*Tried);
   if (IsNew && !*IsNew)
     return Error::success();
@@ -174,7 +174,7 @@ Error Search::varyEachSetting() {
 }
 
 Error Search::start() {
-  Best = std::make_unique<Candidate>(Options, Settings{{}, Options.Program.Tuning});
+  Best = std::make_unique<Contender>(Options, Settings{{}, Options.Program.Tuning});
   SeenSettings.insert(toString(Best->settings()));
   VYRE_CHECK(load(*Best).takeError());
   // What the run after the search would refuse is refused now.

@@ -73,7 +73,7 @@ static bool isDiscarded(StringRef Name, const RunOptions &Options) {
   });
 }
 
-Expected<Baseline> Baseline::record(Candidate &Defaults, const RunOptions &Options) {
+Expected<Baseline> Baseline::record(Contender &Defaults, const RunOptions &Options) {
   Baseline Self(Options.Allowed);
   if (Options.Allowed.Atol == 0 && Options.Allowed.Rtol == 0)
     Self.RoundingCause = whyRoundingMayDiffer(Defaults.program());
@@ -121,7 +121,7 @@ Error Baseline::check(StringRef Name, Result &Kept, const Array &Actual, bool Ma
               Wanted.elementType().isFloat() ? "allow it with --atol or --rtol, or " : "", Name));
 }
 
-Error Baseline::check(Candidate &Tried, bool ChangesConstants) {
+Error Baseline::check(Contender &Tried, bool ChangesConstants) {
   // The compiler keeps a program's meaning, but a constant may well put elements in a wrong order.
   const bool MayReorder = SeesOrderOfAtomics && !ChangesConstants;
   for (const Decl *Param : Tried.code().Interface.Params) {

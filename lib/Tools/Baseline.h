@@ -3,7 +3,7 @@
 #ifndef VYRE_LIB_TOOLS_BASELINE_H
 #define VYRE_LIB_TOOLS_BASELINE_H
 
-#include "Candidate.h"
+#include "Contender.h"
 
 #include <map>
 #include <string>
@@ -14,10 +14,10 @@ namespace vyre {
 class Baseline {
 public:
   /// Runs the defaults, and keeps each result but those that go to /dev/null.
-  static Expected<Baseline> record(Candidate &Defaults, const RunOptions &Options);
+  static Expected<Baseline> record(Contender &Defaults, const RunOptions &Options);
 
   /// Fails, with exit 2, unless the last run of the candidate gave the same.
-  Error check(Candidate &Tried, bool ChangesConstants);
+  Error check(Contender &Tried, bool ChangesConstants);
 
   /// A sentence for each result that has passed only under a looser rule than that of `--expect`.
   std::vector<std::string> concessions() const;

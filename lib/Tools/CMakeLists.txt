@@ -3,7 +3,7 @@ vyre_add_library(Tools
     Autotune.cpp
     Baseline.cpp
     Batch.cpp
-    Candidate.cpp
+    Contender.cpp
     Check.cpp
     CommandLine.cpp
     Compile.cpp

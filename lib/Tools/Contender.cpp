@@ -1,4 +1,4 @@
-#include "Candidate.h"
+#include "Contender.h"
 
 #include "vyre/Data/ArrayIO.h"
 
@@ -19,7 +19,7 @@ ProgramOptions withSettings(ProgramOptions Program, const Settings &Chosen) {
   return Program;
 }
 
-Error Candidate::explained(Error Outcome) {
+Error Contender::explained(Error Outcome) {
   if (!Outcome)
     return Error::success();
   FailureReport Report = takeFailure(std::move(Outcome));
@@ -30,17 +30,17 @@ Error Candidate::explained(Error Outcome) {
   return llvm::make_error<Failure>(Report.Code, Report.Message);
 }
 
-Error Candidate::read() {
+Error Contender::read() {
   VYRE_CHECK(explained(readEntry(Program, Work).moveInto(Read)));
   return std::holds_alternative<Module>(Read) ? Error::success() : needsProgram("--autotune");
 }
 
-Error Candidate::compileFor(const Target &Device) {
+Error Contender::compileFor(const Target &Device) {
   CompiledFor = &Device;
   return explained(compile(program(), Device, Program, Work).moveInto(Code));
 }
 
-Error Candidate::upload(Device &Gpu, InputCache &Inputs) {
+Error Contender::upload(Device &Gpu, InputCache &Inputs) {
   for (const Decl *Param : Code.Interface.Params)
     if (const auto *Memory = dyn_cast<Buffer>(Param);
         Memory && Memory->Role == BufferKind::Persistent)
@@ -67,14 +67,14 @@ Error Candidate::upload(Device &Gpu, InputCache &Inputs) {
   return Gpu.synchronize();
 }
 
-Error Candidate::restoreInputs() {
+Error Contender::restoreInputs() {
   for (const PlannedBuffer &Planned : Plan.Buffers)
     if (Planned.Param->Role == BufferKind::InOut)
       VYRE_CHECK(On->write(Running->memoryOf(Planned.Param), Given.Data.at(Planned.Param).bytes()));
   return On->synchronize();
 }
 
-Expected<double> Candidate::runOnce() {
+Expected<double> Contender::runOnce() {
   using Clock = std::chrono::steady_clock;
   VYRE_CHECK(restoreInputs());
   const llvm::SaveAndRestore Limit(On->FinishBy, Deadline(Options.TimeoutMs));
@@ -83,7 +83,7 @@ Expected<double> Candidate::runOnce() {
   return std::chrono::duration<double, std::milli>(Clock::now() - Start).count();
 }
 
-Expected<double> Candidate::time(unsigned Runs) {
+Expected<double> Contender::time(unsigned Runs) {
   VYRE_CHECK(restoreInputs());
   const llvm::SaveAndRestore Limit(On->FinishBy, Deadline(Options.TimeoutMs));
   VYRE_TRY(const BenchmarkReport Report, Running->benchmark(Runs));

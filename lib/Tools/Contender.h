@@ -1,7 +1,7 @@
 // One way to compile a program, which `--autotune` runs and times.
 
-#ifndef VYRE_LIB_TOOLS_CANDIDATE_H
-#define VYRE_LIB_TOOLS_CANDIDATE_H
+#ifndef VYRE_LIB_TOOLS_CONTENDER_H
+#define VYRE_LIB_TOOLS_CONTENDER_H
 
 #include "RunOptions.h"
 
@@ -21,12 +21,12 @@ ProgramOptions withSettings(ProgramOptions Program, const Settings &Chosen);
 /// The inputs that were read so far, by their name and type.
 using InputCache = std::map<std::string, Array>;
 
-class Candidate {
+class Contender {
 public:
-  Candidate(const RunOptions &Options, Settings Chosen)
+  Contender(const RunOptions &Options, Settings Chosen)
       : Options(Options), Chosen(std::move(Chosen)) {}
-  Candidate(const Candidate &) = delete;
-  Candidate &operator=(const Candidate &) = delete;
+  Contender(const Contender &) = delete;
+  Contender &operator=(const Contender &) = delete;
 
   /// The steps, in their order. The compiler's first error becomes the message of the failure.
   Error read();
@@ -63,4 +63,4 @@ private:
 
 } // namespace vyre
 
-#endif // VYRE_LIB_TOOLS_CANDIDATE_H
+#endif // VYRE_LIB_TOOLS_CONTENDER_H

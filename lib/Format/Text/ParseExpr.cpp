@@ -130,9 +130,11 @@ Term Parser::parseNumber(bool IsNegative, Location Loc) {
 Term Parser::parseName() {
   const Token Name = In.take();
   const Local *Declared = Locals.lookup(Name.value());
-  const bool IsHidden =
-      Declared ? !Declared->IsQuoted
-               : ParameterIndices.contains(Name.Text) || File.Constants.contains(Name.Text);
+  const auto Later = ParameterIndices.find(Name.Text);
+  const Deferred *Item = Later != ParameterIndices.end() ? &Parameters[Later->second]
+                                                         : File.Constants.lookup(Name.Text);
+  // A name in backticks hides no built-in.
+  const bool IsHidden = Declared ? !Declared->IsQuoted : Item && Item->Name.Text == Name.Text;
   if (!IsHidden && isBuiltinValue(Name.Text))
     return parseBuiltinValue(Name);
 

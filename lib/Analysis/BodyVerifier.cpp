@@ -2,7 +2,6 @@
 #include "PipelineVerifier.h"
 
 #include "vyre/Analysis/Claims.h"
-#include "vyre/Analysis/Matrices.h"
 #include "vyre/Analysis/Verifier.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -49,7 +48,6 @@ void BodyVerifier::verifyBody(const llvm::DenseSet<const Function *> &Callable) 
   for (const Variable *Size : R.Sizes)
     declare(Size);
   verify(R.Body);
-  verifyMatrices(R.Body, Diags);
 }
 
 void BodyVerifier::verifyOnHost(const llvm::DenseSet<const Function *> &Callable,

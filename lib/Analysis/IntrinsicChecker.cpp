@@ -54,7 +54,8 @@ bool TypeChecker::checkIntrinsic(const IntrinsicStmt *S) {
 
   if ((S->isAsyncCopy() || S->id() == Intrinsic::AsyncWait) && S->text().empty())
     return fail(S->loc(), "name the copy", "the tag of '{}' is empty", spelling(S->id()));
-  if ((Letters == "wr" || Letters == "ww") && S->operand(0)->type() != S->operand(1)->type())
+  if ((Letters == "wr" || Letters == "ww") && !S->has(Effect::UsesMatrices) &&
+      S->operand(0)->type() != S->operand(1)->type())
     return fail(S->loc(), "use one element type", "the buffers of '{}' hold {} and {}",
                 spelling(S->id()), S->operand(0)->type(), S->operand(1)->type());
   if (S->info().takesReduction()) {

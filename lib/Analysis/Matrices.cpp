@@ -8,6 +8,10 @@ namespace vyre {
 
 constexpr std::array UsesInOrder = {MatrixUse::Sum, MatrixUse::Left, MatrixUse::Right};
 
+static MatrixUse useOfSplit(const Stmt *S) {
+  return asLiteral(S->operand(2)) == Value::fromBool(true) ? MatrixUse::Left : MatrixUse::Right;
+}
+
 llvm::DenseMap<const Buffer *, MatrixUse> findMatrices(Block Body) {
   llvm::DenseMap<const Buffer *, MatrixUse> Uses;
   if (summarize(Body).has(Effect::UsesMatrices))
@@ -15,15 +19,36 @@ llvm::DenseMap<const Buffer *, MatrixUse> findMatrices(Block Body) {
       if (asIntrinsic(S, Intrinsic::MatrixMultiplyAdd))
         for (auto [Operand, Use] : llvm::zip(S->operands(), UsesInOrder))
           Uses.try_emplace(asBuffer(Operand), Use);
+      if (asIntrinsic(S, Intrinsic::MatrixSplit))
+        Uses.try_emplace(asBuffer(S->operand(1)), useOfSplit(S));
     });
   return Uses;
+}
+
+static bool isMatrix(const Buffer *Memory) {
+  return Memory->Role == BufferKind::Local && Memory->rank() == 2 && !Memory->Ty.isVector() &&
+         !Memory->Ty.isBool();
+}
+
+static bool isSoundShare(const Stmt *S, const llvm::DenseMap<const Buffer *, MatrixUse> &Uses,
+                         uint32_t SubgroupSize) {
+  const bool Splits = asIntrinsic(S, Intrinsic::MatrixSplit);
+  const Buffer *Share = asBuffer(S->operand(Splits ? 0 : 1));
+  const Buffer *Matrix = asBuffer(S->operand(Splits ? 1 : 0));
+  const auto Use = Uses.find(Matrix);
+  if (Use == Uses.end() || Use->second == MatrixUse::Sum ||
+      (Splits && (!isa<LiteralExpr>(S->operand(2)) || Use->second != useOfSplit(S))))
+    return false;
+  return Share->Role == BufferKind::Local && Share->Ty == MatrixShare &&
+         Share->constantLength() == 1 && isMatrix(Matrix) && Matrix->Ty.bits() < 32 &&
+         Matrix->constantLength() ==
+             uint64_t{SubgroupSize} * MatrixShare.bytes() / Matrix->Ty.bytes();
 }
 
 static bool isSoundProduct(const Stmt *S, const llvm::DenseMap<const Buffer *, MatrixUse> &Uses) {
   for (auto [Operand, Use] : llvm::zip(S->operands(), UsesInOrder)) {
     const Buffer *Matrix = asBuffer(Operand);
-    if (Uses.at(Matrix) != Use || Matrix->Role != BufferKind::Local || Matrix->rank() != 2 ||
-        Matrix->Ty.isVector() || Matrix->Ty.isBool())
+    if (Uses.at(Matrix) != Use || !isMatrix(Matrix))
       return false;
   }
   const auto Extent = [&](size_t Operand, size_t Axis) {
@@ -33,7 +58,7 @@ static bool isSoundProduct(const Stmt *S, const llvm::DenseMap<const Buffer *, M
          Extent(1, 1) == Extent(2, 0) && S->operand(1)->type() == S->operand(2)->type();
 }
 
-void verifyMatrices(Block Body, Diagnostics &Diags) {
+void verifyMatrices(Block Body, uint32_t SubgroupSize, Diagnostics &Diags) {
   if (!summarize(Body).has(Effect::UsesMatrices) || Diags.errorCount() > 0)
     return;
   const llvm::DenseMap<const Buffer *, MatrixUse> Uses = findMatrices(Body);
@@ -50,6 +75,11 @@ void verifyMatrices(Block Body, Diagnostics &Diags) {
           Tile->Ty.isBool() || (Loads && !isa<LiteralExpr>(S->operands().back())))
         Diags.error(S->loc(), "this does not move a matrix to or from Shared memory")
             .fix("name a matrix of some product, 'shared' numbers, and a constant layout");
+    } else if (asIntrinsic(S, Intrinsic::MatrixSplit) || asIntrinsic(S, Intrinsic::MatrixJoin)) {
+      if (!isSoundShare(S, Uses, SubgroupSize))
+        Diags.error(S->loc(), "this does not move a lane's share of a factor")
+            .fix("name a 'local' vec4<u32>[1], and a factor with 16 bytes of narrow numbers for "
+                 "each lane of '@subgroup_size'");
     } else {
       forEachMention(S, [&](const Decl *Mentioned) {
         if (Uses.contains(dyn_cast<Buffer>(Mentioned)))

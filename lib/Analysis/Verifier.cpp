@@ -7,6 +7,7 @@
 
 #include "vyre/Analysis/Cuts.h"
 #include "vyre/Analysis/Limits.h"
+#include "vyre/Analysis/Matrices.h"
 #include "vyre/Analysis/Uniformity.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -79,6 +80,7 @@ public:
     for (const Decl *Param : F->Params)
       verifyFunctionParameter(Param);
     BodyVerifier(*F, F->Result, Diags).verify(Callable);
+    verifyMatrices(F->Body, /*SubgroupSize=*/0, Diags);
     if (F->Facts.has(Effect::ReadsItsGrid))
       Diags.error(F->Loc, "function '{}' has an 'indirect_dispatch'", F->Name)
           .fix("move it into the kernel");
@@ -95,6 +97,7 @@ public:
     verifyBindings(*K);
     verifyGrid(*K);
     BodyVerifier(*K, Type::Void, Diags).verify(Callable);
+    verifyMatrices(K->Body, K->SubgroupSize, Diags);
     verifyCuts(K->Body, Diags);
     if (!K->Workgroup)
       reportWorkgroupUse(K->Body, *K);

@@ -37,6 +37,8 @@ void Machine::executeIntrinsic(const IntrinsicStmt *S, MemberSet &Active) {
   case Intrinsic::MatrixLoad:
   case Intrinsic::MatrixStore:
   case Intrinsic::MatrixMultiplyAdd:
+  case Intrinsic::MatrixSplit:
+  case Intrinsic::MatrixJoin:
     return executeMatrixOperation(S, Values, Active);
   case Intrinsic::Print:
     return print(S, Values, Active);

@@ -2,9 +2,12 @@
 
 #include "Machine.h"
 
+#include "vyre/Analysis/Matrices.h"
 #include "vyre/IR/Evaluate.h"
 
 #include <cstring>
+
+#include "llvm/ADT/STLExtras.h"
 
 namespace vyre::interp {
 
@@ -67,9 +70,17 @@ void Machine::executeMatrixOperation(const IntrinsicStmt *S, ArrayRef<Register> 
     return *Buffers.at(asBuffer(S->operand(Index)));
   };
   for (const uint32_t Member : Active) {
-    if (Member % Options.SubgroupSize != 0)
+    const uint32_t Lane = Member % Options.SubgroupSize;
+    const auto PartOf = [&](Memory &Matrix) {
+      return Matrix.bytes(Member - Lane).slice(Lane * MatrixShare.bytes(), MatrixShare.bytes());
+    };
+    if (S->id() == Intrinsic::MatrixSplit)
+      llvm::copy(PartOf(Operand(1)), Operand(0).bytes(Member).begin());
+    else if (S->id() == Intrinsic::MatrixJoin)
+      llvm::copy(Operand(1).bytes(Member), PartOf(Operand(0)).begin());
+    else if (Lane != 0)
       continue;
-    if (S->id() == Intrinsic::MatrixMultiplyAdd)
+    else if (S->id() == Intrinsic::MatrixMultiplyAdd)
       multiplyAdd(Operand(0), Operand(1), Operand(2), Member);
     else
       moveMatrix(S, Values, Member);

@@ -74,6 +74,7 @@ private:
   };
   Id load(const Pointer &From, Type As);
   void store(const Pointer &To, Id Given, Type T);
+  bool sharedAccessesPublish() const;
   Pointer reach(const Access &Place, Id Index, bool Stores);
   Id emitLoad(const LoadExpr *E);
   void emitStore(const StoreStmt *S);
@@ -82,10 +83,15 @@ private:
   Id relaxedAtomic(spv::Op Opcode, Id Word, ArrayRef<Id> Rest);
   Id semantics(bool Acquires, bool Releases, bool OrdersBuffers = true);
   void emitBarrier();
+  void emitSubgroupBarrier();
   void emitReport(const IntrinsicStmt *S);
 
   // EmitMatrices.cpp
+  Id matrixElementType(const Buffer *Matrix);
   Id matrixType(const Buffer *Matrix);
+  Id readMatrix(const Buffer *Matrix);
+  void emitSplit(const Buffer *Share, const Buffer *Matrix);
+  void emitJoin(const Buffer *Matrix, const Buffer *Share);
   void declareMatrix(const Buffer *Matrix);
   void emitMatrixOperation(const IntrinsicStmt *S);
 

@@ -36,10 +36,14 @@ void BodyEmitter::store(const Pointer &To, Id Given, Type T) {
 
 /// Under the Vulkan memory model each access to Shared memory does its own publishing. A barrier
 /// that did it instead would wait for every load that is under way.
+bool BodyEmitter::sharedAccessesPublish() const {
+  return Module.usesVulkanMemoryModel() && !State.Hides.WorkgroupFences;
+}
+
 Pointer BodyEmitter::reach(const Access &Place, Id Index, bool Stores) {
   using Mask = spv::MemoryAccessMask;
   Pointer Element = State.Memory.element(Code, Place, Index);
-  if (Module.usesVulkanMemoryModel() && Place.Target->Role == BufferKind::Shared)
+  if (sharedAccessesPublish() && Place.Target->Role == BufferKind::Shared)
     Element.MemoryAccess = {Mask::NonPrivatePointer |
                                 (Stores ? Mask::MakePointerAvailable : Mask::MakePointerVisible),
                             Module.scope(spv::Scope::Workgroup)};
@@ -145,7 +149,7 @@ Id BodyEmitter::semantics(bool Acquires, bool Releases, bool OrdersBuffers) {
             : Releases ? Mask::AcquireRelease
                        : Mask::Acquire) |
            Mask::WorkgroupMemory | (OrdersBuffers ? Mask::UniformMemory : Mask::MaskNone);
-  if (Module.usesVulkanMemoryModel() && OrdersBuffers)
+  if (Module.usesVulkanMemoryModel() && (OrdersBuffers || !sharedAccessesPublish()))
     Bits = Bits | (Acquires ? Mask::MakeVisible : Mask::MaskNone) |
            (Releases ? Mask::MakeAvailable : Mask::MaskNone);
   return Module.u32(static_cast<uint32_t>(Bits));
@@ -165,8 +169,10 @@ Id BodyEmitter::emitAtomic(const AtomicExpr *E) {
     Module.require(IsShared ? Feature::SharedInt64Atomics : Feature::BufferInt64Atomics);
 
   const bool Acquires = acquires(E->ordering());
+  const bool StaysInWorkgroup =
+      IsShared && !(State.Hides.WorkgroupFences && E->ordering() != Ordering::Relaxed);
   Operands Arguments(Element.Address,
-                     IsShared ? Module.scope(spv::Scope::Workgroup) : Module.deviceScope(),
+                     StaysInWorkgroup ? Module.scope(spv::Scope::Workgroup) : Module.deviceScope(),
                      semantics(Acquires, releases(E->ordering()) && E->op() != AtomicOp::Load));
   // Compare-and-exchange has a second ordering for when it only reads, and takes the new value
   // first.
@@ -185,6 +191,13 @@ void BodyEmitter::emitBarrier() {
                {Workgroup, Workgroup,
                 semantics(/*Acquires=*/true, /*Releases=*/true,
                           State.HasReachedResults && State.Memory.barriersOrderBuffers())});
+}
+
+void BodyEmitter::emitSubgroupBarrier() {
+  const Id Subgroup = Module.scope(spv::Scope::Subgroup);
+  Code.perform(spv::Op::OpControlBarrier,
+               {Subgroup, Subgroup,
+                semantics(/*Acquires=*/true, /*Releases=*/true, /*OrdersBuffers=*/false)});
 }
 
 void BodyEmitter::emitReport(const IntrinsicStmt *S) {

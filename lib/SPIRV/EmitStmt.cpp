@@ -159,11 +159,13 @@ void BodyEmitter::emitFor(const ForStmt *S) {
     Begin =
         Math.apply(Op::Select, T, {Math.apply(Op::Gt, T, {Step, Math.constant(T, 0)}), Begin, End});
   define(Counter, Begin);
-  // A driver that unrolls across barriers piles up loads until it runs out of registers.
-  const spv::LoopControlMask Hint = S->wantsUnrolling() ? spv::LoopControlMask::Unroll
-                                    : S->has(Effect::Barrier) && !isa<LiteralExpr>(S->end())
-                                        ? spv::LoopControlMask::DontUnroll
-                                        : spv::LoopControlMask::MaskNone;
+  // A driver that unrolls across barriers or matrices piles up loads until it runs out of
+  // registers.
+  const spv::LoopControlMask Hint =
+      S->wantsUnrolling() ? spv::LoopControlMask::Unroll
+      : S->has(Effect::Barrier | Effect::UsesMatrices) && !isa<LiteralExpr>(S->end())
+          ? spv::LoopControlMask::DontUnroll
+          : spv::LoopControlMask::MaskNone;
   Code.loop(
       Hint, [&] { return Math.apply(Op::Lt, T, {read(Counter), End}); }, [&] { emit(S->body()); },
       [&] { store(Counter, nextCount(S, read(Counter), End, Step)); });

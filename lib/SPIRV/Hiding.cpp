@@ -27,7 +27,7 @@ Hiding::Hiding(const Kernel &K, const Target &Device) {
   const bool MayBeMesa = Device.isPortable() || Device.Kind == DeviceKind::Software;
   Constants = MayBeMesa && Computes;
   Opposites = Constants && !Device.has(Feature::PreserveSpecials32);
-  SignExtensions = MayBeMesa;
+  SignExtensions = WorkgroupFences = MayBeMesa;
   Roundings = Rounds && !K.FastMath;
 }
 

@@ -17,6 +17,9 @@ struct Hiding {
   bool Opposites = false;
   /// Mesa 22 compares `i64(x)` with a constant wrongly, where x is an i32.
   bool SignExtensions = false;
+  /// It also takes a fence of workgroup scope for a barrier, and abandons the subgroups that meet
+  /// more of those than the others.
+  bool WorkgroupFences = false;
   /// NVIDIA's driver takes `f32(f16(x))` for x, even under NoContraction.
   bool Roundings = false;
 };

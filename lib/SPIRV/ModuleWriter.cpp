@@ -154,6 +154,7 @@ static Declaration declarationOf(Feature Needed) {
     return {Capability::GroupNonUniformShuffle};
   case Feature::SubgroupExtendedTypes:
   case Feature::UniformStandardLayout:
+  case Feature::EvenMatrices:
     return {Capability::Shader};
   case Feature::BufferInt64Atomics:
   case Feature::SharedInt64Atomics:

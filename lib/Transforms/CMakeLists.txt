@@ -48,7 +48,9 @@ vyre_add_library(Transforms
     Mapping/Contraction.cpp
     Mapping/ContractionTile.cpp
     Mapping/ElementTable.cpp
+    Mapping/MatrixProduct.cpp
     Mapping/MatrixTile.cpp
+    Mapping/PackedProduct.cpp
     Mapping/Postpone.cpp
     Mapping/Reductions.cpp
     Mapping/RegisterTile.cpp

@@ -39,6 +39,7 @@ VkBool32 &FeatureChain::flag(Feature Id) {
   case Feature::CooperativeMatrix:      return Matrices.cooperativeMatrix;
   case Feature::BFloat16Type:           return BFloat16.shaderBFloat16Type;
   case Feature::BFloat16Matrix:         return BFloat16.shaderBFloat16CooperativeMatrix;
+  case Feature::EvenMatrices:           return EvenMatrices;
   }
   // clang-format on
   llvm_unreachable("unknown feature");
@@ -86,13 +87,20 @@ FeatureSet FeatureChain::query(VkPhysicalDevice Physical, const ExtensionSet &Of
   VkPhysicalDeviceSubgroupProperties Subgroups = {
       .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES,
       .pNext = &Chain.FloatControls};
+  VkPhysicalDeviceDriverProperties Driver = {
+      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES, .pNext = &Subgroups};
   VkPhysicalDeviceProperties2 Properties = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
-                                            .pNext = &Subgroups};
+                                            .pNext = &Driver};
   vkGetPhysicalDeviceProperties2(Physical, &Properties);
   const VkFlags Operations = Subgroups.supportedOperations;
   Chain.Subgroups = {Operations & VK_SUBGROUP_FEATURE_ARITHMETIC_BIT,
                      Operations & VK_SUBGROUP_FEATURE_BALLOT_BIT,
                      Operations & VK_SUBGROUP_FEATURE_SHUFFLE_BIT};
+
+  // Only a running shader can ask how a matrix is spread, so this is what we know of the drivers.
+  Chain.EvenMatrices =
+      Chain.Matrices.cooperativeMatrix && (Driver.driverID == VK_DRIVER_ID_NVIDIA_PROPRIETARY ||
+                                           Driver.driverID == VK_DRIVER_ID_MESA_LLVMPIPE);
 
   FeatureSet Present;
   for (const Feature Id : AllFeatures)

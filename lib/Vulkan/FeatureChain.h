@@ -59,6 +59,7 @@ private:
   struct {
     VkBool32 Arithmetic, Ballot, Shuffle;
   } Subgroups = {};
+  VkBool32 EvenMatrices = VK_FALSE;
   SmallVector<const char *> Extensions;
 };
 

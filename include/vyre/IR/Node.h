@@ -87,10 +87,6 @@ struct Summary {
   void merge(const Summary &Other);
 };
 
-/// Readers refuse a deeper or larger program, so that recursion and inlining stay bounded.
-inline constexpr unsigned MaxDepth = 1000;
-inline constexpr unsigned MaxSize = 4'000'000;
-
 class Node {
 public:
   Location loc() const { return Loc; }

@@ -39,6 +39,8 @@ struct Variant {
   /// A host expression over the original's sizes and parameters, or null for "otherwise".
   const Expr *Condition;
   const Kernel *Code;
+  /// If not null, it runs first. Its results are temporaries, which `Code` reads under their names.
+  const Kernel *Preparation = nullptr;
 };
 
 using ModulePass = Module(const Module &, PassContext &);

@@ -24,7 +24,6 @@ std::optional<Candidate> ContractionTile::run() {
   for (const unsigned Axis : {0, 1})
     Editor.Grid[Axis] = Editor.derive(
         nameOnAxis("tiles", Axis), Formula(B, K->Grid[Axis]).dividedRoundingUp(Size.Extents[Axis]));
-  Editor.Grid[0] = invocationsIn(Editor.Grid[0], Size.Invocations, B);
 
   const Block Body = canonicalize(B.block([&] {
     B.at(Found.Loop->loc());
@@ -33,14 +32,15 @@ std::optional<Candidate> ContractionTile::run() {
     appendEnd();
   }),
                                   B);
+  Editor.Grid[0] = invocationsIn(Editor.Grid[0], Size.Invocations, B);
   if (sharedBytesOf(Body) > Device.MaxSharedBytes || (IsWide && Bundles.Vectors == 0))
     return std::nullopt;
   return Candidate{Needs.condition(), Editor.finish(Body)};
 }
 
 ExprList ContractionTile::idsAt(Formula X, Formula Y) {
-  ExprList Ids = {Formula(B, Builtin::GroupId, 0) * Size.Extents[0] + X,
-                  Formula(B, Builtin::GroupId, 1) * Size.Extents[1] + Y};
+  ExprList Ids = {Formula(B, Tile[0]) * Size.Extents[0] + X,
+                  Formula(B, Tile[1]) * Size.Extents[1] + Y};
   if (K->Grid.size() == 3)
     Ids.push_back(B.builtin(Builtin::GroupId, 2));
   return Ids;
@@ -91,6 +91,12 @@ SmallVector<ContractionTile::Run, 4> ContractionTile::appendFetch(Formula Slice)
   return Runs;
 }
 
+void ContractionTile::appendCommits(ArrayRef<Run> Runs, Formula Half) {
+  for (const Run &Fetched : Runs)
+    appendIf(Fetched.Exists, B, [&] { appendCommit(Fetched, Half); });
+  B.barrier();
+}
+
 void ContractionTile::appendSlices() {
   const Formula Zero = Formula::of(B, 0);
   Rewriter InBatch(B);
@@ -103,19 +109,14 @@ void ContractionTile::appendSlices() {
       (StopsAtLastPass ? Passes / Size.Depth : Passes / Size.Depth + Rest.atMost(1))
           .named("slices");
 
-  const auto Commit = [&](ArrayRef<Run> Runs, Formula Half) {
-    for (const Run &Fetched : Runs)
-      appendIf(Fetched.Exists, B, [&] { appendCommit(Fetched, Half); });
-    B.barrier();
-  };
   const auto HalfOf = [&](Formula Slice) { return (Slice % Size.Buffers).named("half"); };
-  Commit(appendFetch(Zero), Zero);
+  appendCommits(appendFetch(Zero), Zero);
   appendLoop("slice", Zero, Slices, 1, B, [&](Formula Slice) {
     const SmallVector<Run, 4> Next = appendFetch(Slice + 1);
     appendSlice(Slice, HalfOf(Slice), nullptr);
     if (Size.Buffers == 1)
       B.barrier();
-    Commit(Next, HalfOf(Slice + 1));
+    appendCommits(Next, HalfOf(Slice + 1));
   });
   if (StopsAtLastPass)
     appendSlice(Slices, HalfOf(Slices), Rest);

@@ -51,6 +51,12 @@ protected:
   /// `Passes` is null for a whole slice.
   virtual void appendSlice(Formula Slice, Formula Half, const Expr *Passes) = 0;
   virtual void appendEnd() = 0;
+  /// Appends the loop.
+  virtual void appendSlices();
+
+  SmallVector<Run, 4> appendFetch(Formula Slice);
+  /// Appends what commits the runs, and a barrier.
+  void appendCommits(ArrayRef<Run> Runs, Formula Half);
 
   /// Appends what computes part of an operand for one element of a run.
   const Expr *appendElement(const Run &Within, unsigned Lane, const Expr *Part);
@@ -73,6 +79,9 @@ protected:
   PassContext &Context;
   Builder &B;
   KernelEditor Editor;
+  /// The place of the workgroup's tile, along x and y.
+  std::array<const Expr *, 2> Tile = {B.builtin(Builtin::GroupId, 0),
+                                      B.builtin(Builtin::GroupId, 1)};
   const Expr *Thread = nullptr;
   /// Of the whole loop.
   const Expr *AllPasses = nullptr;
@@ -84,10 +93,6 @@ protected:
   Alignment Needs;
   Forms Known;
   BundleContext Bundles = {Known, Editor, IsWide ? &Needs : nullptr};
-
-private:
-  void appendSlices();
-  SmallVector<Run, 4> appendFetch(Formula Slice);
 };
 
 } // namespace vyre

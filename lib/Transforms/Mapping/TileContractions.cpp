@@ -8,7 +8,7 @@
 //               ... store the next slice ...; barrier();
 //             } ... }
 
-#include "MatrixTile.h"
+#include "PackedProduct.h"
 #include "RegisterTile.h"
 
 #include <algorithm>
@@ -28,6 +28,13 @@ static Formula fills(const Kernel &K, std::array<uint32_t, 2> Extents, uint32_t 
   return All & (Tiles >= LeastTiles);
 }
 
+/// Packing moves each factor once more, which only a long row of tiles makes up for.
+static Formula repaysPacking(const Kernel &K, Contraction &Found, Builder &B) {
+  constexpr uint32_t LeastExtent = 1024;
+  constexpr uint32_t LeastPasses = 128;
+  return (Formula(B, K.Grid[0]).atMost(K.Grid[1]) >= LeastExtent) & (Found.passes() >= LeastPasses);
+}
+
 namespace {
 
 struct Tiling {
@@ -39,6 +46,7 @@ struct Tiling {
   uint32_t Buffers;
   /// For each four compute units.
   uint32_t LeastTiles;
+  bool IsPacked = false;
 };
 
 } // namespace
@@ -54,21 +62,30 @@ static void offerTiles(const Kernel *K, Contraction &Found, const MatrixProduct 
   const uint32_t Depth = Context.choose(Choice::TileDepth, Proposed.Depth);
   const TileSize Size{Extents, Depth, Context.choose(Choice::TileBuffers, Proposed.Buffers)};
   const uint32_t LeastTiles = Context.Device.likelyComputeUnits() * Proposed.LeastTiles / 4;
-  const Formula Pays = invocationsToFill(Context) == 0 ? Formula::truth(Context.B, true)
-                                                       : fills(*K, Extents, LeastTiles, Context.B);
+  Builder &B = Context.B;
+  const Formula Large = fills(*K, Extents, LeastTiles, B) &
+                        (Proposed.IsPacked ? repaysPacking(*K, Found, B) : Formula::truth(B, true));
+  const Formula Pays = invocationsToFill(Context) == 0 ? Formula::truth(B, true) : Large;
   const std::string What = compose(
       "tile-contractions: this loop runs in tiles of {} x {} x {}, with {} x {} for each {}",
       Extents[1], Extents[0], Depth, Cells[1], Cells[0],
-      Product ? "subgroup, on cooperative matrices" : "invocation");
+      !Product            ? "invocation"
+      : Proposed.IsPacked ? "subgroup, on cooperative matrices that are packed first"
+                          : "subgroup, on cooperative matrices");
   SmallVector<unsigned, 3> VectorLengths = {VectorLanes, 1};
   if (Product)
     VectorLengths.insert(VectorLengths.begin(), 16 / Product->Shape.Operand.bytes());
   for (const unsigned Length : VectorLengths)
     Result.offer(
         compose("{}_by_{}", Proposed.Name, Length), Found.Loop->loc(), What,
-        [&] {
-          return Product ? tileInMatrices(K, Found, *Product, Size, Cells, Length, Context)
-                         : tileInRegisters(K, Found, Size, Cells, Length > 1, Context);
+        [&]() -> std::optional<Candidate> {
+          if (!Product)
+            return tileInRegisters(K, Found, Size, Cells, Length > 1, Context);
+          const MatrixTiling OnMatrices = {*Product, Size, Cells, Length};
+          if (!OnMatrices.divides(Found, Context.Device.SubgroupSize))
+            return std::nullopt;
+          return Proposed.IsPacked ? packProduct(K, Found, OnMatrices, Context)
+                                   : MatrixTile(K, Found, OnMatrices, Context).run();
         },
         Pays);
 }
@@ -89,6 +106,16 @@ Variants tileContractions(const Kernel *K, PassContext &Context) {
   const auto Product = findMatrixProduct(*K, Found, Context.Device);
   if (const auto *OnMatrices = std::get_if<MatrixProduct>(&Product)) {
     const uint32_t Depth = 64 / OnMatrices->Shape.Operand.bytes();
+    if (Context.choose(Choice::PackFactors, 1) != 0)
+      offerTiles(K, Found, OnMatrices,
+                 {"packed",
+                  {128, 128},
+                  {8, 8},
+                  StepsInPackedSlice * OnMatrices->Shape.K,
+                  1,
+                  4,
+                  /*IsPacked=*/true},
+                 Result, Context);
     offerTiles(K, Found, OnMatrices, {"large_matrices", {128, 128}, {8, 8}, Depth, 1, 4}, Result,
                Context);
     offerTiles(K, Found, OnMatrices, {"small_matrices", {64, 64}, {4, 4}, Depth * 2, 1, 0}, Result,

@@ -67,4 +67,19 @@ void HostCode::launch(StringRef Suffix, const Kernel *Part) {
   appendLaunch(*M.Kernels.back(), Given, B.at(Original->Loc));
 }
 
+void HostCode::launch(const Variant &Chosen) {
+  if (Chosen.Preparation) {
+    for (const Decl *Param : Chosen.Preparation->Params)
+      if (const auto *Filled = dyn_cast<Buffer>(Param); Filled && Filled->isResult()) {
+        Buffer Draft = *Filled;
+        Draft.Role = BufferKind::Temp;
+        const Buffer *Declared = B.declare(Draft);
+        B.allocate(Declared);
+        Values[Filled->Name] = B.ref(Declared);
+      }
+    launch(Chosen.Name + ".preparation", Chosen.Preparation);
+  }
+  launch(Chosen.Name, Chosen.Code);
+}
+
 } // namespace vyre

@@ -29,6 +29,7 @@ public:
   /// Adds a kernel to the module as `K.Suffix`, and appends a launch of it. Each of its parameters
   /// and sizes takes the value of the same name.
   void launch(StringRef Suffix, const Kernel *Part);
+  void launch(const Variant &Chosen);
 
 private:
   HostCode(Module &M, const Kernel *K, Builder &B) : M(M), Original(K), B(B) {}

@@ -38,6 +38,16 @@ const Expr *KernelEditor::define(StringRef Name, const Expr *OnHost) {
   return B.ref(Params.back());
 }
 
+const Buffer *KernelEditor::addBuffer(Buffer Draft) {
+  const std::string Fresh =
+      freshName(Draft.Name, [&](StringRef Tried) { return Names.contains(Tried); });
+  Draft.Name = Fresh;
+  Names.insert(Fresh);
+  const Buffer *Added = B.declare(Draft);
+  Params.push_back(Added);
+  return Added;
+}
+
 const Expr *KernelEditor::extentOf(const Buffer *Memory, size_t Axis) {
   return derive(compose("{}_extent_{}", Memory->Name, Axis), Memory->Shape[Axis]);
 }

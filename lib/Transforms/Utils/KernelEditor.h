@@ -21,6 +21,9 @@ public:
   /// The extent of a buffer on one axis.
   const Expr *extentOf(const Buffer *Memory, size_t Axis);
 
+  /// Adds a buffer parameter, under a name like that of the draft.
+  const Buffer *addBuffer(Buffer Draft);
+
   const Kernel *finish(Block Body);
 
   ExprList Grid;

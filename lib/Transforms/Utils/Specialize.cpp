@@ -12,9 +12,9 @@ static void appendChoice(ArrayRef<Variant> Variants, HostCode &Host, Builder &B)
   const Variant &First = Variants.front();
   assert((Variants.size() == 1) == !First.Condition && "only the last variant has no condition");
   if (!First.Condition)
-    return Host.launch(First.Name, First.Code);
+    return Host.launch(First);
   const Expr *Holds = B.exactOnce("is_" + First.Name, First.Condition);
-  const Block Then = B.block([&] { Host.launch(First.Name, First.Code); });
+  const Block Then = B.block([&] { Host.launch(First); });
   B.ifElse(Holds, Then, B.block([&] { appendChoice(Variants.drop_front(), Host, B); }));
 }
 
@@ -25,7 +25,8 @@ Module specializeKernels(const Module &M, VariantsPass *Pass, PassContext &Conte
       continue;
     Context.B.at(K->Loc);
     const std::vector<Variant> Variants = Pass(K, Context);
-    if (Variants.size() > 1 && Context.MayAddLaunches)
+    const bool NeedsHost = Variants.size() > 1 || (!Variants.empty() && Variants[0].Preparation);
+    if (NeedsHost && Context.MayAddLaunches)
       HostCode::replace(Result, K, Context.B,
                         [&](HostCode &Host) { appendChoice(Variants, Host, Context.B); });
     else if (!Variants.empty())

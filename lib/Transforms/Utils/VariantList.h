@@ -19,6 +19,7 @@ using Variants = std::vector<Variant>;
 struct Candidate {
   Formula Needs;
   const Kernel *Code;
+  const Kernel *Preparation = nullptr;
 };
 
 class VariantList {

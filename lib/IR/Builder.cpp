@@ -1,5 +1,8 @@
 #include "vyre/IR/Builder.h"
 
+#include "vyre/IR/Walk.h"
+
+#include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/ErrorHandling.h"
 #include "llvm/Support/MathExtras.h"
@@ -120,10 +123,27 @@ std::optional<StringRef> Builder::keep(std::optional<StringRef> Text) {
   return Text ? std::optional(Ctx.copy(*Text)) : std::nullopt;
 }
 
+/// The text form does not list the sizes, so their order has to follow from the shapes.
+static SmallVector<const Variable *> sizesByFirstMention(const Routine &R) {
+  llvm::DenseMap<const Variable *, size_t> Places;
+  for (const Decl *Param : R.Params)
+    if (const auto *Memory = dyn_cast<Buffer>(Param))
+      for (const Expr *Extent : Memory->Shape)
+        forEachExpr(Extent,
+                    [&](const Expr *E) { Places.try_emplace(asVariable(E), Places.size()); });
+  for (const Variable *Size : R.Sizes)
+    Places.try_emplace(Size, Places.size());
+  SmallVector<const Variable *> Sizes(R.Sizes);
+  llvm::sort(Sizes,
+             [&](const Variable *A, const Variable *B) { return Places.at(A) < Places.at(B); });
+  return Sizes;
+}
+
 void Builder::freeze(Routine &Draft) {
   Draft.Name = Ctx.copy(Draft.Name);
   Draft.Params = Ctx.copy(Draft.Params);
-  Draft.Sizes = Ctx.copy(Draft.Sizes);
+  Draft.Sizes = Draft.Sizes.size() < 2 ? Ctx.copy(Draft.Sizes)
+                                       : Ctx.copy<const Variable *>(sizesByFirstMention(Draft));
 }
 
 const Function *Builder::finish(Function Draft) {

@@ -1,12 +1,15 @@
 // Gives each workgroup a tile of a matrix product, or of any loop like it. Slices of the operands
 // pass through Shared memory, so that each load serves a whole row or column of the tile.
-//   before: grid(n, m) { var sum = 0.0; for p in 0..k { sum = fma(a[row, p], b[p, col], sum); } ...
-//   } after:  workgroup(256) { var sum = 0.0; ... one for each of 8 x 8 cells ...
+//   before: grid(n, m) {
+//             var sum = 0.0;
+//             for p in 0..k { sum = fma(a[row, p], b[p, col], sum); }
+//   after:  workgroup(256) {
+//             var sum = 0.0; ... one for each of 8 x 8 cells ...
 //             for slice in 0..k / 8 {
 //               ... fetch the next slice ...
 //               @unroll for pass in 0..8 { ... 8 + 8 loads from Shared memory, 64 times `fma` ... }
 //               ... store the next slice ...; barrier();
-//             } ... }
+//             }
 
 #include "PackedProduct.h"
 #include "RegisterTile.h"

@@ -136,6 +136,7 @@ public:
   /// may have trapped.
   void start();
   /// Waits for the runs that were started, at most that long unless it is 0, and throws on a trap.
+  /// After a timeout the driver may still be busy, so end the process with std::_Exit.
   void finish(std::uint32_t TimeoutMilliseconds = 0);
   /// start() and finish(), within one timeout.
   void run(std::uint32_t TimeoutMilliseconds = 0);

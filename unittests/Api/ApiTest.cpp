@@ -141,9 +141,16 @@ TEST(Api, LosesNoTrap) {
   EXPECT_THAT(Skips.warnings(), ElementsAre(HasSubstr("skip")));
 }
 
-TEST(Api, StopsAtATimeout) {
+/// The driver may still be at work afterwards, so the process must end without its teardown.
+[[noreturn]] void runPastATimeout() {
   Job Forever(compile(openDevice(), {}), {{"x", "0"}});
-  EXPECT_FAILS(Forever.run(50), "3: ");
+  std::fputs(failureOf([&] { Forever.run(50); }).c_str(), stderr);
+  std::_Exit(0);
+}
+
+TEST(Api, StopsAtATimeout) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_EXIT(runPastATimeout(), testing::ExitedWithCode(0), "3: .*within 50 ms");
 }
 
 } // namespace

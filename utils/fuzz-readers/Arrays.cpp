@@ -33,8 +33,10 @@ void fuzzArray(StringRef Bytes, StringRef Name) {
   static const ScratchFolder Folder;
   const std::string Prefix = compose("{}/", Folder.Path.str());
   {
-    std::error_code Code;
-    llvm::raw_fd_ostream File(Prefix + Name.split(':').first.str(), Code);
+    const std::string Path = Prefix + Name.split(':').first.str();
+    // Some file systems wait for the disk when a file is written over.
+    std::error_code Code = llvm::sys::fs::remove(Path);
+    llvm::raw_fd_ostream File(Path, Code);
     require(!Code, "a file can be written");
     File << Bytes;
   }

@@ -10,6 +10,17 @@
 #include "llvm/ADT/STLExtras.h"
 
 namespace vyre {
+
+/// The shape of a parameter may not mention the values that the host derives.
+static const Expr *withoutDerived(const Expr *OnHost, Builder &B) {
+  if (const Variable *Named = asVariable(OnHost); Named && Named->Role == VariableKind::Derived)
+    return withoutDerived(Named->Init, B);
+  ExprList Operands;
+  for (const Expr *Operand : OnHost->operands())
+    Operands.push_back(withoutDerived(Operand, B));
+  return B.withOperands(OnHost, Operands);
+}
+
 namespace {
 
 /// What the two kernels have in common.
@@ -32,7 +43,7 @@ protected:
         tilesAlong(Axis) * slices() * (panelsInTile(Axis) * stepsInSlice() * sharesInStep(Axis));
     if (K->Grid.size() == 3)
       Length = Length * K->Grid[2];
-    const ExprList Extents = {Length};
+    const ExprList Extents = {withoutDerived(Length, B)};
     Buffer Draft(Axis == 0 ? "packed_columns" : "packed_rows", MatrixShare, Role, Extents, B.loc());
     Draft.IsOverwritten = Role == BufferKind::Out;
     return Editor.addBuffer(Draft);

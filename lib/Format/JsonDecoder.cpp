@@ -71,7 +71,7 @@ JsonDecoder::Element JsonDecoder::access(JsonNode Name, JsonObject &Object) {
     if (llvm::is_contained({"2", "4", "8", "16"}, Count))
       Read.Place = Access::unchecked(Read.Place.Target, Lanes.asUnsigned<unsigned>());
     else if (Lanes.is(Json::Kind::Number))
-      Lanes.mismatch("2 or 4");
+      Lanes.mismatch("2, 4, 8 or 16");
   }
   return Read;
 }

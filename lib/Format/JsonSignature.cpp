@@ -20,7 +20,6 @@ void JsonDecoder::bufferDetails(JsonObject &Object, Buffer &Draft) {
 }
 
 static Decl *declareParameter(JsonObject &Object, VariableKind ScalarRole, Context &Ctx) {
-
   SmallVector<StringRef> Kinds(spellings<BufferKind>());
   Kinds.truncate(static_cast<size_t>(BufferKind::Shared));
   Kinds.push_back("scalar");

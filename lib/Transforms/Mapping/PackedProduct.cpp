@@ -7,6 +7,7 @@
 #include "vyre/IR/Rewriter.h"
 #include "vyre/IR/Walk.h"
 
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/STLExtras.h"
 
 namespace vyre {
@@ -189,15 +190,55 @@ private:
 
 } // namespace
 
-/// A packer keeps the product's results as parameters, since their shapes may name its sizes.
-static const Kernel *withResultsAsInputs(const Kernel *Packer, const Kernel &Product, Builder &B) {
-  return editBuffers(Packer, B, [&](const Buffer *Original, Buffer &Draft) {
-    if (!Original->isResult() || !llvm::is_contained(Product.Params, Original))
-      return;
-    Draft.Role = BufferKind::In;
-    Draft.IsOverwritten = false;
-    Draft.Attributes = {};
-  });
+/// Whether the host's exact value is the device's wrapping one, as long as it fits a word.
+static bool onlyGrows(const Expr *E) {
+  if (E->type() != Type::U32 || !isHostExpr(E))
+    return false;
+  return E->operands().empty() ||
+         ((asOp(E, Op::Add) || asOp(E, Op::Mul)) && llvm::all_of(E->operands(), onlyGrows));
+}
+
+/// A result of the product that the packer took would have to be zeroed before it. They stay, as
+/// inputs, only if the packer needs a length or a size that nothing else gives.
+static const Kernel *withoutResults(const Kernel *Packer, const Kernel &Product, Builder &B) {
+  const auto IsResult = [&](const Decl *Param) {
+    return isa<Buffer>(Param) && cast<Buffer>(Param)->isResult() &&
+           llvm::is_contained(Product.Params, Param);
+  };
+  llvm::DenseSet<const Decl *> Declared;
+  bool TakesLength = false;
+  const auto SeeLength = [&](const Expr *E) {
+    TakesLength |= isa<LengthExpr>(E) && IsResult(cast<LengthExpr>(E)->buffer());
+  };
+  forEachExpr(Packer->Body, SeeLength);
+  for (const Expr *Extent : Packer->Grid)
+    forEachExpr(Extent, SeeLength);
+  for (const Decl *Param : Packer->Params) {
+    const auto *Memory = dyn_cast<Buffer>(Param);
+    if (!Memory && cast<Variable>(Param)->Init)
+      forEachExpr(cast<Variable>(Param)->Init, SeeLength);
+    for (const Expr *Extent :
+         Memory && !IsResult(Memory) ? Memory->Shape : ArrayRef<const Expr *>())
+      forEachExpr(Extent, [&](const Expr *E) {
+        SeeLength(E);
+        Declared.insert(asVariable(E));
+      });
+  }
+
+  if (TakesLength ||
+      !llvm::all_of(Packer->Sizes, [&](const Decl *Size) { return Declared.contains(Size); }))
+    return editBuffers(Packer, B, [&](const Buffer *Original, Buffer &Draft) {
+      if (IsResult(Original)) {
+        Draft.Role = BufferKind::In;
+        Draft.IsOverwritten = false;
+        Draft.Attributes = {};
+      }
+    });
+  SmallVector<const Decl *> Params(Packer->Params);
+  llvm::erase_if(Params, IsResult);
+  Kernel Draft = *Packer;
+  Draft.Params = Params;
+  return B.finish(Draft);
 }
 
 std::optional<Candidate> packProduct(const Kernel *K, Contraction &Found,
@@ -205,8 +246,8 @@ std::optional<Candidate> packProduct(const Kernel *K, Contraction &Found,
   const Target &Device = Context.Device;
   const MatrixShape &Shape = Tiling.Product.Shape;
   const auto Buffers = llvm::count_if(K->Params, llvm::IsaPred<Buffer>);
-  if (!Device.has(Feature::EvenMatrices) || !Context.MayAddLaunches ||
-      !isHostExpr(Found.passes()) || Shape.M != Shape.N ||
+  if (!Device.has(Feature::EvenMatrices) || !Context.MayAddLaunches || !onlyGrows(Found.passes()) ||
+      Shape.M != Shape.N ||
       Shape.M * Shape.K * Shape.Operand.bytes() != Device.SubgroupSize * MatrixShare.bytes() ||
       Tiling.Size.Depth < 2 * Shape.K || Buffers + 3 > Device.MaxStorageBuffers)
     return std::nullopt;
@@ -216,14 +257,16 @@ std::optional<Candidate> packProduct(const Kernel *K, Contraction &Found,
   // Vectors among the factors are worth having even where the results take none.
   std::optional<Candidate> Result = PackedMultiplier(K, Found, Tiling, Context).run();
   if (!Result)
-    Result =
-        PackedMultiplier(K, Found, {Tiling.Product, Tiling.Size, Tiling.Share, 1}, Context).run();
+    Result = PackedMultiplier(
+                 K, Found, {Tiling.Product, Tiling.Size, Tiling.Share, /*VectorLength=*/1}, Context)
+                 .run();
   if (!Result)
     return std::nullopt;
 
   Builder &B = Context.B;
-  Result->Preparation = withResultsAsInputs(Packer->Code, *K, B);
-  Result->Needs = Result->Needs & Packer->Needs & (Found.passes() > 0);
+  Result->Preparation = withoutResults(Packer->Code, *K, B);
+  Result->Needs =
+      Result->Needs & Packer->Needs & (Found.passes() > 0) & (Found.passes() <= INT32_MAX);
   // The temporaries must not crowd out the program's own buffers.
   const uint64_t Room =
       std::min<uint64_t>(Device.MaxStorageBufferBytes, Device.MaxAllocationBytes) / 4;

@@ -145,9 +145,10 @@ def write_program(setup: Setup, name: str) -> list[Path]:
 
 def measure_reader(setup: Setup, reader: str, name: str) -> list[str]:
     tool, stored, shown = READERS[reader]
-    files = write_program(setup, name)
-    for file in files:
-        setup.run(tool, file, f"--emit={stored}", "-o", file)
+    sources = write_program(setup, name)
+    files = [source.with_suffix(f".{stored}") for source in sources]
+    for source, file in zip(sources, files):
+        setup.run(tool, source, f"--emit={stored}", "-o", file)
     return compare(f"{reader}, {name}", *costs(setup, tool, files, f"--emit={shown}"))
 
 

@@ -13,17 +13,17 @@ namespace vyre {
 
 using namespace data;
 
-static Expected<Array> readText(std::unique_ptr<llvm::MemoryBuffer> Contents, FileFormat Format,
+static Expected<Array> readText(std::unique_ptr<llvm::MemoryBuffer> Contents, const DataFile &File,
                                 Type Element) {
   VYRE_TRY(const auto Decoded, decodeText(std::move(Contents)));
   const StringRef Text = Decoded->getBuffer();
   if (Text.contains('\0'))
     return badInput("the file has null bytes, so it is not text; save it as UTF-8, or name its "
                     "format with 'npy:' or 'raw:'");
-  if (Format == FileFormat::Json)
+  if (File.Format == FileFormat::Json)
     return readJson(Text, Element);
   // A comma in a .tsv file is a decimal comma, and must not split a number in two.
-  return readTable(Text, Element, Format == FileFormat::Tsv ? ";\t" : ";\t,");
+  return readTable(Text, Element, File.Format == FileFormat::Tsv ? ";\t" : ";\t,", File.FirstLine);
 }
 
 static Expected<Array> decode(std::unique_ptr<llvm::MemoryBuffer> Contents, const DataFile &File,
@@ -39,7 +39,7 @@ static Expected<Array> decode(std::unique_ptr<llvm::MemoryBuffer> Contents, cons
   case FileFormat::Csv:
   case FileFormat::Tsv:
   case FileFormat::Text:
-    return readText(std::move(Contents), File.Format, Element);
+    return readText(std::move(Contents), File, Element);
   case FileFormat::Raw:
   case FileFormat::Unnamed:
     break;
@@ -114,6 +114,8 @@ Expected<Array> readArray(StringRef Source, Type Element) {
 Expected<Array> openArray(StringRef Source, Type Element) {
   return readSource(Source, Element, /*MayDefer=*/true);
 }
+
+bool namesFile(StringRef Source) { return !isGenerator(Source) && firstNonElement(Source); }
 
 StringRef pathOf(StringRef Name) { return identify(Name).Path; }
 

@@ -59,7 +59,16 @@ static bool hasExtension(StringRef Path, StringRef Extension) {
   return llvm::sys::path::extension(Path).equals_insensitive(Extension);
 }
 
+/// The extension still tells which separators the table may have.
+static DataFile tableWith(Heading FirstLine, StringRef Path) {
+  return {Path, hasExtension(Path, ".tsv") ? FileFormat::Tsv : FileFormat::Text, {}, FirstLine};
+}
+
 DataFile identify(StringRef Name) {
+  if (Name.consume_front("header:"))
+    return tableWith(Heading::Header, Name);
+  if (Name.consume_front("noheader:"))
+    return tableWith(Heading::NoHeader, Name);
   constexpr StringRef BeforeMember = ".npz:";
   DataFile File = {Name, FileFormat::Unnamed};
   for (const auto &[Prefix, Format] : Prefixes)
@@ -134,6 +143,8 @@ Expected<FileFormat> formatToRead(const DataFile &File, StringRef Start, Type El
 }
 
 Expected<FileFormat> formatToWrite(const DataFile &File, Type Element) {
+  if (File.FirstLine != Heading::Unstated)
+    return badInput("tables are written without a header; remove the prefix");
   if (File.Format == FileFormat::Npz)
     return badInput(".npz files are only read; write each result to a .npy file");
   if (File.Format == FileFormat::Png && Element != Type::U8 && Element != Type::U16)

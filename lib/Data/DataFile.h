@@ -10,14 +10,18 @@ namespace vyre::data {
 
 enum class FileFormat : uint8_t { Npy, Npz, Png, Json, Csv, Tsv, Text, Raw, Unnamed };
 
+/// What the name of a table says about its first line.
+enum class Heading : uint8_t { Unstated, Header, NoHeader };
+
 struct DataFile {
   StringRef Path;
   FileFormat Format;
   /// Which array of a .npz file. It may be empty.
   StringRef Member = {};
+  Heading FirstLine = Heading::Unstated;
 };
 
-/// Takes apart `a.npy`, `text:-`, `a.npz:x` or `npz:-:x`.
+/// Takes apart `a.npy`, `text:-`, `header:a.csv`, `a.npz:x` or `npz:-:x`.
 DataFile identify(StringRef Name);
 SmallVector<StringRef> formatPrefixes();
 

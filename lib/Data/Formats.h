@@ -3,6 +3,8 @@
 #ifndef VYRE_LIB_DATA_FORMATS_H
 #define VYRE_LIB_DATA_FORMATS_H
 
+#include "DataFile.h"
+
 #include "vyre/Data/Array.h"
 
 #include <optional>
@@ -39,6 +41,8 @@ Expected<Array> readNpy(std::unique_ptr<llvm::MemoryBuffer> File, Type Element);
 /// For a file that is used as it lies, and whose elements must therefore need no conversion. Gives
 /// the shape, and leaves only elements in `Start`.
 Expected<ArrayShape> takeHeaderInPlace(StringRef &Start, Type Element);
+/// `Shape` must be one that an Array can have, but for its size.
+void writeNpyHeader(raw_ostream &OS, Type Element, ArrayRef<uint64_t> Shape);
 Error writeNpy(raw_ostream &OS, const Array &Data);
 
 /// An empty `Name` stands for the archive's only array.
@@ -56,7 +60,7 @@ Expected<Array> readJson(StringRef Text, Type Element);
 
 /// The first row of numbers shows which of the `Separators` the table uses, with the earlier ones
 /// preferred. With none of them, blanks separate the cells.
-Expected<Array> readTable(StringRef Text, Type Element, StringRef Separators);
+Expected<Array> readTable(StringRef Text, Type Element, StringRef Separators, Heading Stated);
 void writeTable(raw_ostream &OS, const Array &Data, char Separator);
 
 /// A copy with another element type. Fails at the first element that the type cannot hold.

@@ -91,6 +91,11 @@ Error HeaderParser::parseDtype() {
     return badInput("the dtype {} is a long double, whose layout depends on the machine that saved "
                     "it; convert the array to 64-bit floats with astype()",
                     quote(Dtype));
+  // NumPy has no bfloat16, and saves that of ml_dtypes as two untyped bytes.
+  if (Code == "V2") {
+    Parsed.Stored = Type::BF16;
+    return Error::success();
+  }
   Parsed.IsComplex = Code == "c8" || Code == "c16";
   if (Parsed.IsComplex)
     Code = Code == "c8" ? "f4" : "f8";
@@ -241,7 +246,7 @@ Expected<ArrayShape> takeHeaderInPlace(StringRef &Start, Type Element) {
 }
 
 /// Version 1 has room for any shape that an Array can have.
-static void writeHeader(raw_ostream &OS, Type Element, ArrayRef<uint64_t> Shape) {
+void writeNpyHeader(raw_ostream &OS, Type Element, ArrayRef<uint64_t> Shape) {
   const Type Stored = storedType(Element);
   const std::string List = describeShape(Shape);
   std::string Text =
@@ -257,7 +262,7 @@ static void writeHeader(raw_ostream &OS, Type Element, ArrayRef<uint64_t> Shape)
 }
 
 Error writeNpy(raw_ostream &OS, const Array &Data) {
-  writeHeader(OS, Data.elementType(), Data.shape());
+  writeNpyHeader(OS, Data.elementType(), Data.shape());
   const Type Stored = storedType(Data.elementType());
   if (Stored == Data.elementType())
     return writeRaw(OS, Data);

@@ -4,6 +4,8 @@
 #include "Formats.h"
 #include "Unpacking.h"
 
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Endian.h"
 #include "llvm/Support/raw_ostream.h"
 
 #include <png.h>
@@ -92,11 +94,26 @@ static void takePngBytes(png_structp Png, png_bytep To, size_t Count) {
   Rest = Rest.drop_front(Count);
 }
 
+/// The file with only the chunks that have a part in the samples: the critical ones and `tRNS`.
+/// libpng would hold the others to its limits and their checksums, even where it skips them.
+static std::string withoutMetadata(StringRef Contents) {
+  constexpr size_t LengthTypeAndChecksum = 12;
+  std::string Kept = PngMagic.str();
+  StringRef Rest = Contents.drop_front(PngMagic.size());
+  while (Rest.size() >= LengthTypeAndChecksum) {
+    const StringRef Chunk =
+        Rest.take_front(LengthTypeAndChecksum + llvm::support::endian::read32be(Rest.data()));
+    const StringRef Kind = Chunk.substr(4, 4);
+    if (!llvm::isLower(Kind.front()) || Kind == "tRNS")
+      Kept += Chunk;
+    Rest = Rest.drop_front(Chunk.size());
+  }
+  return Kept;
+}
+
 static void beStrict(png_structp Png) {
   png_set_benign_errors(Png, 0);
   png_set_crc_action(Png, PNG_CRC_ERROR_QUIT, PNG_CRC_ERROR_QUIT);
-  // Skips every chunk that has no part in the samples, and so unpacks no text or profile.
-  png_set_keep_unknown_chunks(Png, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
   // checkSides() has the clearer message.
   png_set_user_limits(Png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
 }
@@ -146,7 +163,7 @@ bool hasPngMagic(StringRef Contents) { return Contents.starts_with(PngMagic); }
 Expected<Array> readPng(StringRef Contents, Type Element) {
   if (!hasPngMagic(Contents))
     return notInFormat("PNG");
-  VYRE_TRY(Array Image, readSamples(Contents, Element));
+  VYRE_TRY(Array Image, readSamples(withoutMetadata(Contents), Element));
   if (Image.elementType() != Element) {
     VYRE_TRY(Image, convertArray(Image, Element));
   }

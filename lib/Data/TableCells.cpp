@@ -1,18 +1,9 @@
 #include "TableCells.h"
 
 #include "llvm/ADT/STLExtras.h"
-
-#include <array>
+#include "llvm/ADT/StringExtras.h"
 
 namespace vyre::data {
-
-bool startsWithMissingValue(StringRef Text) {
-  static constexpr auto Marks =
-      std::to_array<StringRef>({"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!",
-                                "NA", "<NA>", "N/A", "null", "None"});
-  const StringRef Word = Text.take_front(Text.find_first_of(",; \t"));
-  return llvm::any_of(Marks, [&](StringRef Mark) { return Word.equals_insensitive(Mark); });
-}
 
 /// The position of the first character outside quotes that `Matches` accepts, or the length.
 template <typename Predicate>
@@ -41,7 +32,8 @@ std::optional<TableLine> TableLines::next() {
     Rest.consume_front("\n");
     ++Number;
     const size_t Comment = findUnquoted(Line, [&](size_t Position) {
-      return Line[Position] == '#' && !startsWithMissingValue(Line.drop_front(Position));
+      return Line[Position] == '#' &&
+             (Position + 1 == Line.size() || llvm::isSpace(Line[Position + 1]));
     });
     if (Comment == Line.size())
       return TableLine{Line, Number};
@@ -78,6 +70,10 @@ void splitCells(StringRef Line, char Separator, SmallVectorImpl<TableCell> &Cell
   }
   while (!Cells.empty() && Cells.back().Text.empty())
     Cells.pop_back();
+}
+
+bool isWrittenWhole(const TableCell &Cell) {
+  return llvm::all_of(Cell.Text.ltrim("+-"), llvm::isDigit);
 }
 
 bool isBlankLine(StringRef Line, char Separator, uint64_t Columns) {

@@ -24,7 +24,8 @@ class TableLines {
 public:
   explicit TableLines(StringRef Text) : Rest(Text) {}
 
-  /// Passes over lines that are only a comment, but not over blank ones.
+  /// Passes over lines that are only a comment, but not over blank ones. A comment starts with '#'
+  /// and a blank, since a spreadsheet's errors start with '#' too, in every language.
   std::optional<TableLine> next();
 
 private:
@@ -44,12 +45,11 @@ char chooseSeparator(StringRef Line, StringRef Separators);
 /// Leaves out the empty cells at the end of the line.
 void splitCells(StringRef Line, char Separator, SmallVectorImpl<TableCell> &Cells);
 
+/// Whether the cell has only digits, after any sign.
+bool isWrittenWhole(const TableCell &Cell);
+
 /// Whether the line stands for no row of a table with so many columns, not even an empty one.
 bool isBlankLine(StringRef Line, char Separator, uint64_t Columns);
-
-/// What spreadsheets and statistics programs put for a missing value. These must be refused, not
-/// skipped as a comment or a header.
-bool startsWithMissingValue(StringRef Text);
 
 } // namespace vyre::data
 

@@ -1,3 +1,8 @@
+// A line above the numbers is skipped only where it cannot be a row that went wrong:
+//
+//   a title    starts with a name, and has another number of cells than the rows;
+//   a header   has a name and no value. The rows start right below it.
+
 #include "TableHeading.h"
 
 #include "Element.h"
@@ -16,31 +21,40 @@ static bool startsLetter(char Byte) {
   return llvm::isAlpha(Byte) || (Code >= 0xC3 && Code <= 0xED && Code != 0xE2);
 }
 
+/// A number, a bool, or one of the words that languages write for no value.
 static bool isValue(const TableCell &Cell) {
-  std::string Pointed = Cell.Text.str();
+  std::string Pointed = Cell.Text.lower();
   std::ranges::replace(Pointed, ',', '.');
-  return isElement(Pointed) || startsWithMissingValue(Cell.Text);
+  return isElement(Pointed) || llvm::is_contained({"na", "null", "none"}, Pointed);
 }
 
+/// Whether the first word is one as in `time (s)` or `Sepal.Length`. The marks of a missing or
+/// failed value, such as `#NV`, `Err:502` and `n/a`, have other punctuation.
 static bool isName(const TableCell &Cell) {
-  return llvm::any_of(Cell.Text, startsLetter) && !llvm::isDigit(Cell.Text.ltrim("+-.").front()) &&
-         !isValue(Cell);
+  StringRef Word = Cell.Text.take_front(Cell.Text.find_first_of(" \t([,;"));
+  if (Word.empty() || isValue({Word}) || !(startsLetter(Word.front()) || Word.front() == '_'))
+    return false;
+  Word.consume_back(":");
+  const auto IsOfWord = [](char Each) {
+    return llvm::isAlnum(Each) || !llvm::isASCII(Each) || StringRef("_-.").contains(Each);
+  };
+  return llvm::all_of(Word, IsOfWord) && Word.find('.') != 1;
 }
 
-static const TableCell &firstFilled(ArrayRef<TableCell> Cells) {
-  return *llvm::find_if(Cells, [](const TableCell &Cell) { return !Cell.Text.empty(); });
-}
-
-/// Whether a lone name is more likely a slip of the finger: `O.5`, `l0`, `x25`, `ture`.
+/// Whether a lone name is more likely a slip of the finger: `l0`, `x25`, `ture`.
 static bool looksMistyped(StringRef Cell, Type Element) {
   const auto IsNear = [&](StringRef Word) { return Word.edit_distance_insensitive(Cell) <= 2; };
   if (Element.isBool() && (IsNear("true") || IsNear("false")))
     return true;
-  const auto IsUnlikeDigit = [](char Each) {
-    return startsLetter(Each) && !StringRef("lIOo").contains(Each);
-  };
-  const auto Letters = llvm::count_if(Cell, IsUnlikeDigit);
-  return Letters == 0 || (Letters == 1 && llvm::any_of(Cell, llvm::isDigit));
+  return llvm::count_if(Cell, startsLetter) == 1 && llvm::any_of(Cell, llvm::isDigit);
+}
+
+static bool isHeader(ArrayRef<TableCell> Cells, Type Element) {
+  if (llvm::none_of(Cells, isName) || llvm::any_of(Cells, isValue))
+    return false;
+  if (Cells.size() == 1)
+    return !looksMistyped(Cells[0].Text, Element);
+  return llvm::any_of(Cells, [&](const TableCell &Cell) { return Cell.Text != Cells[0].Text; });
 }
 
 /// The first line with cells that `Accepts`, where each line is split in the way that suits it.
@@ -55,8 +69,16 @@ static std::optional<TableLine> findLine(TableLines Lines, StringRef Separators,
   return std::nullopt;
 }
 
+static std::optional<TableLine> findFilledLine(TableLines Lines, StringRef Separators) {
+  return findLine(Lines, Separators, [](ArrayRef<TableCell>) { return true; });
+}
+
+/// The row that shows the separator and the number of columns.
 static std::optional<TableLine> findFirstRow(TableLines Lines, StringRef Separators) {
-  const auto StartsAsRow = [](ArrayRef<TableCell> Cells) { return !isName(firstFilled(Cells)); };
+  const auto StartsAsRow = [](ArrayRef<TableCell> Cells) {
+    const TableCell &First = *llvm::find_if(Cells, [](auto Cell) { return !Cell.Text.empty(); });
+    return isValue(First) || llvm::none_of(First.Text, startsLetter);
+  };
   if (const std::optional<TableLine> Row = findLine(Lines, Separators, StartsAsRow))
     return Row;
   // Rows that start with labels are still rows, and will be refused as such.
@@ -74,7 +96,7 @@ static std::optional<char> takeStatedSeparator(TableLines &Lines) {
   return Line.front();
 }
 
-/// Checks the line just above the numbers, which may show that they are not what they seem.
+/// Checks the last line that was skipped, which may show that the numbers are not what they seem.
 static Error checkHeader(const TableLine &Header, const TableLine &Row, const TableBody &Body) {
   SmallVector<TableCell> Names;
   splitCells(Header.Text, Body.Separator, Names);
@@ -85,64 +107,99 @@ static Error checkHeader(const TableLine &Header, const TableLine &Row, const Ta
   const llvm::Regex OneNumber("^[-+]?[0-9]+(,[0-9]+([eE][-+]?[0-9]+)?|(,[0-9]{3})+(\\.[0-9]*)?)$");
   if (Body.Separator == ',' && !Header.Text.contains(',') && OneNumber.match(Row.Text.trim()))
     return badInput("line {}: under one name, {} may be one number or several; write decimals with "
-                    "a point, or make line {} a comment with '#'",
+                    "a point, or make line {} a comment with '# '",
                     Row.Number, quote(Row.Text), Header.Number);
   // Names may hold blanks, so only quotes or another separator tell how many there are.
   const bool IsCounted = Names.size() > 1 && (Body.Separator != Blanks || Names.front().IsQuoted);
   if (IsCounted && Names.size() != Body.Columns && Header.Number + 1 == Row.Number)
     return badInput("line {}: this row has {}, but line {} has {}; make them equally long, or make "
-                    "that line a comment with '#'",
+                    "that line a comment with '# '",
                     Row.Number, countOf(Body.Columns, "cell"), Header.Number,
                     countOf(Names.size(), "name"));
   return Error::success();
 }
 
-Expected<TableBody> skipHeading(StringRef Text, Type Element, StringRef Separators) {
-  TableBody Body = {TableLines(Text)};
-  const std::optional<char> Stated = takeStatedSeparator(Body.Lines);
-  if (Stated)
-    Separators = StringRef(&*Stated, 1);
-  const std::optional<TableLine> Row = findFirstRow(Body.Lines, Separators);
-  if (!Row) {
-    if (const auto Header = findLine(Body.Lines, Separators, [](auto) { return true; }))
-      return badInput("line {}: no numbers follow {}, which reads as a header; add rows, or make "
-                      "the line a comment with '#'",
-                      Header->Number, quoteName(Header->Text));
-    return Body;
+/// Moves the body past the titles and the header above `Row`, and returns the last of them.
+static std::optional<TableLine> skipNamedLines(TableBody &Body, const TableLine &Row,
+                                               Type Element) {
+  std::optional<TableLine> Skipped;
+  bool IsBelowHeader = false;
+  SmallVector<TableCell> Cells;
+  TableLines Ahead = Body.Lines;
+  for (auto Line = Ahead.next(); Line && Line->Number < Row.Number; Line = Ahead.next()) {
+    if (isBlankLine(Line->Text, Body.Separator, Body.Columns)) {
+      // Among several columns a blank line is no row, so another header may follow it.
+      IsBelowHeader &= Body.Columns == 1;
+      continue;
+    }
+    splitCells(Line->Text, Body.Separator, Cells);
+    // A spreadsheet pads the gap below a title with separators.
+    if (Cells.empty() && Skipped && !IsBelowHeader) {
+      Body.Lines = Ahead;
+      continue;
+    }
+    const bool IsAsWide = Cells.size() == Body.Columns || Body.Columns == 1;
+    if (IsBelowHeader || Cells.empty() || !(IsAsWide ? isHeader(Cells, Element) : isName(Cells[0])))
+      break;
+    Skipped = Line;
+    IsBelowHeader = IsAsWide;
+    Body.Lines = Ahead;
   }
-  Body.Separator = Stated.value_or(chooseSeparator(Row->Text, Separators));
+  return Skipped;
+}
+
+/// pandas names columns 0, 1, 2, and writes every float with decimals.
+static Error checkNotNumberedHeader(const TableLine &Row, TableBody Body) {
+  SmallVector<TableCell> Cells;
+  splitCells(Row.Text, Body.Separator, Cells);
+  for (const auto [Column, Cell] : llvm::enumerate(Cells))
+    if (Cell.Text != llvm::utostr(Column))
+      return Error::success();
+  bool HasWhole = false;
+  bool HasOther = false;
+  while (const std::optional<TableLine> Line = Body.Lines.next()) {
+    splitCells(Line->Number > Row.Number ? Line->Text : "", Body.Separator, Cells);
+    for (const TableCell &Cell : Cells)
+      (isWrittenWhole(Cell) ? HasWhole : HasOther) = true;
+  }
+  if (!HasOther || (Body.Columns == 1 && HasWhole))
+    return Error::success();
+  return badInput("line {}: {} may be a row, or the header that pandas writes; put 'header:' "
+                  "before the file's name to skip it, or 'noheader:' to read it",
+                  Row.Number, quote(Row.Text));
+}
+
+Expected<TableBody> skipHeading(StringRef Text, Type Element, StringRef Separators,
+                                Heading Stated) {
+  TableBody Body = {TableLines(Text)};
+  const std::optional<char> Separator = takeStatedSeparator(Body.Lines);
+  if (Separator)
+    Separators = StringRef(&*Separator, 1);
+  std::optional<TableLine> Header;
+  const std::optional<TableLine> First = findFilledLine(Body.Lines, Separators);
+  while (First && Stated == Heading::Header && (!Header || Header->Number < First->Number))
+    Header = Body.Lines.next();
+
+  const std::optional<TableLine> Row =
+      (Stated == Heading::Unstated ? findFirstRow : findFilledLine)(Body.Lines, Separators);
+  if (!Row && First && Stated == Heading::Unstated)
+    return badInput("line {}: no numbers follow {}, which reads as a header; add rows, or make the "
+                    "line a comment with '# '",
+                    First->Number, quoteName(First->Text));
+  if (!Row)
+    return Body;
+  Body.Separator = Separator.value_or(chooseSeparator(Row->Text, Separators));
   SmallVector<TableCell> Cells;
   splitCells(Row->Text, Body.Separator, Cells);
   Body.Columns = Cells.size();
 
-  std::optional<TableLine> Header;
-  bool IsBelowTitle = false;
-  TableLines Ahead = Body.Lines;
-  for (auto Line = Ahead.next(); Line && Line->Number < Row->Number; Line = Ahead.next()) {
-    splitCells(Line->Text, Body.Separator, Cells);
-    if (Cells.empty()) {
-      // A spreadsheet pads the gap below a title with separators. Below a header they are a row.
-      if (IsBelowTitle)
-        Body.Lines = Ahead;
-      continue;
-    }
-    // A title may hold a number, unless it has the very shape of a row.
-    if (Cells.size() == Body.Columns && llvm::any_of(Cells, isValue))
-      return Body;
-    // Above one column, a second name or a name with a number may be a value that went wrong.
-    const bool MayBeValue =
-        Body.Columns == 1 && Line->Number + 1 == Row->Number &&
-        ((Header && Header->Number + 1 == Line->Number) || llvm::any_of(Cells, isValue));
-    if (MayBeValue || (Cells.size() == 1 && looksMistyped(Cells[0].Text, Element)))
-      return badInput("line {}: {} may be a header or a mistyped value; correct it, or make the "
-                      "line a comment with '#'",
-                      Line->Number, quoteName(Line->Text));
-    Header = Line;
-    IsBelowTitle = Cells.size() < Body.Columns;
-    Body.Lines = Ahead;
-  }
+  if (Stated == Heading::Unstated)
+    Header = skipNamedLines(Body, *Row, Element);
+  Body.HasHeading = Header.has_value();
   if (Header)
     VYRE_CHECK(checkHeader(*Header, *Row, Body));
+  else if (Stated == Heading::Unstated)
+    VYRE_CHECK(checkNotNumberedHeader(*Row, Body));
   return Body;
 }
 

@@ -4,6 +4,7 @@
 #include "vyre/Analysis/Writes.h"
 #include "vyre/Data/ArrayIO.h"
 #include "vyre/Format/Text.h"
+#include "vyre/IR/Walk.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/STLExtras.h"
@@ -91,9 +92,14 @@ static Error addInput(const Decl *Named, Expected<Array> Data, Arguments &Given)
 }
 
 static Error addFile(const Buffer *Param, StringRef Source, Block Steps, Arguments &Given) {
-  return withContext(compose("input '{}'", Param->Name),
-                     PersistentFile::open(Source, Param->Ty.scalar(), isCopiedInto(Param, Steps))
-                         .moveInto(Given.Files[Param]));
+  PersistentFile::Use How = {.IsWritten = isCopiedInto(Param, Steps)};
+  forEachStmt(Steps, [&](const Stmt *S) {
+    const auto *Called = dyn_cast<IntrinsicStmt>(S);
+    How.IsRead |= Called && Called->isAsyncCopy() && asBuffer(S->operand(1)) == Param;
+  });
+  return withContext(
+      compose("input '{}'", Param->Name),
+      PersistentFile::open(Source, Param->Ty.scalar(), How).moveInto(Given.Files[Param]));
 }
 
 Expected<Arguments> readArguments(const Abi &Interface, ArrayRef<NamedSource> Inputs) {

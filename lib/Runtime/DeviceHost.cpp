@@ -56,9 +56,10 @@ Error DeviceHost::start() {
 Error DeviceHost::finish() {
   const auto Conclude = [&]() -> Error {
     VYRE_CHECK(On.synchronize());
+    VYRE_CHECK(checkStatuses());
     for (const auto &[Param, File] : Plan.Files)
       VYRE_CHECK(File->finishWriting());
-    return checkStatuses();
+    return Error::success();
   };
   return withWrittenRanges(Conclude());
 }

@@ -7,6 +7,7 @@
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 
+#include <algorithm>
 #include <map>
 #include <vector>
 
@@ -40,11 +41,12 @@ private:
   Error settleShape(const Buffer *Param);
   Error checkData(const Buffer *Param, ArrayRef<uint64_t> Shape, uint64_t Length) const;
   Error checkComplete() const;
-  /// A raw file may end before its buffer does.
+  /// A file that is a result may end before its buffer does.
   bool mayBeShort(const Buffer *Param) const;
 
   std::string describeData(const Buffer *Param) const;
   std::string describeKnowns(const Buffer *Param) const;
+  StringRef adviceForResults() const;
 
   const Abi &Interface;
   Arguments &Given;
@@ -84,11 +86,8 @@ Error ShapeInference::run() {
   for (const Buffer *Param : Buffers)
     if (Param->isSupplied())
       VYRE_CHECK(addClues(Param));
-  // Of several files that may be short, the longest sets a size.
-  llvm::stable_sort(Clues, [&](const Clue &Left, const Clue &Right) {
-    return mayBeShort(Right.Source) &&
-           (!mayBeShort(Left.Source) || Left.Equation.Product > Right.Equation.Product);
-  });
+  // What an earlier run has left in a result says least.
+  std::ranges::stable_partition(Clues, [&](const Clue &Lead) { return !mayBeShort(Lead.Source); });
   for (bool Learnt = true; Learnt;) {
     VYRE_TRY(const bool LearntSize, followClues());
     VYRE_TRY(const bool LearntShape, settleShapes());
@@ -98,7 +97,7 @@ Error ShapeInference::run() {
 }
 
 bool ShapeInference::mayBeShort(const Buffer *Param) const {
-  return Param->Role == BufferKind::Persistent && Given.Files.lookup(Param)->isRaw();
+  return Param->Role == BufferKind::Persistent && Given.Files.lookup(Param)->mayGrow();
 }
 
 Error ShapeInference::addClues(const Buffer *Param) {
@@ -106,8 +105,12 @@ Error ShapeInference::addClues(const Buffer *Param) {
   VYRE_TRY(const DataShape Found,
            File ? shapeFor(*Param, *File) : shapeFor(*Param, Given.Data.at(Param)));
   Supplied[Param] = Found;
+  if (Found.Length > UINT32_MAX && Param->Shape.size() == 1 && isa<RefExpr>(Param->Shape[0]))
+    return badInput("{}, more than a size can hold; declare it as '{}[]', and use 'u64(len({}))'",
+                    describeData(Param), Param->Ty, Param->Name);
   if (mayBeShort(Param)) {
-    Clues.push_back({Param, {Param->Shape, Found.Length}, /*IsLastResort=*/true});
+    if (Found.Length != 0)
+      Clues.push_back({Param, {Param->Shape, Found.Length}, /*IsLastResort=*/true});
     return Error::success();
   }
   Given.Values.set(Param, lengthValue(Param, Found.Length));
@@ -191,6 +194,11 @@ Error ShapeInference::settleShape(const Buffer *Param) {
                     describeKnowns(Param));
   Given.Values.set(Param, lengthValue(Param, *Length));
   Given.Shapes[Param] = Shape;
+  if (mayBeShort(Param)) {
+    if (Param->Ty.isVector())
+      Shape.push_back(Param->Ty.lanes());
+    Given.Files.lookup(Param)->growTo(Shape);
+  }
   return Error::success();
 }
 
@@ -201,9 +209,9 @@ Error ShapeInference::checkData(const Buffer *Param, ArrayRef<uint64_t> Shape,
       : Found.IsFlat    ? Found.Length == Length
                         : Shape.equals(Found.Extents))
     return Error::success();
-  return badInput("{}, but '{}' needs {}{}; supply data of that shape", describeData(Param), Param,
-                  Found.IsFlat ? compose("{}", Length) : describeShape(Shape),
-                  describeKnowns(Param));
+  return badInput("{}, but '{}' needs {}{}; supply data of that shape{}", describeData(Param),
+                  Param, Found.IsFlat ? compose("{}", Length) : describeShape(Shape),
+                  describeKnowns(Param), adviceForResults());
 }
 
 Error ShapeInference::checkComplete() const {
@@ -211,11 +219,6 @@ Error ShapeInference::checkComplete() const {
   for (const Variable *Size : Interface.Sizes)
     if (!Given.Values.knows(Size))
       Unknown.push_back(Size->Name);
-  for (const auto &[Param, File] : Given.Files)
-    if (Param->Shape.size() == 1 && !Given.Shapes.contains(Param) &&
-        Supplied.at(Param).Length > UINT32_MAX)
-      return badInput("{}, more than a size can hold; declare it as '{}[]', and use 'u64(len({}))'",
-                      describeData(Param), Param->Ty, Param->Name);
   if (!Unknown.empty())
     return badInput("the inputs do not determine the {} {}; pass --in {}=...",
                     Unknown.size() == 1 ? "size" : "sizes", quotedList(Unknown, "and"),
@@ -246,6 +249,14 @@ std::string ShapeInference::describeKnowns(const Buffer *Param) const {
       Facts.back() += compose(" from '{}'", Origin->second->Name);
   }
   return Facts.empty() ? "" : compose(" ({})", llvm::join(Facts, ", "));
+}
+
+StringRef ShapeInference::adviceForResults() const {
+  const auto IsUsedResult = [](const auto &Named) {
+    return Named.second->isWritten() && Named.second->size() != 0;
+  };
+  return llvm::any_of(Given.Files, IsUsedResult) ? ", or empty a result that an earlier run left"
+                                                 : "";
 }
 
 Error inferShapes(const Abi &Interface, Arguments &Given) {

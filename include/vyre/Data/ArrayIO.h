@@ -15,6 +15,9 @@ Expected<Array> readArray(StringRef Source, Type Element);
 /// Likewise, but the result is deferred where it is large and needs no conversion.
 Expected<Array> openArray(StringRef Source, Type Element);
 
+/// Whether a source is neither a literal nor a generator.
+bool namesFile(StringRef Source);
+
 /// A source or a destination without the prefix that names its format, or the name of a member.
 StringRef pathOf(StringRef Name);
 

@@ -21,39 +21,56 @@ public:
   /// Leaves room for a header below the largest offset that the system takes.
   static constexpr uint64_t MostBytes = uint64_t{1} << 62;
 
-  /// `Source` is a path, with or without a prefix that names its format.
-  static Expected<std::unique_ptr<PersistentFile>> open(StringRef Source, Type Element,
-                                                        bool IsWritten);
+  /// What the program's copies do with the file.
+  struct Use {
+    bool IsRead = false;
+    bool IsWritten = false;
+  };
 
-  PersistentFile(std::string Path, int Descriptor, bool IsWritten)
-      : Path(std::move(Path)), Descriptor(Descriptor), IsWritten(IsWritten) {}
+  /// `Source` is a path, with or without a prefix that names its format.
+  static Expected<std::unique_ptr<PersistentFile>> open(StringRef Source, Type Element, Use How);
+
+  PersistentFile(std::string Path, int Descriptor, Type Element, Use How)
+      : Path(std::move(Path)), Descriptor(Descriptor), Element(Element), How(How) {}
   PersistentFile(const PersistentFile &) = delete;
   PersistentFile &operator=(const PersistentFile &) = delete;
   ~PersistentFile();
 
   StringRef path() const { return Path; }
-  bool isWritten() const { return IsWritten; }
+  bool isWritten() const { return How.IsWritten; }
   bool isSameFile(const PersistentFile &Other) const { return Identity == Other.Identity; }
-  bool isRaw() const { return HeaderBytes == 0; }
-  /// As the header gives it. For a raw file, the number of elements, of which the last may be cut
-  /// short.
+  /// Whether the file is a result that takes its shape from the program: an empty one, or a raw
+  /// one that is never read.
+  bool mayGrow() const { return MayGrow; }
+  /// For such a file. An .npy gets its header with the first write.
+  void growTo(ArrayRef<uint64_t> Wanted);
+  /// As the header gives it. For a raw file, the number of elements.
   ArrayRef<uint64_t> shape() const { return Shape; }
   uint64_t size() const { return Size; }
 
   /// Past the end of the file come zeros. Any thread may call it.
   Error read(uint64_t Offset, MutableArrayRef<std::byte> Bytes) const;
   Error write(uint64_t Offset, ArrayRef<std::byte> Bytes);
-  /// Collects the failures that a network file system reports late.
-  Error finishWriting() const;
+  /// Gives a grown file its full length, and collects the failures that a network file system
+  /// reports late.
+  Error finishWriting();
   /// "bytes 0..16 and 64..80 of 'x.bin' were written", counted from the start of the file.
   std::string describeWritten() const;
 
 private:
-  Error readLayout(StringRef Source, Type Element, uint64_t FileBytes);
+  Error readLayout(StringRef Source, uint64_t FileBytes);
+  Error readRawLayout(uint64_t FileBytes);
+  Error writeAt(uint64_t Offset, ArrayRef<std::byte> Bytes);
+  Error writeNewHeader();
 
   std::string Path;
   int Descriptor;
-  bool IsWritten;
+  Type Element;
+  Use How;
+  bool IsNpy = false;
+  bool MayGrow = false;
+  /// What growTo() has left to be written.
+  std::string NewHeader;
   llvm::sys::fs::UniqueID Identity;
   uint64_t HeaderBytes = 0;
   ArrayShape Shape;

@@ -105,10 +105,11 @@ Id ModuleWriter::globalVariable(StorageClass Where, Id Pointee, StringRef Name) 
   return Declared;
 }
 
-StringRef debugName(StringRef Name) {
+std::string debugName(StringRef Name) {
   constexpr size_t LongestName = 200;
-  return Name.size() > LongestName ? "long_name"
-                                   : Name.take_until([](char C) { return C == '\0'; });
+  Name =
+      Name.size() > LongestName ? "long_name" : Name.take_until([](char C) { return C == '\0'; });
+  return (Name + "_").str();
 }
 
 void ModuleWriter::name(Id Target, StringRef Name) {

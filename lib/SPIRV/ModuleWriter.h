@@ -24,8 +24,9 @@ using spv::StorageClass;
 /// Each OpString that starts so holds a piece of the ABI.
 inline constexpr StringRef AbiPrefix = "vyre-abi:";
 
-/// A name that an instruction can hold.
-StringRef debugName(StringRef Name);
+/// A name that an instruction can hold. It ends in `_`, as no keyword or built-in of a shading
+/// language does, since cross-compilers make their variables of these names.
+std::string debugName(StringRef Name);
 
 /// The text that starts at some operand of an instruction.
 inline StringRef stringIn(ArrayRef<uint32_t> Words) {

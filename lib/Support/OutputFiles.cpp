@@ -176,6 +176,12 @@ Error OutputFiles::commit() {
   return Error::success();
 }
 
+Error checkWritable(StringRef Path) {
+  // The reader of a pipe would take an empty write for the end.
+  bool IsOther = false;
+  return !fs::is_other(Path, IsOther) && IsOther ? Error::success() : OutputFiles().add(Path, "");
+}
+
 Error writeFile(StringRef Path, FileWriter Write) {
   OutputFiles Files;
   VYRE_CHECK(Files.add(Path, Write));

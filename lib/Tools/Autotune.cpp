@@ -248,7 +248,12 @@ Expected<RunOptions> autotune(const RunOptions &Options, Session &Shared, Worksp
   Work.Diags.take();
   VYRE_CHECK(checkConstantsExist(Options));
   const std::string Path = whereToSave(Options.Program);
-  VYRE_CHECK(withContext("--tuning", OutputFiles().add(Path, "")));
+  RunOptions Searching = Options;
+  Searching.Program = AsGiven;
+  FileUses Uses = Searching.fileUses(Work.Diags.sources());
+  Uses.writes("--tuning", Path, FileUses::Product::Other);
+  VYRE_CHECK(Shared.checkFiles(Uses));
+  VYRE_CHECK(withContext("--tuning", checkWritable(Path)));
 
   Expected<Device &> Gpu = Shared.device();
   if (!Gpu)

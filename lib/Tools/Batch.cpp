@@ -20,6 +20,7 @@
 
 #include <atomic>
 #include <deque>
+#include <map>
 
 namespace vyre {
 namespace {
@@ -42,6 +43,8 @@ struct Ticket {
   FailureReport Outcome;
   /// Its future is ready once the ticket is gone, and so once its files are in place.
   std::promise<void> Gone;
+  /// Settled by then.
+  std::shared_ptr<bool> HasSucceeded = std::make_shared<bool>(false);
 };
 
 class Batch {
@@ -57,9 +60,16 @@ private:
     std::future<void> Written;
   };
 
+  struct Writer {
+    uint64_t Line;
+    std::shared_ptr<const bool> HasSucceeded;
+  };
+
   Error readAll();
   Error prepare(Ticket &Next, ArrayRef<std::string> Words);
   void awaitEarlierFiles(const RunOptions &Options);
+  void awaitFile(const std::string &Path) const;
+  Error checkNoResultLost(const RunOptions &Options);
   void executeAll();
   Error answerAll();
   Error answer(Ticket &Done, Progress &Status);
@@ -73,6 +83,9 @@ private:
   LineReader &Lines;
   JobParser Parser;
   std::deque<PendingFiles> Pending;
+  /// The job that writes each result which no later job has read.
+  std::map<std::string, Writer> Unread;
+  std::atomic<uint64_t> LastAnswered = 0;
   Channel<std::unique_ptr<Ticket>> Prepared{JobsInWaiting}, Executed{JobsInWaiting};
   /// The line of the job that lost the device, or 0.
   std::atomic<uint64_t> LostAt = 0;
@@ -94,23 +107,51 @@ void Batch::awaitEarlierFiles(const RunOptions &Options) {
     Pending.pop_front();
   if (Pending.empty())
     return;
-  for (const auto &Read : llvm::concat<const NamedSource>(Options.Inputs, Options.Expectations)) {
-    const std::string Path = canonicalPath(pathOf(Read.Source));
-    for (const PendingFiles &Earlier : Pending)
-      if (llvm::is_contained(Earlier.Paths, Path))
-        Earlier.Written.wait();
+  for (const auto &Read : llvm::concat<const NamedSource>(Options.Inputs, Options.Expectations))
+    awaitFile(canonicalPath(pathOf(Read.Source)));
+}
+
+void Batch::awaitFile(const std::string &Path) const {
+  for (const PendingFiles &Earlier : Pending)
+    if (llvm::is_contained(Earlier.Paths, Path))
+      Earlier.Written.wait();
+}
+
+/// Two jobs that write one file are a mistake, unless somebody can have read it in between: a job,
+/// or the writer of a pipe who has had the answer.
+Error Batch::checkNoResultLost(const RunOptions &Options) {
+  if (!Lines.isFinite())
+    std::erase_if(Unread, [&](const auto &Result) { return Result.second.Line <= LastAnswered; });
+  for (const auto &Read : llvm::concat<const NamedSource>(Options.Inputs, Options.Expectations))
+    if (const std::optional<StringRef> Path = fileOf(Read))
+      Unread.erase(canonicalPath(*Path));
+  for (const auto &[Name, Destination] : Options.Outputs) {
+    const auto Earlier = Unread.find(canonicalPath(pathOf(Destination)));
+    if (Earlier == Unread.end())
+      continue;
+    awaitFile(Earlier->first);
+    if (*Earlier->second.HasSucceeded)
+      return badInput("--out {}: job {} has written '{}', and no job has read it; give each job "
+                      "its own file",
+                      Name, Earlier->second.Line, pathOf(Destination));
   }
+  return Error::success();
 }
 
 Error Batch::prepare(Ticket &Next, ArrayRef<std::string> Words) {
   VYRE_CHECK(checkDeviceIntact());
   VYRE_TRY(RunOptions Options, Parser.parse(Words));
+  VYRE_CHECK(Shared.checkFiles(Options.fileUses()));
   awaitEarlierFiles(Options);
+  VYRE_CHECK(checkNoResultLost(Options));
   Job &Work = Next.Work.emplace(std::move(Options), compose("job {}", Next.Line), Next.Log);
   VYRE_CHECK(Work.prepare(Shared));
   std::vector<std::string> Paths = Work.filesWrittenInPlace();
   for (const NamedSource &Output : Work.options().Outputs)
     Paths.push_back(pathOf(Output.Source).str());
+  for (const NamedSource &Output : Work.options().Outputs)
+    if (const StringRef Path = pathOf(Output.Source); !fileIdentity(Path).empty())
+      Unread[canonicalPath(Path)] = {Next.Line, Next.HasSucceeded};
   for (std::string &Path : Paths)
     Path = canonicalPath(Path);
   if (!Paths.empty())
@@ -173,6 +214,8 @@ Error Batch::answer(Ticket &Done, Progress &Status) {
   if (!Done.isOk())
     llvm::errs() << compose("{}:{}: error: {}\n", Lines.name(), Done.Line,
                             Done.Outcome.Message.empty() ? "the job failed" : Done.Outcome.Message);
+  *Done.HasSucceeded = Done.isOk();
+  LastAnswered = Done.Line;
   return printTo("-", [&](raw_ostream &OS) { printAnswer(OS, Done); });
 }
 

@@ -9,6 +9,7 @@ vyre_add_library(Tools
     Compile.cpp
     Completion.cpp
     ExpectedDiagnostics.cpp
+    FileUses.cpp
     Help.cpp
     Input.cpp
     Job.cpp
@@ -17,6 +18,7 @@ vyre_add_library(Tools
     Opt.cpp
     Programs.cpp
     Progress.cpp
+    RestoreChecks.cpp
     Results.cpp
     Run.cpp
     RunOptions.cpp

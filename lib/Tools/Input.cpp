@@ -1,12 +1,10 @@
 #include "vyre/Tools/Input.h"
+#include "RestoreChecks.h"
 
-#include "vyre/Analysis/Ranges.h"
 #include "vyre/Analysis/Verifier.h"
 #include "vyre/Format/Json.h"
 #include "vyre/Format/Vir.h"
 #include "vyre/IR/Builder.h"
-#include "vyre/IR/Walk.h"
-#include "vyre/Plan/ElementCount.h"
 #include "vyre/SPIRV/Spirv.h"
 #include "vyre/Support/Encoding.h"
 #include "vyre/Transforms/Passes.h"
@@ -86,25 +84,6 @@ static Error link(Module &M, ProgramOptions &Options, Workspace &Work) {
   return Work.Diags.status();
 }
 
-/// An unchecked access outside its buffer could reach any memory of the device.
-static void proveUncheckedAccesses(const Routine &R, const Kernel *AsKernel, Workspace &Work) {
-  if (summarize(R.Body).has(Effect::UsesMatrices))
-    Work.Diags.error(R.Loc, "cannot prove that the matrices of '{}' stay in bounds", R.Name)
-        .fix("vouch for them with --allow-unchecked");
-  std::optional<Ranges> Known;
-  forEachAccess(R.Body, [&](const MemoryAccess &Found) {
-    if (Found.Place.UncheckedMask == 0)
-      return;
-    if (!Known && AsKernel)
-      Known.emplace(*AsKernel);
-    if (!Known || (Found.Place.UncheckedMask & ~Known->inBoundsMask(Found.Site)) != 0)
-      Work.Diags
-          .error(Found.Site->loc(), "cannot prove that this unchecked access to '{}' is in bounds",
-                 Found.Place.Target->Name)
-          .fix("use an ordinary access, or vouch for it with --allow-unchecked");
-  });
-}
-
 static const Kernel *withGrid(const Kernel *K, ArrayRef<uint32_t> Extents, Context &Ctx) {
   Builder B(Ctx);
   const auto Grid =
@@ -161,19 +140,8 @@ Expected<Module> readProgram(const InputFile &Input, ProgramOptions &Options, Wo
   for (const Kernel *&K : M.Kernels)
     K = Options.Grid.empty() ? K : withGrid(K, Options.Grid, Work.Ctx);
   if (!Options.AllowUnchecked) {
-    for (const Function *F : M.Functions)
-      proveUncheckedAccesses(*F, nullptr, Work);
     Builder B(Work.Ctx);
-    for (const Kernel *K : M.Kernels) {
-      const Kernel *WithGrid = spellOutElementCount(K, dispatchTraitsOf(*K), B);
-      proveUncheckedAccesses(*WithGrid, WithGrid, Work);
-      if (isLaunchedIndirectly(*K))
-        Work.Diags
-            .error(K->Loc,
-                   "cannot prove that the '@workgroups' of '{}' are within the device's limits",
-                   K->Name)
-            .fix("use 'indirect_dispatch', or vouch for them with --allow-unchecked");
-    }
+    M = restoreChecks(std::move(M), B, Work.Diags);
   }
   VYRE_CHECK(Work.Diags.status());
   return M;

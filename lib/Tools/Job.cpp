@@ -1,12 +1,16 @@
 #include "Job.h"
 
 #include "vyre/Data/ArrayIO.h"
+#include "vyre/IR/Walk.h"
 #include "vyre/Support/Json.h"
 
 #include "llvm/Support/SaveAndRestore.h"
 #include "llvm/Support/raw_ostream.h"
+#include "llvm/Support/xxhash.h"
 
+#include <array>
 #include <set>
+#include <unistd.h>
 
 namespace vyre {
 
@@ -28,6 +32,61 @@ static Error agreeOnProgram(RankGroup &Ranks, const RunOptions &Options, const S
                     Deadline(Options.TimeoutMs));
 }
 
+/// Ranks of one host that wrote to one file would leave only the results of the last.
+static Error checkFilesAreOwn(RankGroup &Ranks, StringRef Flag, ArrayRef<NamedSource> Outputs) {
+  const auto Gather = [&](ArrayRef<uint64_t> Mine) -> Expected<std::vector<uint64_t>> {
+    std::vector<uint64_t> All(Mine.size() * Ranks.place().Count);
+    VYRE_CHECK(Ranks.allGather({reinterpret_cast<const std::byte *>(Mine.data()), Mine.size() * 8},
+                               {reinterpret_cast<std::byte *>(All.data()), All.size() * 8}));
+    return All;
+  };
+  std::array<char, 256> Host = {};
+  ::gethostname(Host.data(), Host.size() - 1);
+  std::vector<uint64_t> Mine;
+  for (const NamedSource &Output : Outputs) {
+    const StringRef Path = pathOf(Output.Source);
+    const std::string Identity = isStandardOutput(Path) ? "" : fileIdentity(Path);
+    Mine.push_back(Identity.empty() ? 0 : llvm::xxh3_64bits(Host.data() + (" " + Identity)));
+  }
+  VYRE_TRY(const std::vector<uint64_t> Counts, Gather(uint64_t{Mine.size()}));
+  Mine.resize(std::ranges::max(Counts) + 1);
+  VYRE_TRY(const std::vector<uint64_t> All, Gather(Mine));
+  for (const auto [Output, Hash] : llvm::zip(Outputs, Mine))
+    if (Hash != 0 && llvm::count(All, Hash) > 1)
+      return badInput("{} {}: several ranks write all of '{}'; put %r in its name for the rank",
+                      Flag, Output.Name, Output.Source);
+  return Error::success();
+}
+
+/// A `persistent` file that the program writes is an output too, though it may be several inputs.
+Error Job::checkFiles(Session &Shared) const {
+  SmallVector<StringRef> InPlace;
+  for (const auto &[Param, File] : Plan.Files)
+    InPlace.push_back(Param->Name);
+  FileUses Uses = Options.fileUses(Work->Diags.sources(), InPlace);
+  std::set<std::string> Seen;
+  for (const auto &[Param, File] : Plan.Files)
+    if (File->isWritten() && Seen.insert(fileIdentity(File->path())).second)
+      Uses.writes(compose("the 'persistent' input '{}'", Param->Name), File->path(),
+                  FileUses::Product::Other);
+  VYRE_CHECK(Shared.checkFiles(Uses));
+  if (!Shared.Ranks || Seen.empty())
+    return Error::success();
+  // A pipeline's ranks may each write a part of one file, once all have seen its length. A kernel's
+  // file is stored whole.
+  VYRE_CHECK(Shared.Ranks->meet("has opened its files", Deadline(Options.TimeoutMs)));
+  std::vector<NamedSource> StoredWhole;
+  forEachStmt(Code->Interface.Steps, [&](const Stmt *S) {
+    if (!asIntrinsic(S, Intrinsic::AsyncStore) || asInteger(S->operand(2)) != 0 ||
+        asInteger(S->operand(3)) != UINT64_MAX)
+      return;
+    const Buffer *Target = asBuffer(S->operand(0));
+    if (const auto File = Plan.Files.lookup(Target))
+      StoredWhole.push_back({Target->Name.str(), File->path().str()});
+  });
+  return checkFilesAreOwn(*Shared.Ranks, "--in", StoredWhole);
+}
+
 Error Job::readSource(Session &Shared) {
   if (Source)
     return Error::success();
@@ -37,8 +96,11 @@ Error Job::readSource(Session &Shared) {
     ToRead.TargetName.reset();
   VYRE_TRY(Source,
            traced(Shared.timeline(), "read program", [&] { return readEntry(ToRead, *Work); }));
-  return Shared.Ranks ? agreeOnProgram(*Shared.Ranks, Options, Work->Diags.sources())
-                      : Error::success();
+  VYRE_CHECK(checkFiles(Shared));
+  if (!Shared.Ranks)
+    return Error::success();
+  VYRE_CHECK(agreeOnProgram(*Shared.Ranks, Options, Work->Diags.sources()));
+  return checkFilesAreOwn(*Shared.Ranks, "--out", Options.Outputs);
 }
 
 Error Job::prepareForInterpreter(Session &Shared) {
@@ -130,6 +192,8 @@ Error Job::prepare(Session &Shared) {
   VYRE_TRY(Wanted, Results::prepare(Code->Interface, Options));
   VYRE_TRY(Plan, Options.PlanOnly ? planRun(Code->Interface, Given, Limits, MostListedLaunches)
                                   : planRun(Code->Interface, Given, Limits));
+  if (!Plan.Files.empty())
+    VYRE_CHECK(checkFiles(Shared));
   return ToCheck ? runReference(Shared, Limits) : Error::success();
 }
 
@@ -175,10 +239,7 @@ Error Job::stage(Session &Shared) {
   return Wanted->stage();
 }
 
-Error Job::commit() {
-  VYRE_CHECK(Wanted->commit());
-  return Found.verdict();
-}
+Error Job::commit() { return Wanted->commit(Found.verdict()); }
 
 void Job::print(raw_ostream &OS) const {
   if (Options.PlanOnly) {

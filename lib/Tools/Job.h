@@ -34,7 +34,7 @@ public:
   Error execute(Session &Shared);
   /// Writes the files, which stay aside until commit().
   Error stage(Session &Shared);
-  /// Puts the files in place, and fails if --expect or --check did.
+  /// Puts the files in place, and fails if --expect or --check did. Then those that were read stay.
   Error commit();
 
   /// What goes to standard output: the results, the plan or the times.
@@ -44,6 +44,7 @@ public:
   void flushDiagnostics() { Work->flushDiagnostics(Options.Program.ShowRemarks); }
 
 private:
+  Error checkFiles(Session &Shared) const;
   Error readSource(Session &Shared);
   Error prepareForInterpreter(Session &Shared);
   Error prepareForVulkan(Session &Shared);

@@ -1,6 +1,7 @@
 // vyre-opt: runs passes over a program, and prints it or facts about it.
 
 #include "ExpectedDiagnostics.h"
+#include "FileUses.h"
 
 #include "vyre/Analysis/Statistics.h"
 #include "vyre/Format/Digest.h"
@@ -110,6 +111,8 @@ public:
   Error run() {
     VYRE_TRY(Device, readTarget(Options.Program.TargetName));
     VYRE_TRY(const InputFile Input, readInput(Options.Program.Input, Work));
+    if (Options.Output && Options.Program.Input == "-" && Input.Bytes.trim().empty())
+      return badInput("-o names the file to write, and standard input has no program; name one");
     ExitCode Worst = ExitCode::Success;
     for (auto [Index, Part] :
          llvm::enumerate(Options.SplitInput ? splitAtMarkers(Input.Bytes)
@@ -212,6 +215,10 @@ private:
   }
 
   Error writeOutputs() {
+    FileUses Uses;
+    Uses.readsProgram(Options.Program, Work.Diags.sources());
+    Uses.writes("-o", Options.Output.value_or("-"), FileUses::Product::Program);
+    VYRE_CHECK(Uses.check());
     OutputFiles Files;
     VYRE_CHECK(Files.add("-", ReportText));
     if (Options.printsProgram())

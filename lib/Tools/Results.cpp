@@ -88,9 +88,15 @@ Error explainClosedPipe(Error Written, const RunOptions &Options) {
 }
 
 Error Results::write(const Result &Written, const Array &Data) {
-  for (const StringRef Destination : Written.Destinations)
+  for (const StringRef Destination : Written.Destinations) {
+    const StringRef Path = pathOf(Destination);
+    const bool WasRead = !isStandardOutput(Path) && Options->readsDataFrom(Path);
+    if (WasRead)
+      PathsRead.push_back(Path);
+    Error Outcome = writeArray(WasRead ? *FilesRead : *Files, Destination, Data);
     VYRE_CHECK(withContext(compose("--out {}", Written.Param->Name),
-                           explainClosedPipe(writeArray(*Files, Destination, Data), *Options)));
+                           explainClosedPipe(std::move(Outcome), *Options)));
+  }
   return Error::success();
 }
 
@@ -121,11 +127,17 @@ Error Results::stage() {
   return Error::success();
 }
 
-Error Results::commit() {
+Error Results::commit(Error Verdict) {
+  const FailureReport Checked = takeFailure(std::move(Verdict));
   VYRE_CHECK(Files->commit());
-  if (Mismatches.empty())
-    return Error::success();
-  return llvm::make_error<Failure>(ExitCode::CheckFailed, llvm::join(Mismatches, "\n"));
+  if (Mismatches.empty() && Checked.Code == ExitCode::Success)
+    return FilesRead->commit();
+  std::vector<std::string> Lines = Mismatches;
+  if (Lines.empty() && !Checked.Message.empty())
+    Lines.push_back(Checked.Message);
+  for (const StringRef Path : PathsRead)
+    Lines.push_back(compose("'{}' is unchanged, since the failed run has read it", Path));
+  return llvm::make_error<Failure>(ExitCode::CheckFailed, llvm::join(Lines, "\n"));
 }
 
 void Results::print(raw_ostream &OS) const {

@@ -20,8 +20,9 @@ public:
   Error collect(Execution &Job);
   /// Compares, and writes the remaining files. None is replaced yet.
   Error stage();
-  /// Replaces the files, and fails if a result was not as expected.
-  Error commit();
+  /// Replaces the files. Fails if a result was not as expected, or with the verdict of another
+  /// check, and then leaves alone the files that the run has read.
+  Error commit(Error Verdict);
 
   /// The results that have no other use: a line for each, or one JSON object.
   void print(raw_ostream &OS) const;
@@ -37,7 +38,8 @@ private:
   };
 
   explicit Results(const RunOptions &Options)
-      : Options(&Options), Files(std::make_unique<OutputFiles>()) {}
+      : Options(&Options), Files(std::make_unique<OutputFiles>()),
+        FilesRead(std::make_unique<OutputFiles>()) {}
 
   Expected<Result *> find(StringRef Flag, StringRef Name);
   Error checkStandardOutput() const;
@@ -45,7 +47,9 @@ private:
 
   const RunOptions *Options;
   std::vector<Result> All;
-  std::unique_ptr<OutputFiles> Files;
+  std::unique_ptr<OutputFiles> Files, FilesRead;
+  /// The names of those that the run has read.
+  SmallVector<StringRef> PathsRead;
   std::vector<std::string> Mismatches;
 };
 

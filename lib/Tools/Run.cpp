@@ -55,6 +55,8 @@ Error runAlone(const RunOptions &Options, Session &Shared, Workspace &Work) {
     VYRE_CHECK(Shared.Ranks->part(Deadline(Options.TimeoutMs)));
   VYRE_CHECK(Only.stage(Shared));
   VYRE_CHECK(explainClosedPipe(printTo("-", [&](raw_ostream &OS) { Only.print(OS); }), Options));
+  // What can still fail comes before any file is replaced.
+  VYRE_CHECK(Shared.writeTrace());
   return Only.commit();
 }
 
@@ -71,6 +73,16 @@ Error takePlace(RunOptions &Options, const RankGroup *Ranks) {
   return Error::success();
 }
 
+Error checkFilesAtStart(RunOptions Options) {
+  // The search reads no such file, and checks it as an output.
+  if (Options.Autotune)
+    Options.Program.TuningFile.reset();
+  VYRE_CHECK(Options.fileUses().check());
+  if (!Options.TraceFile || isStandardOutput(*Options.TraceFile))
+    return Error::success();
+  return withContext("--trace", checkWritable(*Options.TraceFile));
+}
+
 Error run(RunOptions &Options, std::unique_ptr<RankGroup> &Ranks, std::optional<Session> &Shared,
           Workspace &Work) {
   VYRE_TRY(Ranks, RankGroup::join());
@@ -81,6 +93,8 @@ Error run(RunOptions &Options, std::unique_ptr<RankGroup> &Ranks, std::optional<
     VYRE_TRY(const Target Described, describeDevice(Options));
     return printTo("-", [&](raw_ostream &OS) { printTarget(OS, Described); });
   }
+  // The trace is written even after a failure, so its file is checked before anything can fail.
+  VYRE_CHECK(checkFilesAtStart(Options));
   Shared.emplace(Options);
   if (Ranks && Ranks->place().Count > 1)
     Shared->Ranks = Ranks.get();

@@ -201,6 +201,43 @@ void RunOptions::substituteRank(uint32_t Rank) {
     Substitute(*TraceFile);
 }
 
+std::optional<StringRef> fileOf(const NamedSource &Given) {
+  return namesFile(Given.Source) ? std::optional(pathOf(Given.Source)) : std::nullopt;
+}
+
+FileUses RunOptions::fileUses(const Sources &Read, ArrayRef<StringRef> InPlace) const {
+  FileUses Uses;
+  if (BatchFile)
+    Uses.readsSettings("--batch", *BatchFile);
+  Uses.readsProgram(Program, Read);
+  for (const NamedSource &Input : Inputs)
+    if (const auto Path = fileOf(Input); Path && !llvm::is_contained(InPlace, Input.Name))
+      Uses.readsData("--in " + Input.Name, *Path);
+  for (const NamedSource &Wanted : Expectations)
+    if (const auto Path = fileOf(Wanted))
+      Uses.readsData("--expect " + Wanted.Name, *Path);
+
+  bool NamesStandardOutput = TraceFile && isStandardOutput(*TraceFile);
+  for (const auto &[Name, Destination] : Outputs) {
+    Uses.writes("--out " + Name, pathOf(Destination), FileUses::Product::Result);
+    NamesStandardOutput |= isStandardOutput(pathOf(Destination));
+  }
+  if (TraceFile)
+    Uses.writes("--trace", *TraceFile, FileUses::Product::Other);
+  if (!NamesStandardOutput)
+    Uses.writes("standard output", "-", FileUses::Product::Result);
+  return Uses;
+}
+
+bool RunOptions::readsDataFrom(StringRef Path) const {
+  const std::string Identity = fileIdentity(Path);
+  const auto IsSame = [&](const NamedSource &Given) {
+    const std::optional<StringRef> Read = fileOf(Given);
+    return Read && fileIdentity(*Read) == Identity;
+  };
+  return !Identity.empty() && (llvm::any_of(Inputs, IsSame) || llvm::any_of(Expectations, IsSame));
+}
+
 Error RunOptions::check() const {
   if (PlanOnly && BenchmarkRuns > 0)
     return badInput("--plan runs nothing, so --benchmark has nothing to time; give one of them");

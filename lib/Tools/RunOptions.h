@@ -3,6 +3,8 @@
 #ifndef VYRE_LIB_TOOLS_RUNOPTIONS_H
 #define VYRE_LIB_TOOLS_RUNOPTIONS_H
 
+#include "FileUses.h"
+
 #include "vyre/Data/Compare.h"
 #include "vyre/Runtime/Arguments.h"
 #include "vyre/Tools/Tool.h"
@@ -16,6 +18,9 @@ enum class CheckMode : uint8_t { Off, On, Strict };
 
 /// Whether a path can be read only once.
 bool isPipe(StringRef Path);
+
+/// The file that a source of data names, if it is no literal or generator.
+std::optional<StringRef> fileOf(const NamedSource &Given);
 
 struct RunOptions {
   ProgramOptions Program;
@@ -48,6 +53,11 @@ struct RunOptions {
   OptionTable table();
   /// Puts the rank in the place of each `%r` in a path or a literal.
   void substituteRank(uint32_t Rank);
+  /// The files that these options name, with the imports that have been read. The inputs named in
+  /// `InPlace` are left out.
+  FileUses fileUses(const Sources &Read = {}, ArrayRef<StringRef> InPlace = {}) const;
+  /// Whether --in or --expect names the file.
+  bool readsDataFrom(StringRef Path) const;
   /// Refuses options that contradict each other.
   Error check() const;
 };

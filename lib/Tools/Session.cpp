@@ -76,8 +76,15 @@ Error Session::closeIfValidating() {
   return std::exchange(Gpu, nullptr)->close();
 }
 
-Error Session::writeTrace() const {
-  if (!Timeline)
+Error Session::checkFiles(const FileUses &Uses) {
+  Error Conflict = Uses.check();
+  if (Conflict && Options.TraceFile && Uses.wouldLose(*Options.TraceFile))
+    IsTraceDue = false;
+  return Conflict;
+}
+
+Error Session::writeTrace() {
+  if (!Timeline || !IsTraceDue.exchange(false))
     return Error::success();
   return withContext("--trace",
                      printTo(*Options.TraceFile, [&](raw_ostream &OS) { Timeline->print(OS); }));

@@ -9,6 +9,7 @@
 #include "vyre/Support/DiskCache.h"
 #include "vyre/Support/Trace.h"
 
+#include <atomic>
 #include <future>
 #include <memory>
 #include <optional>
@@ -37,7 +38,10 @@ public:
   /// Under validation, closes the device for the layer's last words. Else the system frees it
   /// sooner than the driver would, as the process ends.
   Error closeIfValidating();
-  Error writeTrace() const;
+  /// Like Uses.check(), and gives the trace up if it would replace one of those files.
+  Error checkFiles(const FileUses &Uses);
+  /// Only the first call writes.
+  Error writeTrace();
 
   /// Null unless the job has more ranks than one.
   RankGroup *Ranks = nullptr;
@@ -47,6 +51,7 @@ private:
 
   const RunOptions &Options;
   std::optional<Trace> Timeline;
+  std::atomic<bool> IsTraceDue = true;
   const std::optional<DiskCache> Cache;
   Programs Known;
 

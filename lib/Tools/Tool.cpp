@@ -38,8 +38,8 @@ void ProgramOptions::addCommonOptions(OptionTable &Table) {
   Table.value("--tuning", "FILE", "The constants and choices that 'vyre-run --autotune' saves",
               TuningFile);
   Table.flag("--remarks", "Say what each tuning pass did, or why it did not", ShowRemarks);
-  Table.flag("--allow-unchecked",
-             "Trust '@unchecked' and '@overwritten' where they cannot be proved", AllowUnchecked);
+  Table.flag("--allow-unchecked", "Put no check back where an internal form cannot be proved",
+             AllowUnchecked);
 }
 
 void ProgramOptions::addCodeOptions(OptionTable &Table) {

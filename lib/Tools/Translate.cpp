@@ -1,5 +1,7 @@
 // vyre-translate: compiles a program to SPIR-V and its dispatch ABI.
 
+#include "FileUses.h"
+
 #include "vyre/Support/File.h"
 #include "vyre/Tools/Compile.h"
 #include "vyre/Tools/Mains.h"
@@ -59,9 +61,24 @@ Error write(raw_ostream &OS, Product What, const Executable &Code) {
   return Error::success();
 }
 
+Error checkFiles(const TranslateOptions &Options, const Sources &Read) {
+  const std::string Output = Options.Output.value_or("-");
+  if (Options.AbiOutput && isStandardOutput(*Options.AbiOutput) && isStandardOutput(Output))
+    return badInput("both --abi and the module go to standard output; send one of them to a file");
+  FileUses Uses;
+  Uses.readsProgram(Options.Program, Read);
+  Uses.writes("-o", Output, FileUses::Product::Module);
+  if (Options.AbiOutput)
+    Uses.writes("--abi", *Options.AbiOutput, FileUses::Product::Other);
+  return Uses.check();
+}
+
 Error translate(TranslateOptions &Options, Workspace &Work) {
+  // Once before a wait for standard input, and again when the imports are known.
+  VYRE_CHECK(checkFiles(Options, Work.Diags.sources()));
   VYRE_TRY(const Target Device, readTarget(Options.Program.TargetName));
   VYRE_TRY(Entry Read, readEntry(Options.Program, Work));
+  VYRE_CHECK(checkFiles(Options, Work.Diags.sources()));
   VYRE_TRY(const Executable Code, compile(std::move(Read), Device, Options.Program, Work));
 
   if (Options.Emit == Product::Spirv && needsNewerTools(Code.Words))

@@ -69,6 +69,9 @@ private:
   std::vector<StagedFile> Staged;
 };
 
+/// Fails where a file cannot be replaced or created, and changes nothing.
+Error checkWritable(StringRef Path);
+
 /// OutputFiles for a single file.
 Error writeFile(StringRef Path, FileWriter Write);
 /// Likewise, where only the writing can fail.

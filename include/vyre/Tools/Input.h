@@ -17,7 +17,7 @@ struct InputFile {
 Expected<InputFile> readInput(StringRef Path, Workspace &Work);
 
 /// Parses text, JSON or VIR0 and verifies it. `--link`, `--grid`, `--entry` and `--tuning` are
-/// applied, and the forms that skip a check must be provable.
+/// applied, and a form that skips a check gets it back unless it can be proved.
 Expected<Module> readProgram(const InputFile &Input, ProgramOptions &Options, Workspace &Work);
 
 /// With every function inlined, since VIR0 has none.

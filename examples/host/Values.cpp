@@ -1,145 +1,124 @@
 #include "Values.h"
 
-#include <algorithm>
 #include <array>
-#include <bit>
 #include <charconv>
+#include <cstdint>
+#include <cstring>
 #include <sstream>
 #include <stdexcept>
 
 using std::runtime_error;
 using std::string;
 
+size_t bytesOf(const string &Type) {
+  static const std::map<string, size_t> Widths = {{"u8", 1},  {"i8", 1},   {"u16", 2}, {"i16", 2},
+                                                  {"u32", 4}, {"i32", 4},  {"u64", 8}, {"i64", 8},
+                                                  {"f32", 4}, {"bool", 4}, {"f64", 8}};
+  if (!Widths.contains(Type))
+    throw runtime_error("this host does not handle the type " + Type + "; use vyre-run");
+  return Widths.at(Type);
+}
+
+Number Number::wrapped() const {
+  const Int128 Range = Int128{1} << 8 * bytesOf(Type);
+  const Int128 Low = Whole & (Range - 1);
+  return {Type, Type.starts_with('i') && Low >= Range / 2 ? Low - Range : Low, Real};
+}
+
 template <typename T>
-static uint32_t parseNumber(const string &Type, const string &Text) {
-  T Number{};
+static string shortest(T Value) {
+  std::array<char, 32> Text{};
+  return {Text.data(), std::to_chars(Text.begin(), Text.end(), Value).ptr};
+}
+
+string toString(const Number &Element) {
+  if (Element.Type == "bool")
+    return Element.Whole != 0 ? "true" : "false";
+  if (Element.isFloat())
+    return Element.Type == "f32" ? shortest(static_cast<float>(Element.Real))
+                                 : shortest(Element.Real);
+  return Element.Whole < 0 ? shortest(static_cast<int64_t>(Element.Whole))
+                           : shortest(static_cast<uint64_t>(Element.Whole));
+}
+
+template <typename T>
+static T parseAs(const string &Type, const string &Text) {
+  T Value{};
   const char *End = Text.data() + Text.size();
-  const auto [Rest, Problem] = std::from_chars(Text.data(), End, Number);
+  const auto [Rest, Problem] = std::from_chars(Text.data(), End, Value);
   if (Problem != std::errc() || Rest != End)
     throw runtime_error("'" + Text + "' is not a value of type " + Type);
-  return std::bit_cast<uint32_t>(Number);
+  return Value;
 }
 
-static uint32_t parseElement(const string &Type, const string &Text) {
-  if (Type == "f32")
-    return parseNumber<float>(Type, Text);
-  if (Type == "i32")
-    return parseNumber<int32_t>(Type, Text);
-  if (Type == "u32")
-    return parseNumber<uint32_t>(Type, Text);
-  if (Text != "true" && Text != "false")
+static Number parseElement(const string &Type, const string &Text) {
+  if (Type == "bool" && Text != "true" && Text != "false")
     throw runtime_error("'" + Text + "' is neither true nor false");
-  return Text == "true" ? 1 : 0;
+  if (Type == "bool")
+    return {Type, Text == "true" ? 1 : 0};
+  if (Type.starts_with('f'))
+    return {Type, 0, Type == "f32" ? parseAs<float>(Type, Text) : parseAs<double>(Type, Text)};
+  const Number Read = {Type, Type.starts_with('i') ? Int128{parseAs<int64_t>(Type, Text)}
+                                                   : Int128{parseAs<uint64_t>(Type, Text)}};
+  if (Read.wrapped().Whole != Read.Whole)
+    throw runtime_error("'" + Text + "' is not a value of type " + Type);
+  return Read;
 }
 
-Data parse(const string &Type, const string &Text) {
-  Data List = {Type, {}};
+Data Data::zeros(const string &Type, size_t Count) { return {Type, Bytes(Count * bytesOf(Type))}; }
+
+Data Data::of(const Number &Element) {
+  Data Single = zeros(Element.Type, 1);
+  Single.set(0, Element);
+  return Single;
+}
+
+Data Data::parse(const string &Type, const string &Text) {
+  Data List = zeros(Type, 0);
   std::istringstream Items(Text);
-  for (string Item; std::getline(Items, Item, ',');)
-    List.Elements.push_back(parseElement(Type, Item));
+  for (string Item; std::getline(Items, Item, ',');) {
+    const Data Next = of(parseElement(Type, Item));
+    List.Contents.insert(List.Contents.end(), Next.Contents.begin(), Next.Contents.end());
+  }
   return List;
 }
 
-static int64_t toInteger(const string &Type, uint32_t Word) {
-  return Type == "i32" ? int64_t{std::bit_cast<int32_t>(Word)} : int64_t{Word};
+Number Data::at(Int128 Index) const {
+  Number Element = {Type};
+  if (Index < 0 || Index >= size())
+    return Element;
+  const std::byte *From = &Contents[static_cast<size_t>(Index) * bytesOf(Type)];
+  if (Type == "f32") {
+    float Narrow = 0;
+    std::memcpy(&Narrow, From, sizeof(Narrow));
+    Element.Real = Narrow;
+  } else if (Type == "f64") {
+    std::memcpy(&Element.Real, From, sizeof(double));
+  } else {
+    std::memcpy(&Element.Whole, From, bytesOf(Type));
+  }
+  return Element.wrapped();
 }
 
-static string toString(const string &Type, uint32_t Word) {
-  if (Type == "bool")
-    return Word != 0 ? "true" : "false";
-  if (Type != "f32")
-    return std::to_string(toInteger(Type, Word));
-  std::array<char, 32> Text{};
-  return {Text.data(), std::to_chars(Text.begin(), Text.end(), std::bit_cast<float>(Word)).ptr};
+void Data::set(Int128 Index, const Number &Element) {
+  if (Index < 0 || Index >= size())
+    return;
+  const auto Narrow = static_cast<float>(Element.Real);
+  const void *From = &Element.Whole;
+  if (Element.isFloat())
+    From = Type == "f32" ? static_cast<const void *>(&Narrow) : &Element.Real;
+  std::memcpy(&Contents[static_cast<size_t>(Index) * bytesOf(Type)], From, bytesOf(Type));
 }
 
 string toString(const Data &List) {
   string Text;
-  for (const uint32_t Word : List.Elements)
-    Text += (Text.empty() ? "" : ", ") + toString(List.Type, Word);
+  for (size_t Index = 0; Index < List.size(); ++Index)
+    Text += (Index == 0 ? "" : ", ") + toString(List.at(Index));
   return "[" + Text + "]";
-}
-
-[[noreturn]] static void unsupported(const Json &Expression) {
-  throw runtime_error("this host cannot compute " + Expression.dump() + "; use vyre-run");
 }
 
 const Data &lookUp(const Values &Known, const string &Name) {
   if (!Known.contains(Name))
     throw runtime_error("'" + Name + "' has no value; pass " + Name + "=VALUE");
   return Known.at(Name);
-}
-
-static int64_t ceilRoot(int64_t Number, int64_t Degree) {
-  for (int64_t Root = 0;; ++Root) {
-    int64_t Power = 1;
-    for (int64_t Step = 0; Step < Degree; ++Step)
-      Power *= Root;
-    if (Power >= Number)
-      return Root;
-  }
-}
-
-/// The operators that the compiler generates, but for `select`.
-static int64_t apply(const Json &Expression, int64_t Left, int64_t Right) {
-  const string Op = Expression.at("op");
-  int64_t Exact = 0;
-  // clang-format off
-  if (Op == "add" && !__builtin_add_overflow(Left, Right, &Exact)) return Exact;
-  if (Op == "sub" && !__builtin_sub_overflow(Left, Right, &Exact)) return Exact;
-  if (Op == "mul" && !__builtin_mul_overflow(Left, Right, &Exact)) return Exact;
-  if (Op == "div" && Right > 0) return Left / Right;
-  if (Op == "min") return std::min(Left, Right);
-  if (Op == "max") return std::max(Left, Right);
-  if (Op == "and") return Left & Right;
-  if (Op == "eq")  return Left == Right ? 1 : 0;
-  if (Op == "ne")  return Left != Right ? 1 : 0;
-  if (Op == "lt")  return Left <  Right ? 1 : 0;
-  if (Op == "le")  return Left <= Right ? 1 : 0;
-  if (Op == "gt")  return Left >  Right ? 1 : 0;
-  if (Op == "ge")  return Left >= Right ? 1 : 0;
-  if (Op == "ceil_root" && Left <= UINT32_MAX && Right >= 1 && Right <= 3) return ceilRoot(Left, Right);
-  // clang-format on
-  unsupported(Expression);
-}
-
-static int64_t compute(const Json &Expression, const Values &Known) {
-  if (Expression.is_boolean())
-    return Expression.get<bool>() ? 1 : 0;
-  if (Expression.is_number_integer() && Expression <= uint64_t{INT64_MAX})
-    return Expression;
-  if (Expression.is_string()) {
-    const Data &Named = lookUp(Known, Expression);
-    if (Named.Type != "f32")
-      return toInteger(Named.Type, Named.Elements.at(0));
-  }
-  // This host is the only rank of its job.
-  if (Expression.contains("id"))
-    return Expression["id"] == "rank_count" ? 1 : 0;
-  if (Expression.contains("len"))
-    return std::ssize(lookUp(Known, Expression["len"]).Elements);
-  if (Expression.contains("const") && Expression.at("type").get<string>().find('f') == string::npos)
-    return compute(Expression["const"], Known);
-  if (Expression.contains("cast") && Expression["cast"].get<string>().find_first_of("ui") == 0)
-    return compute(Expression.at("value"), Known);
-  if (!Expression.contains("op"))
-    unsupported(Expression);
-
-  const Json &Args = Expression.at("args");
-  if (Expression["op"] == "select")
-    return compute(Args.at(compute(Args.at(0), Known) != 0 ? 1 : 2), Known);
-  if (Args.size() != 2)
-    unsupported(Expression);
-  return apply(Expression, compute(Args[0], Known), compute(Args[1], Known));
-}
-
-uint32_t evaluate(const Json &Expression, const Values &Known, const string &Type) {
-  if (Type != "u32" && Type != "i32" && Type != "bool")
-    unsupported(Expression);
-  const int64_t Result = compute(Expression, Known);
-  const auto Word = static_cast<uint32_t>(Result);
-  if (toInteger(Type, Word) != Result)
-    throw runtime_error(Expression.dump() + " is " + std::to_string(Result) +
-                        ", which does not fit " + Type);
-  return Word;
 }

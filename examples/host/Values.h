@@ -1,35 +1,54 @@
-// The values of a run by name, and the host expressions of the ABI over them.
+// The values of a run by name: buffers, and single elements for sizes, scalars and variables.
 
 #ifndef VYRE_EXAMPLES_HOST_VALUES_H
 #define VYRE_EXAMPLES_HOST_VALUES_H
 
-#include <nlohmann/json.hpp>
-
-#include <cstdint>
+#include <cstddef>
 #include <map>
 #include <string>
 #include <vector>
 
-using Json = nlohmann::json;
-using Words = std::vector<uint32_t>;
+using Bytes = std::vector<std::byte>;
+__extension__ using Int128 = __int128;
 
-/// A buffer, or a single word for a size, a scalar or a `let`. Its type is u32, i32, f32 or bool.
+/// A bool, an integer, an f32 or an f64, under its name in the ABI.
+struct Number {
+  std::string Type;
+  /// Only one of the two is used. An integer may be past the range of its type.
+  Int128 Whole = 0;
+  double Real = 0;
+
+  bool isFloat() const { return Type.starts_with('f'); }
+  /// The integer that has the same low bits, and fits the type.
+  Number wrapped() const;
+};
+
+/// Throws for the types that this host leaves out: f16, bf16 and vectors.
+size_t bytesOf(const std::string &Type);
+std::string toString(const Number &Element);
+
+/// Elements as they lie in a buffer.
 struct Data {
   std::string Type;
-  Words Elements;
+  Bytes Contents;
+
+  static Data zeros(const std::string &Type, size_t Count);
+  static Data of(const Number &Element);
+  /// Reads "1,2,3".
+  static Data parse(const std::string &Type, const std::string &Text);
+
+  size_t size() const { return Contents.size() / bytesOf(Type); }
+  /// As in a kernel, an index out of bounds reads as 0 and stores nothing.
+  Number at(Int128 Index) const;
+  void set(Int128 Index, const Number &Element);
 };
+
+/// Gives "[1, 2, 3]".
+std::string toString(const Data &List);
 
 using Values = std::map<std::string, Data>;
 
 /// Throws where the name has no value yet.
 const Data &lookUp(const Values &Known, const std::string &Name);
-
-/// Reads "1,2,3".
-Data parse(const std::string &Type, const std::string &Text);
-/// Gives "[1, 2, 3]".
-std::string toString(const Data &List);
-
-/// Computes without wrapping, and then checks that the result fits the type.
-uint32_t evaluate(const Json &Expression, const Values &Known, const std::string &Type = "u32");
 
 #endif // VYRE_EXAMPLES_HOST_VALUES_H

@@ -1,20 +1,24 @@
-// Runs a module from `vyre-translate --single-dispatch` with Vulkan and the ABI alone, as
-// docs/abi.md describes. It handles 32-bit types and one-dimensional buffers.
+// Runs a module from vyre-translate with Vulkan and the ABI alone, as docs/abi.md describes. Data
+// is a flat list, and a `persistent` parameter takes the path of a raw file.
 //
-//   vyre-translate saxpy.vyre --single-dispatch -o saxpy.spv --abi=saxpy.json
-//   vyre-example-host saxpy.spv saxpy.json a=2 x=1,2,3 y=10,20,30
+//   vyre-translate matmul.vyre -o matmul.spv --abi=matmul.json
+//   vyre-example-host matmul.spv matmul.json k=2 a=1,2,3,4 b=5,6
 
-#include "Gpu.h"
-#include "Values.h"
+#include "Steps.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <fstream>
 #include <iostream>
 #include <span>
 #include <stdexcept>
+#include <utility>
 
 using std::runtime_error;
 using std::string;
+using Words = std::vector<uint32_t>;
+/// The text that follows each NAME= on the command line.
+using Arguments = std::map<string, string>;
 
 static std::ifstream openFile(const string &Path) {
   std::ifstream File(Path, std::ios::binary);
@@ -37,68 +41,75 @@ static Json readAbi(const string &Path) {
   Json Abi = Json::parse(openFile(Path));
   if (Abi.at("format") != "vyre-abi" || Abi.at("version") != 1)
     throw runtime_error(Path + " is not an ABI of version 1");
-  for (const Json &Param : Abi.at("parameters")) {
-    const string Type = Param.at("type");
-    const bool IsWord = Type == "u32" || Type == "i32" || Type == "f32" || Type == "bool";
-    if (!IsWord || Param.value("shape", Json::array()).size() > 1)
-      throw runtime_error("this host handles only 32-bit types in one dimension, so not " +
-                          Param.at("name").dump() + "; use vyre-run");
-  }
   return Abi;
 }
 
-static Data parseSingle(const string &Name, const string &Type, const string &Text) {
-  Data Single = parse(Type, Text);
-  if (Single.Elements.size() != 1)
-    throw runtime_error("'" + Name + "' takes one value");
-  return Single;
-}
-
-static Data parseInput(const Json &Abi, const string &Name, const string &Text) {
-  for (const Json &Size : Abi.at("sizes"))
-    if (Size == Name)
-      return parseSingle(Name, "u32", Text);
-  for (const Json &Param : Abi.at("parameters"))
-    if (Param.at("name") == Name && Param.at("kind") != "out")
-      return Param["kind"] == "scalar" ? parseSingle(Name, Param.at("type"), Text)
-                                       : parse(Param.at("type"), Text);
-  throw runtime_error("there is no input named '" + Name + "'");
-}
-
-static Data readLiteral(const string &Type, const Json &Literal) {
-  const Json &Number = Literal.is_object() ? Literal.at("const") : Literal;
-  return parse(Type, Number.is_string() ? Number.get<string>() : Number.dump());
-}
-
-static Data defaultOf(const Json &Param) {
-  const string Name = Param.at("name");
-  if (!Param.contains("default"))
-    throw runtime_error("'" + Name + "' has no value; pass " + Name + "=VALUE");
-  return readLiteral(Param.at("type"), Param["default"]);
-}
-
-static Values readInputs(const Json &Abi, std::span<const string> Assignments) {
-  Values Known;
+static Arguments splitAssignments(std::span<const string> Assignments) {
+  Arguments Given;
   for (const string &Assignment : Assignments) {
     const size_t Equals = Assignment.find('=');
     if (Equals == string::npos)
       throw runtime_error("expected NAME=VALUE, found '" + Assignment + "'");
-    const string Name = Assignment.substr(0, Equals);
-    Known[Name] = parseInput(Abi, Name, Assignment.substr(Equals + 1));
+    Given[Assignment.substr(0, Equals)] = Assignment.substr(Equals + 1);
   }
-  for (const Json &Param : Abi.at("parameters"))
-    if (Param.at("kind") != "out" && !Known.contains(Param.at("name")))
-      Known[Param.at("name")] = defaultOf(Param);
+  return Given;
+}
+
+static Data parseSingle(const string &Name, const string &Type, const string &Text) {
+  Data Single = Data::parse(Type, Text);
+  if (Single.size() != 1)
+    throw runtime_error("'" + Name + "' takes one value");
+  return Single;
+}
+
+static Data readRawFile(const string &Type, const string &Path) {
+  Data Whole = {Type, Bytes(std::filesystem::file_size(Path))};
+  if (!openFile(Path).read(reinterpret_cast<char *>(Whole.Contents.data()),
+                           std::ssize(Whole.Contents)) ||
+      Whole.Contents.size() % bytesOf(Type) != 0)
+    throw runtime_error("cannot read " + Path + " as elements of " + Type);
+  return Whole;
+}
+
+static Data parseInput(const Json &Abi, const string &Name, const string &Text) {
+  for (const Json &Size : Abi.value("sizes", Json::array()))
+    if (Size == Name)
+      return parseSingle(Name, "u32", Text);
+  for (const Json &Param : Abi.at("parameters")) {
+    if (Param.at("name") != Name || Param.at("kind") == "out")
+      continue;
+    if (Param["kind"] == "scalar")
+      return parseSingle(Name, Param.at("type"), Text);
+    return (Param["kind"] == "persistent" ? readRawFile : Data::parse)(Param.at("type"), Text);
+  }
+  throw runtime_error("there is no input named '" + Name + "'");
+}
+
+static Values readInputs(const Json &Abi, const Arguments &Given) {
+  Values Known;
+  for (const auto &[Name, Text] : Given)
+    Known[Name] = parseInput(Abi, Name, Text);
+  for (const Json &Param : Abi.at("parameters")) {
+    if (Param.contains("default"))
+      Known.try_emplace(Param.at("name"), Data::of(evaluate(Param["default"], Known)));
+    if (Param.at("kind") != "out")
+      lookUp(Known, Param.at("name"));
+  }
   return Known;
 }
 
-/// A size that stands alone in the shape of an input is that input's length.
+/// Where one size is all that is unknown in the shape of an input, the length gives it.
 static void inferSizes(const Json &Abi, Values &Known) {
+  const auto IsUnknown = [&](const Json &Extent) {
+    return Extent.is_string() && !Known.contains(Extent);
+  };
   for (const Json &Param : Abi.at("parameters")) {
-    if (Param.at("kind") == "out" || !Param.contains("shape") || !Param["shape"].at(0).is_string())
+    Json Shape = Param.value("shape", Json::array());
+    if (Param.at("kind") == "out" || std::count_if(Shape.begin(), Shape.end(), IsUnknown) != 1)
       continue;
-    const auto Length = static_cast<uint32_t>(Known.at(Param.at("name")).Elements.size());
-    Known.try_emplace(Param["shape"][0], Data{"u32", {Length}});
+    const string Size = std::exchange(*std::find_if(Shape.begin(), Shape.end(), IsUnknown), 1U);
+    if (const size_t Others = evaluateLength(Shape, Known); Others != 0)
+      Known[Size] = Data::of({"u32", Known.at(Param.at("name")).size() / Others});
   }
 }
 
@@ -108,10 +119,10 @@ static void applyShapes(const Json &Abi, Values &Known) {
     if (!Param.contains("shape"))
       continue;
     const string Name = Param.at("name");
-    const uint32_t Length = evaluate(Param["shape"].at(0), Known);
+    const size_t Length = evaluateLength(Param["shape"], Known);
     if (Param.at("kind") == "out")
-      Known[Name] = {Param.at("type"), Words(Length)};
-    else if (Known.at(Name).Elements.size() != Length)
+      Known[Name] = Data::zeros(Param.at("type"), Length);
+    else if (Known.at(Name).size() != Length)
       throw runtime_error("'" + Name + "' must have a length of " + std::to_string(Length));
   }
 }
@@ -123,87 +134,33 @@ static Requirements requirementsOf(const Json &Abi) {
   return Needs;
 }
 
-/// The element count, the length of each buffer, and then the fields.
-static Words parameterBlock(const Json &Entry, const Json &Step, const Values &Known) {
-  const Json &Params = Entry.at("params");
-  Words Block(Params.at("bytes").get<size_t>() / 4);
-  Block.at(0) = evaluate(Step.at("element_count"), Known);
-  size_t Next = 0;
-  for (const Json &Bound : Entry.at("bindings"))
-    if (Bound.at("role") == "buffer")
-      Block.at(Bound.at("binding").get<size_t>() + 1) =
-          lookUp(Known, Step.at("buffers").at(Next++)).Elements.size();
-  Next = 0;
-  for (const Json &Field : Params.at("fields")) {
-    size_t Place = Field.at("offset").get<size_t>() / 4;
-    const Json &Source = Step.at("fields").at(Next++);
-    const Data Filling = Source.is_string()       ? lookUp(Known, Source)
-                         : Source.contains("len") ? Data{"u32", {evaluate(Source, Known)}}
-                                                  : readLiteral(Field.at("type"), Source);
-    for (const uint32_t Word : Filling.Elements)
-      Block.at(Place++) = Word;
-  }
-  return Block;
-}
-
-static void launch(const Json &Abi, const Json &Step, const Words &Spirv, Values &Known) {
-  if (Abi.at("entry_points").size() != 1)
-    throw runtime_error("the module has several entry points; translate it with --single-dispatch");
-  const Json &Entry = Abi["entry_points"][0];
-  Dispatch Work = {.Spirv = Spirv, .EntryPoint = Entry.at("name")};
-  for (size_t Axis = 0; Axis < Work.Workgroups.size(); ++Axis)
-    Work.Workgroups[Axis] = evaluate(Step.at("workgroups").at(Axis), Known);
-  if (std::ranges::count(Work.Workgroups, 0) > 0)
+static void updateRawFile(const string &Path, const Data &Whole) {
+  if (readRawFile(Whole.Type, Path).Contents == Whole.Contents)
     return;
-
-  Words Block = parameterBlock(Entry, Step, Known);
-  if (Entry.at("params").at("delivery") == "push")
-    Work.PushConstants = Block;
-  Words Status(12, 0);
-  size_t Next = 0;
-  for (const Json &Bound : Entry.at("bindings")) {
-    Words *Contents = Bound.at("role") == "status" ? &Status : &Block;
-    if (Bound["role"] == "buffer")
-      Contents = &Known.at(Step.at("buffers").at(Next++)).Elements;
-    const bool IsUniform = Bound.at("descriptor") == "uniform";
-    Work.Bindings.push_back(
-        {Bound.at("set"), Bound.at("binding"),
-         IsUniform ? VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER : VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
-         Contents});
-  }
-  runOnGpu(Work, requirementsOf(Abi));
-  if (Status[0] != 0)
-    throw runtime_error("the kernel failed: " +
-                        Entry.at("failures").at(Status[0] - 1).get<string>());
+  std::fstream File(Path, std::ios::binary | std::ios::in | std::ios::out);
+  File.write(reinterpret_cast<const char *>(Whole.Contents.data()), std::ssize(Whole.Contents));
+  if (!File.flush())
+    throw runtime_error("cannot write " + Path);
 }
 
-static void takeSteps(const Json &Abi, const Words &Spirv, Values &Known) {
-  for (const Json &Step : Abi.at("steps")) {
-    if (Step.contains("let"))
-      Known[Step["let"]] = {Step.at("type"), {evaluate(Step.at("value"), Known, Step.at("type"))}};
-    else if (Step.contains("zero"))
-      std::ranges::fill(Known.at(Step["zero"]).Elements, 0);
-    else if (Step.contains("launch"))
-      launch(Abi, Step, Spirv, Known);
-    else
-      throw runtime_error("this host does not know the step " + Step.dump());
-  }
-}
-
-int main(int Count, char **Arguments) try {
-  const std::vector<string> Args(Arguments, Arguments + Count);
+int main(int Count, char **Line) try {
+  const std::vector<string> Args(Line, Line + Count);
   if (Args.size() < 3)
     throw runtime_error("usage: vyre-example-host MODULE.spv ABI.json [NAME=VALUE,...]...");
   const Json Abi = readAbi(Args[2]);
-  Values Known = readInputs(Abi, std::span(Args).subspan(3));
+  const Arguments Given = splitAssignments(std::span(Args).subspan(3));
+  Values Known = readInputs(Abi, Given);
   inferSizes(Abi, Known);
   applyShapes(Abi, Known);
-  takeSteps(Abi, readSpirv(Args[1]), Known);
+  Gpu Device(readSpirv(Args[1]), requirementsOf(Abi));
+  takeSteps(Abi, Device, Known);
 
   for (const Json &Param : Abi.at("parameters")) {
     const string Name = Param.at("name");
     if (Param.at("kind") == "out" || Param["kind"] == "inout")
       std::cout << Name << " = " << toString(Known.at(Name)) << '\n';
+    if (Param["kind"] == "persistent")
+      updateRawFile(Given.at(Name), Known.at(Name));
   }
   return 0;
 } catch (const std::exception &Problem) {

@@ -173,7 +173,10 @@ private:
     if (const auto [Counts, Offset] = Dispatch.Indirect; Counts)
       std::memcpy(Workgroups.data(), &bytesOf(*Counts)[Offset], sizeof(Workgroups));
     Observations Launch = {.Findings = {}, .MayDiffer = {}, .Steps = Seen.Steps};
-    Machine Running(K, Loaded.Entry.kernelName(), Workgroups, Options, Launch);
+    InterpreterOptions ForKernel = Options;
+    if (K.SubgroupSize != 0)
+      ForKernel.SubgroupSize = K.SubgroupSize;
+    Machine Running(K, Loaded.Entry.kernelName(), Workgroups, ForKernel, Launch);
     VYRE_CHECK(bindParameters(K, Dispatch, Options.place(), Running));
     Error Outcome = Running.run();
     merge(K, Launch);
@@ -240,6 +243,8 @@ Target interpreterTarget(uint32_t SubgroupSize) {
   Limits.MaxAllocationBytes = Limits.MaxStorageBufferBytes = UINT32_MAX;
   Limits.MaxStorageBuffers = Limits.MaxUniformBuffers = UINT32_MAX;
   Limits.SubgroupSize = SubgroupSize;
+  Limits.MinSubgroupSize = 1;
+  Limits.MaxSubgroupSize = BallotLanes;
   Limits.LoopPassLimit = 0;
   for (size_t Each = 0; Each < spellings<Feature>().size(); ++Each)
     Limits.Features.insert(static_cast<Feature>(Each));

@@ -125,7 +125,7 @@ static std::vector<Binding> readBindings(JsonNode List, const ParameterBlock &Pa
   return Bindings;
 }
 
-EntryPoint readEntryPoint(JsonObject Object) {
+EntryPoint readEntryPoint(JsonObject Object, const FeatureSet &Features) {
   EntryPoint Entry;
   Entry.Name = Object["name"].asString();
   Entry.KernelName = Object.optional("kernel").asString();
@@ -135,6 +135,10 @@ EntryPoint readEntryPoint(JsonObject Object) {
   if (UInt128{X} * Y * Z > UINT32_MAX)
     Size.error("a workgroup has at most {} invocations", UINT32_MAX);
   Entry.SubgroupSize = Object.optional("subgroup_size").asUnsigned<uint32_t>();
+  // An entry point that does not say may use subgroups in any way that the module's features allow.
+  Entry.MaxSubgroupSize = Features.contains(Feature::SubgroupBallot) ? BallotLanes : MaxLanes;
+  if (const JsonNode Widest = Object.optional("max_subgroup_size"))
+    Entry.MaxSubgroupSize = Widest.asUnsigned<uint32_t>(0, MaxLanes);
   Entry.SharedBytes = Object["shared_bytes"].asUnsigned<uint64_t>();
   Entry.Parameters = readBlock(JsonObject(Object["params"]));
   Entry.Bindings = readBindings(Object["bindings"], Entry.Parameters);

@@ -26,7 +26,7 @@ inline SmallVector<const Binding *> bufferBindings(const EntryPoint &Entry) {
 }
 
 /// Reads an element of "entry_points", and checks that its parts agree with each other.
-EntryPoint readEntryPoint(JsonObject Object);
+EntryPoint readEntryPoint(JsonObject Object, const FeatureSet &Features);
 
 } // namespace vyre
 

@@ -9,15 +9,15 @@
 
 namespace vyre {
 
-static FeatureSet readRequirements(JsonObject Object) {
+static void readRequirements(JsonObject Object, Abi &Interface) {
   Object["vulkan"].asOneOf(VulkanVersion, "version of Vulkan");
   // The limits follow from the entry points, which are what the runtime goes by.
   Object["limits"].expect(Json::Kind::Object);
-  FeatureSet Features;
   for (const JsonNode &Name : Object["features"].elements())
     if (const std::optional<Feature> Known = readEnum<Feature>(Name, "feature"))
-      Features.insert(*Known);
-  return Features;
+      Interface.Features.insert(*Known);
+  for (const JsonNode &Shape : Object.optional("matrix_shapes").elements())
+    Interface.MatrixShapes.push_back(readMatrixShape(Shape));
 }
 
 /// "f32" or "f32[8]", for what a field holds.
@@ -34,11 +34,11 @@ public:
 
   Abi run() && {
     Interface.Name = Root["name"].asString();
-    Interface.Features = readRequirements(JsonObject(Root["requires"]));
+    readRequirements(JsonObject(Root["requires"]), Interface);
     readSignature();
     for (const JsonNode &Source : Root["entry_points"].elements()) {
-      const EntryPoint &Entry =
-          Interface.EntryPoints.emplace_back(readEntryPoint(JsonObject(Source)));
+      const EntryPoint &Entry = Interface.EntryPoints.emplace_back(
+          readEntryPoint(JsonObject(Source), Interface.Features));
       if (Interface.findEntry(Entry.Name) != &Entry)
         Source.error("there is already an entry point named '{}'", Entry.Name);
     }

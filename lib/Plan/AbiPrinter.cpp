@@ -83,10 +83,13 @@ static Json encodeLimits(const Abi &Interface) {
 }
 
 static Json encodeRequirements(const Abi &Interface) {
-  return Json::object()
-      .add("vulkan", VulkanVersion)
-      .add("features", Json::array(Interface.Features, spelling<Feature>))
-      .add("limits", encodeLimits(Interface));
+  Json Object = Json::object()
+                    .add("vulkan", VulkanVersion)
+                    .add("features", Json::array(Interface.Features, spelling<Feature>))
+                    .add("limits", encodeLimits(Interface));
+  if (!Interface.MatrixShapes.empty())
+    Object.add("matrix_shapes", Json::array(Interface.MatrixShapes, encodeMatrixShape));
+  return Object;
 }
 
 static Json encodeBinding(const Binding &Bound) {
@@ -124,6 +127,7 @@ static Json encodeEntryPoint(const EntryPoint &Entry) {
   return std::move(Object)
       .add("workgroup_size", Json::array(Entry.WorkgroupSize))
       .add("subgroup_size", Entry.SubgroupSize)
+      .add("max_subgroup_size", Entry.MaxSubgroupSize)
       .add("shared_bytes", Entry.SharedBytes)
       .add("bindings", Json::array(Entry.Bindings, encodeBinding))
       .add("params", encodeBlock(Entry.Parameters))

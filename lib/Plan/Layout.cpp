@@ -1,5 +1,6 @@
 #include "vyre/Plan/Layout.h"
 
+#include "vyre/Analysis/Matrices.h"
 #include "vyre/IR/Walk.h"
 #include "vyre/Plan/Requirements.h"
 
@@ -16,9 +17,13 @@ static uint64_t bytesOf(const Buffer *Memory) {
 }
 
 static uint64_t declaredBytes(const Kernel &K, BufferKind Role) {
+  const auto Matrices = findMatrices(K.Body);
   uint64_t Bytes = 0;
-  for (const Buffer *Memory : declaredBuffers(K.Body, Role))
-    Bytes = llvm::alignTo(Bytes, Memory->Ty.bytes()) + bytesOf(Memory);
+  for (const Buffer *Memory : declaredBuffers(K.Body, Role)) {
+    // The lanes of a subgroup hold a matrix between them.
+    const uint32_t Holders = Matrices.contains(Memory) ? std::max(K.SubgroupSize, 1U) : 1;
+    Bytes = llvm::alignTo(Bytes, Memory->Ty.bytes()) + bytesOf(Memory) / Holders;
+  }
   return Bytes;
 }
 
@@ -98,6 +103,15 @@ static Expected<ParameterBlock> layOutParameters(const Kernel &K, DispatchTraits
   return Block;
 }
 
+static uint32_t maxSubgroupSizeOf(const Kernel &K) {
+  if (!summarize(K.Body).has(Effect::SeesSubgroup))
+    return 0;
+  bool TakesBallot = false;
+  forEachExpr(K.Body,
+              [&](const Expr *E) { TakesBallot |= asOp(E, Op::SubgroupBallot) != nullptr; });
+  return TakesBallot ? BallotLanes : MaxLanes;
+}
+
 Expected<EntryPoint> layOutEntry(const Kernel &K, DispatchTraits AsWritten,
                                  const LayoutOptions &Options) {
   if (const uint64_t Bytes = declaredBytes(K, BufferKind::Local); Bytes > MaxLocalBytes)
@@ -109,6 +123,7 @@ Expected<EntryPoint> layOutEntry(const Kernel &K, DispatchTraits AsWritten,
   Entry.Name = K.Name.empty() || K.Name.contains('\0') ? "main" : K.Name.take_front(1000).str();
   Entry.WorkgroupSize = K.Workgroup.value_or(Dim3{1, 1, 1});
   Entry.SubgroupSize = K.SubgroupSize;
+  Entry.MaxSubgroupSize = maxSubgroupSizeOf(K);
   Entry.SharedBytes = declaredBytes(K, BufferKind::Shared);
 
   for (const auto [Memory, Slot] : bindingsOf(K))

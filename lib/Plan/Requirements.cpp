@@ -68,15 +68,64 @@ static void addDescriptorDemands(const EntryPoint &Entry, const Target &Device,
                      "declare some 'uniform' buffers as 'in'"});
 }
 
+/// The device's usual width, and then the others from the widest down.
+static SmallVector<uint32_t> subgroupSizesOf(const Target &Device) {
+  SmallVector<uint32_t> Widths = {Device.SubgroupSize};
+  for (uint32_t Width = MaxLanes; Width > 0; Width /= 2)
+    if (Width != Device.SubgroupSize && Width >= Device.MinSubgroupSize &&
+        Width <= Device.MaxSubgroupSize)
+      Widths.push_back(Width);
+  return Widths;
+}
+
+Expected<uint32_t> subgroupSizeFor(const EntryPoint &Entry, const Target &Device) {
+  if (Entry.SubgroupSize == 0 && (Entry.MaxSubgroupSize == 0 || Device.SubgroupSize == 0))
+    return 0;
+  const SmallVector<uint32_t> Widths = subgroupSizesOf(Device);
+  const auto [Least, Most] = std::ranges::minmax(Widths);
+  const std::string Offered =
+      Least == Most ? compose("{}", Most) : compose("{} to {}", Least, Most);
+  const auto Suits = [&](uint32_t Width) {
+    return Entry.SubgroupSize != 0 ? Width == Entry.SubgroupSize : Width <= Entry.MaxSubgroupSize;
+  };
+  if (llvm::none_of(Widths, Suits))
+    return Entry.SubgroupSize != 0
+               ? cannotRun("{} needs subgroups of {}, but those of '{}' have {} lanes "
+                           "(subgroupSize); remove '@subgroup_size', or choose another --device",
+                           subject(Entry), Entry.SubgroupSize, Device.Name, Offered)
+               : cannotRun("{} takes a ballot, which holds {} lanes, but the subgroups of '{}' "
+                           "have {} (subgroupSize); do without 'subgroup_ballot', or choose "
+                           "another --device",
+                           subject(Entry), Entry.MaxSubgroupSize, Device.Name, Offered);
+
+  const auto [X, Y, Z] = Entry.WorkgroupSize;
+  const uint64_t Invocations = uint64_t{X} * Y * Z;
+  for (const uint32_t Width : llvm::make_filter_range(Widths, Suits))
+    if (Least == Most || Device.MaxWorkgroupSubgroups == 0 ||
+        Invocations <= uint64_t{Device.MaxWorkgroupSubgroups} * Width)
+      return Width;
+  return cannotRun("{} needs {} subgroups in a workgroup, but '{}' allows {} "
+                   "(maxComputeWorkgroupSubgroups); declare a smaller workgroup(...)",
+                   subject(Entry), llvm::divideCeil(Invocations, *llvm::find_if(Widths, Suits)),
+                   Device.Name, Device.MaxWorkgroupSubgroups);
+}
+
 static Error checkLimits(const EntryPoint &Entry, const Target &Device) {
-  if (Entry.SubgroupSize != 0 && Entry.SubgroupSize != Device.SubgroupSize)
-    return cannotRun("{} needs subgroups of {}, but those of '{}' have {} lanes (subgroupSize); "
-                     "remove '@subgroup_size', or choose another --device",
-                     subject(Entry), Entry.SubgroupSize, Device.Name, Device.SubgroupSize);
   SmallVector<Demand, 8> Demands = {parameterDemand(Entry.Parameters, Device)};
   addWorkgroupDemands(Entry, Device, Demands);
   addDescriptorDemands(Entry, Device, Demands);
-  return checkDemands(subject(Entry), Demands, Device);
+  VYRE_CHECK(checkDemands(subject(Entry), Demands, Device));
+  return subgroupSizeFor(Entry, Device).takeError();
+}
+
+static Error checkMatrixShapes(const Abi &Interface, const Target &Device) {
+  for (const MatrixShape &Shape : Interface.MatrixShapes)
+    if (!llvm::is_contained(Device.MatrixShapes, Shape))
+      return cannotRun("'{}' needs cooperative matrices of {} x {} x {} that sum {} in {}, which "
+                       "'{}' lacks; compile the program for this device",
+                       Interface.Name, Shape.M, Shape.N, Shape.K, Shape.Operand, Shape.Accumulator,
+                       Device.Name);
+  return Error::success();
 }
 
 static Error checkFeatures(const Abi &Interface, const Target &Device) {
@@ -96,6 +145,7 @@ Error checkRequirements(const Abi &Interface, const Target &Device) {
   if (Device.isPortable())
     return Error::success();
   VYRE_CHECK(checkFeatures(Interface, Device));
+  VYRE_CHECK(checkMatrixShapes(Interface, Device));
   for (const EntryPoint &Entry : Interface.EntryPoints)
     VYRE_CHECK(checkLimits(Entry, Device));
   return Error::success();

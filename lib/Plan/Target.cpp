@@ -24,6 +24,14 @@ ArrayRef<StringRef> spellings<DeviceKind>() {
   return Names;
 }
 
+bool Target::mayBeLavapipe() const {
+  return isPortable() || Kind == DeviceKind::Software || StringRef(Driver).starts_with("llvmpipe");
+}
+
+bool Target::hasNvidiaDriver() const {
+  return !mayBeLavapipe() && StringRef(Driver).starts_with("NVIDIA");
+}
+
 static constexpr JsonFormat TargetFormat = {"vyre-target", 1};
 
 /// Visits the key, the member and the least sensible value of each limit.
@@ -40,11 +48,14 @@ static void forEachLimit(MaybeConstTarget &Device, Visitor Visit) {
   Visit("max_storage_buffers", Device.MaxStorageBuffers, 1);
   Visit("max_uniform_buffers", Device.MaxUniformBuffers, 1);
   Visit("subgroup_size", Device.SubgroupSize, 0);
+  Visit("min_subgroup_size", Device.MinSubgroupSize, 0);
+  Visit("max_subgroup_size", Device.MaxSubgroupSize, 0);
+  Visit("max_workgroup_subgroups", Device.MaxWorkgroupSubgroups, 0);
   Visit("loop_pass_limit", Device.LoopPassLimit, 0);
   Visit("compute_units", Device.ComputeUnits, 0);
 }
 
-static Json printShape(const MatrixShape &Shape) {
+Json encodeMatrixShape(const MatrixShape &Shape) {
   return Json::object()
       .add("m", Shape.M)
       .add("n", Shape.N)
@@ -53,7 +64,7 @@ static Json printShape(const MatrixShape &Shape) {
       .add("accumulator", toString(Shape.Accumulator));
 }
 
-static MatrixShape readShape(JsonNode Source) {
+MatrixShape readMatrixShape(JsonNode Source) {
   JsonObject Shape(Source);
   return {Shape["m"].asUnsigned<uint32_t>(1), Shape["n"].asUnsigned<uint32_t>(1),
           Shape["k"].asUnsigned<uint32_t>(1), readType(Shape["operand"]),
@@ -70,7 +81,7 @@ void printTarget(raw_ostream &OS, const Target &Device) {
       Root.add(Key, Limit);
   });
   Root.add("features", Json::array(Device.Features, spelling<Feature>));
-  Root.add("matrix_shapes", Json::array(Device.MatrixShapes, printShape));
+  Root.add("matrix_shapes", Json::array(Device.MatrixShapes, encodeMatrixShape));
   Root.print(OS, JsonStyle::Readable);
   OS << '\n';
 }
@@ -95,7 +106,7 @@ static void readTarget(JsonObject &Root, Target &Device) {
     if (const std::optional<Feature> Known = fromSpelling<Feature>(Name.asString()))
       Device.Features.insert(*Known);
   for (const JsonNode &Shape : Root.optional("matrix_shapes").elements())
-    Device.MatrixShapes.push_back(readShape(Shape));
+    Device.MatrixShapes.push_back(readMatrixShape(Shape));
 }
 
 Expected<Target> parseTarget(StringRef Json) {

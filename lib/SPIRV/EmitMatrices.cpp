@@ -91,8 +91,9 @@ void BodyEmitter::emitMatrixOperation(const IntrinsicStmt *S) {
     return emitJoin(Target, asBuffer(S->operand(1)));
   if (S->id() == Intrinsic::MatrixMultiplyAdd) {
     Operands Arguments(Read(1), Read(2), Read(0));
-    if (Target->Ty.isSigned())
-      Arguments.add(AllMatricesSigned);
+    if (const unsigned Signed = (asBuffer(S->operand(1))->Ty.isSigned() ? SignedFactors : 0) |
+                                (Target->Ty.isSigned() ? SignedSums : 0))
+      Arguments.add(Signed);
     const Id Sum = Code.compute(OpCooperativeMatrixMulAdd, matrixType(Target), Arguments);
     return Code.perform(spv::Op::OpStore, {State.Addresses.at(Target), Sum});
   }

@@ -1,5 +1,7 @@
 #include "BodyEmitter.h"
 
+#include "vyre/IR/Walk.h"
+#include "vyre/Plan/Requirements.h"
 #include "vyre/SPIRV/Spirv.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -43,14 +45,27 @@ static void addIdleEntryPoint(ModuleWriter &Module) {
 /// Past 80 levels lavapipe silently gives wrong results. The margin is for what a driver adds.
 static Error checkNesting(const Kernel &K, const Target &Device) {
   constexpr unsigned MostLevels = 64;
-  const unsigned Levels =
-      Device.isPortable() || Device.Kind == DeviceKind::Software ? nestingOf(K.Body) : 0;
+  const unsigned Levels = Device.mayBeLavapipe() ? nestingOf(K.Body) : 0;
   if (Levels <= MostLevels)
     return Error::success();
   return cannotRun(
       "kernel '{}' has {} levels of control flow, past the limit of {} on '{}'; each 'if', loop "
       "and earlier 'continue' is one, so use fewer, or choose another device",
       K.Name, Levels, MostLevels, Device.Name);
+}
+
+static void addMatrixShapes(const Kernel &K, std::vector<MatrixShape> &Shapes) {
+  forEachStmt(K.Body, [&](const Stmt *S) {
+    if (!asIntrinsic(S, Intrinsic::MatrixMultiplyAdd))
+      return;
+    const Buffer *Sum = asBuffer(S->operand(0));
+    const Buffer *Left = asBuffer(S->operand(1));
+    const auto Extent = [](const Expr *E) { return static_cast<uint32_t>(*asInteger(E)); };
+    const MatrixShape Shape = {Extent(Sum->Shape[0]), Extent(Sum->Shape[1]), Extent(Left->Shape[1]),
+                               Left->Ty, Sum->Ty};
+    if (!llvm::is_contained(Shapes, Shape))
+      Shapes.push_back(Shape);
+  });
 }
 
 Expected<SpirvWords> emitSpirv(ArrayRef<const Kernel *> Kernels, Abi &Interface,
@@ -89,6 +104,9 @@ Expected<SpirvWords> emitSpirv(ArrayRef<const Kernel *> Kernels, Abi &Interface,
   }
   if (Diags.errorCount() > 0)
     return diagnosed(ExitCode::CannotRun);
+  for (const Kernel *K : Kernels)
+    addMatrixShapes(*K, Interface.MatrixShapes);
+  VYRE_CHECK(checkRequirements(Interface, Device));
 
   std::string Embedded;
   llvm::raw_string_ostream OS(Embedded);

@@ -1,4 +1,4 @@
-// Keeps float constants from a driver that simplifies as if floats were real numbers. lavapipe
+// Keeps float constants from a driver that simplifies as if floats were real numbers. Mesa
 // takes `x * 0`, `0 / x` and `x / 0` for 0 and `x + 0` for x, whatever the module asks for, and it
 // finds zeros through variables, memory, conversions and unrolled loops. So each float that could
 // be known at compile time passes through a select that never takes its first arm.

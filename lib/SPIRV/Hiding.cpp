@@ -24,11 +24,12 @@ Hiding::Hiding(const Kernel &K, const Target &Device) {
     Computes |= isFloatArithmetic(E);
     Rounds |= roundsToF16(E);
   });
-  const bool MayBeMesa = Device.isPortable() || Device.Kind == DeviceKind::Software;
+  const bool MayBeMesa = !Device.hasNvidiaDriver();
   Constants = MayBeMesa && Computes;
   Opposites = Constants && !Device.has(Feature::PreserveSpecials32);
-  SignExtensions = WorkgroupFences = MayBeMesa;
-  Roundings = Rounds && !K.FastMath;
+  SignExtensions = MayBeMesa;
+  WorkgroupFences = Device.mayBeLavapipe();
+  Roundings = Rounds;
 }
 
 } // namespace vyre::spirv

@@ -11,13 +11,13 @@ namespace vyre::spirv {
 struct Hiding {
   Hiding(const Kernel &K, const Target &Device);
 
-  /// lavapipe takes `x * 0` for 0 and `x + 0` for x.
+  /// Mesa's drivers take `x * 0` for 0 and `x + 0` for x.
   bool Constants = false;
-  /// Unless it is asked to keep infinities and NaNs, it also takes `x - x` and `x + -x` for 0.
+  /// Unless asked to keep infinities and NaNs, they also take `x - x` and `x + -x` for 0.
   bool Opposites = false;
   /// Mesa 22 compares `i64(x)` with a constant wrongly, where x is an i32.
   bool SignExtensions = false;
-  /// It also takes a fence of workgroup scope for a barrier, and abandons the subgroups that meet
+  /// lavapipe takes a fence of workgroup scope for a barrier, and abandons the subgroups that meet
   /// more of those than the others.
   bool WorkgroupFences = false;
   /// NVIDIA's driver takes `f32(f16(x))` for x, even under NoContraction.

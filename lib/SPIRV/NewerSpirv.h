@@ -19,8 +19,9 @@ inline constexpr auto OpCooperativeMatrixMulAdd = static_cast<spv::Op>(4459);
 
 /// The third operand of OpTypeFloat.
 inline constexpr unsigned BFloat16Encoding = 0;
-/// The operand of a product that makes both factors, the addend and the result signed.
-inline constexpr unsigned AllMatricesSigned = 0xF;
+/// The bits of a product's last operand: for both factors, and for the addend and the result.
+inline constexpr unsigned SignedFactors = 0x3;
+inline constexpr unsigned SignedSums = 0xC;
 
 } // namespace vyre::spirv
 

@@ -44,8 +44,6 @@ constexpr const char *ValidationLayer = "VK_LAYER_KHRONOS_validation";
 
 static Expected<VkInstance> createHandle(ValidationLog *Log) {
   static constexpr std::array Layers = {ValidationLayer};
-  static constexpr std::array Extensions = {VK_EXT_DEBUG_UTILS_EXTENSION_NAME,
-                                            VK_EXT_VALIDATION_FEATURES_EXTENSION_NAME};
   static constexpr std::array Checks = {
       VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT};
 
@@ -60,15 +58,29 @@ static Expected<VkInstance> createHandle(ValidationLog *Log) {
                                          .apiVersion = RequiredVersion};
   VkInstanceCreateInfo Info = {.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
                                .pApplicationInfo = &Application};
+  SmallVector<const char *> Extensions;
   if (Log) {
     Info.pNext = &Validation;
     Info.enabledLayerCount = count32(Layers);
     Info.ppEnabledLayerNames = Layers.data();
-    Info.enabledExtensionCount = count32(Extensions);
-    Info.ppEnabledExtensionNames = Extensions.data();
+    Extensions = {VK_EXT_DEBUG_UTILS_EXTENSION_NAME, VK_EXT_VALIDATION_FEATURES_EXTENSION_NAME};
   }
   VkInstance Created = VK_NULL_HANDLE;
-  VYRE_CHECK(check(vkCreateInstance(&Info, nullptr, &Created), "vkCreateInstance"));
+  const auto Create = [&](VkInstanceCreateFlags Flags) {
+    Info.flags = Flags;
+    Info.enabledExtensionCount = count32(Extensions);
+    Info.ppEnabledExtensionNames = Extensions.data();
+    return vkCreateInstance(&Info, nullptr, &Created);
+  };
+  // The loader hides MoltenVK unless it is asked for such drivers. One that is too old to hide any
+  // refuses the request; listing its extensions first would load every driver a second time.
+  Extensions.push_back(VK_KHR_PORTABILITY_ENUMERATION_EXTENSION_NAME);
+  VkResult Result = Create(VK_INSTANCE_CREATE_ENUMERATE_PORTABILITY_BIT_KHR);
+  if (Result == VK_ERROR_EXTENSION_NOT_PRESENT) {
+    Extensions.pop_back();
+    Result = Create(0);
+  }
+  VYRE_CHECK(check(Result, "vkCreateInstance"));
   return Created;
 }
 

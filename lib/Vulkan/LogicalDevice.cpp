@@ -9,6 +9,10 @@ static Expected<VkDevice> createHandle(const PhysicalDevice &Physical) {
   FeatureChain Features(Physical.Description.Features);
   if (Physical.ControlsSubgroups)
     Features.enableSubgroupControl();
+  SmallVector<const char *> Extensions(Features.extensions());
+  // Vulkan demands this of whoever opens such a device. What the subset lacks concerns drawing.
+  if (Physical.IsPortabilitySubset)
+    Extensions.push_back(PortabilitySubset);
   const float Priority = 1;
   const VkDeviceQueueCreateInfo Queue = {.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
                                          .queueFamilyIndex = Physical.QueueFamily,
@@ -18,8 +22,8 @@ static Expected<VkDevice> createHandle(const PhysicalDevice &Physical) {
                                    .pNext = Features.head(),
                                    .queueCreateInfoCount = 1,
                                    .pQueueCreateInfos = &Queue,
-                                   .enabledExtensionCount = count32(Features.extensions()),
-                                   .ppEnabledExtensionNames = Features.extensions().data()};
+                                   .enabledExtensionCount = count32(Extensions),
+                                   .ppEnabledExtensionNames = Extensions.data()};
   VkDevice Handle = VK_NULL_HANDLE;
   VYRE_CHECK(check(vkCreateDevice(Physical.Handle, &Info, nullptr, &Handle), "vkCreateDevice"));
   return Handle;

@@ -70,11 +70,18 @@ static uint32_t computeUnitsOf(VkPhysicalDevice Handle, const ExtensionSet &Offe
   return 0;
 }
 
-static uint32_t maxFixedSubgroupsOf(VkPhysicalDevice Handle) {
+/// For a device that controls subgroups.
+static void addSubgroupSizes(VkPhysicalDevice Handle, Target &To) {
   const auto Control = propertiesOf<VkPhysicalDeviceSubgroupSizeControlPropertiesEXT>(
       Handle, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_PROPERTIES_EXT);
-  const bool InCompute = (Control.requiredSubgroupSizeStages & VK_SHADER_STAGE_COMPUTE_BIT) != 0;
-  return InCompute ? Control.maxComputeWorkgroupSubgroups : 0;
+  if ((Control.requiredSubgroupSizeStages & VK_SHADER_STAGE_COMPUTE_BIT) == 0 ||
+      Control.minSubgroupSize == Control.maxSubgroupSize)
+    return;
+  To.MinSubgroupSize = Control.minSubgroupSize;
+  To.MaxSubgroupSize = Control.maxSubgroupSize;
+  To.MaxWorkgroupSubgroups = Control.maxComputeWorkgroupSubgroups;
+  // Then all of a program's kernels have one width, whether they take ballots or not.
+  To.SubgroupSize = std::max(std::min(To.SubgroupSize, BallotLanes), To.MinSubgroupSize);
 }
 
 static Expected<Target> describe(const Instance &Root, VkPhysicalDevice Handle,
@@ -97,7 +104,10 @@ static Expected<Target> describe(const Instance &Root, VkPhysicalDevice Handle,
   Description.LoopPassLimit = loopPassLimit(Vulkan12.driverID, Core.properties.driverVersion);
   Description.ComputeUnits = computeUnitsOf(Handle, Offered);
   Description.Features = FeatureChain::query(Handle, Offered);
-  if (Description.has(Feature::CooperativeMatrix)) {
+  // lavapipe 26.2 crashes on its own matrices once its subgroups are wider than they are.
+  const bool BreaksMatrices =
+      Vulkan12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE && Description.SubgroupSize > 8;
+  if (Description.has(Feature::CooperativeMatrix) && !BreaksMatrices) {
     VYRE_TRY(Description.MatrixShapes, matrixShapesOf(Root, Handle));
   }
   return Description;
@@ -136,8 +146,10 @@ static Expected<std::optional<PhysicalDevice>> inspect(const Instance &Root,
               llvm::toHex(ArrayRef<uint8_t>(Properties.pipelineCacheUUID)));
   VYRE_TRY(const ExtensionSet Offered, extensionsOf(Root, Handle));
   Found.ControlsSubgroups = FeatureChain::controlsSubgroups(Handle, Offered);
-  Found.MaxFixedSubgroups = Found.ControlsSubgroups ? maxFixedSubgroupsOf(Handle) : 0;
+  Found.IsPortabilitySubset = Offered.contains(PortabilitySubset);
   VYRE_TRY(Found.Description, describe(Root, Handle, Offered));
+  if (Found.ControlsSubgroups)
+    addSubgroupSizes(Handle, Found.Description);
   return Found;
 }
 

@@ -11,6 +11,9 @@
 
 namespace vyre::vulkan {
 
+/// Vulkan's headers name this extension only among their provisional ones.
+inline constexpr const char *PortabilitySubset = "VK_KHR_portability_subset";
+
 struct PhysicalDevice {
   VkPhysicalDevice Handle;
   Target Description;
@@ -24,8 +27,8 @@ struct PhysicalDevice {
   uint64_t Alignment;
   /// Whether a pipeline can demand full subgroups.
   bool ControlsSubgroups;
-  /// The most subgroups in a workgroup that fixes their width. 0 where it cannot be fixed.
-  uint32_t MaxFixedSubgroups;
+  /// Whether the driver is a layer over another API, as MoltenVK is.
+  bool IsPortabilitySubset;
   /// The build of the driver, on which its pipeline caches depend.
   std::string Identity;
 };

@@ -1,5 +1,7 @@
 #include "Pipeline.h"
 
+#include "vyre/Plan/Requirements.h"
+
 namespace vyre::vulkan {
 
 static VkDescriptorType descriptorType(DescriptorKind Kind) {
@@ -37,15 +39,14 @@ Error Pipeline::createLayout(const LogicalDevice &Gpu) {
 
 using RequiredWidth = VkPipelineShaderStageRequiredSubgroupSizeCreateInfoEXT;
 
-/// Without this, a driver may choose a width other than the one that it reports.
-static void fixSubgroups(const PhysicalDevice &Physical, const EntryPoint &Entry,
+/// Intel's driver reports 32 lanes, and without this runs 8 or 16 where it is short of registers.
+static void pinSubgroups(const PhysicalDevice &Physical, const EntryPoint &Entry,
                          const RequiredWidth &Width, VkPipelineShaderStageCreateInfo &Stage) {
-  if (Entry.SubgroupSize == 0 || !Physical.ControlsSubgroups)
+  if (Width.requiredSubgroupSize == 0 || !Physical.ControlsSubgroups)
     return;
-  const auto [X, Y, Z] = Entry.WorkgroupSize;
-  if (uint64_t{X} * Y * Z <= uint64_t{Physical.MaxFixedSubgroups} * Entry.SubgroupSize)
+  if (Physical.Description.MinSubgroupSize < Physical.Description.MaxSubgroupSize)
     Stage.pNext = &Width;
-  if (X % Entry.SubgroupSize == 0)
+  if (Entry.WorkgroupSize[0] % Width.requiredSubgroupSize == 0)
     Stage.flags = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT_EXT;
 }
 
@@ -61,10 +62,11 @@ Error Pipeline::compile(const LogicalDevice &Gpu, ArrayRef<uint32_t> Spirv, VkPi
                 .module = Shader.get(),
                 .pName = Entry.Name.c_str()},
       .layout = layout()};
+  VYRE_TRY(const uint32_t Lanes, subgroupSizeFor(Entry, Gpu.physical().Description));
   const RequiredWidth Width = {
       .sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO_EXT,
-      .requiredSubgroupSize = Entry.SubgroupSize};
-  fixSubgroups(Gpu.physical(), Entry, Width, Info.stage);
+      .requiredSubgroupSize = Lanes};
+  pinSubgroups(Gpu.physical(), Entry, Width, Info.stage);
   VYRE_TRY(Handle, Gpu.make<OwnedPipeline>(VYRE_VK(vkCreateComputePipelines), Cache, 1, &Info));
   return Error::success();
 }

@@ -13,6 +13,7 @@ static std::string identify(ArrayRef<uint32_t> Spirv, const EntryPoint &Entry) {
   SmallVector<uint64_t, 48> Numbers = {Code.low64,
                                        Code.high64,
                                        Entry.SubgroupSize,
+                                       Entry.MaxSubgroupSize,
                                        Entry.Parameters.Bytes,
                                        static_cast<uint64_t>(Entry.Parameters.Via),
                                        Entry.Bindings.size()};

@@ -29,7 +29,7 @@ constexpr StringRef Sample = R"({
     {"name": "p", "kind": "push", "type": "u8", "shape": [3]},
     {"name": "a", "kind": "scalar", "type": "f32", "default": {"const": 1.5, "type": "f32"}}],
   "entry_points": [{"name": "main", "workgroup_size": [8, 4, 1], "subgroup_size": 0,
-    "shared_bytes": 256,
+    "max_subgroup_size": 64, "shared_bytes": 256,
     "bindings": [
       {"name": "y", "role": "buffer", "set": 0, "binding": 0, "descriptor": "storage", "access": "write"},
       {"name": "z", "role": "buffer", "set": 0, "binding": 1, "descriptor": "storage", "access": "read"},

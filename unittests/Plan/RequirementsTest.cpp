@@ -40,6 +40,24 @@ TEST_F(Requirements, PassAtTheLimits) {
   EXPECT_EQ(messageOf(checkRequirements(Interface, Small)), "");
 }
 
+TEST_F(Requirements, PinTheWidthOfKernelsThatObserveSubgroups) {
+  const auto Width = [&] { return llvm::cantFail(subgroupSizeFor(Entry, Small)); };
+  Small.SubgroupSize = Small.MaxSubgroupSize = 128;
+  Small.MinSubgroupSize = 8;
+  EXPECT_EQ(Width(), 0U);
+  Entry.MaxSubgroupSize = MaxLanes;
+  EXPECT_EQ(Width(), 128U);
+  Entry.MaxSubgroupSize = BallotLanes;
+  EXPECT_EQ(Width(), 64U);
+
+  // The 128 invocations would make too many subgroups of the usual width.
+  Small.SubgroupSize = 8;
+  Small.MaxWorkgroupSubgroups = 4;
+  EXPECT_EQ(Width(), 64U);
+  Entry.SubgroupSize = 32;
+  EXPECT_EQ(Width(), 32U);
+}
+
 TEST_F(Requirements, AreGrantedByThePortableTarget) {
   Interface.Features = {Feature::Float64};
   Entry.WorkgroupSize = {1024, 1, 1};

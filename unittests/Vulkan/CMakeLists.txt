@@ -15,3 +15,6 @@ vyre_add_executable(vyre-fail-each SOURCES FailEach.cpp USES Tools)
 target_include_directories(vyre-fail-each PRIVATE ${PROJECT_SOURCE_DIR}/lib)
 target_include_directories(vyre-fail-each SYSTEM PRIVATE ${Vulkan_INCLUDE_DIRS} ${VYRE_VOLK_INCLUDE_DIR})
 add_dependencies(vyre-unittests vyre-fail-each)
+
+vyre_add_executable(vyre-create-pipelines SOURCES CreatePipelines.cpp USES Vulkan SPIRV)
+add_dependencies(vyre-unittests vyre-create-pipelines)

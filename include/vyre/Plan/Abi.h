@@ -77,6 +77,8 @@ struct EntryPoint {
   Dim3 WorkgroupSize = {1, 1, 1};
   /// The width that the device's subgroups must have, or 0 for any.
   uint32_t SubgroupSize = 0;
+  /// The widest subgroups that the code is right for, or 0 if it does not observe subgroups.
+  uint32_t MaxSubgroupSize = 0;
   uint64_t SharedBytes = 0;
   std::vector<Binding> Bindings;
   ParameterBlock Parameters;
@@ -94,6 +96,8 @@ struct Abi {
   std::vector<const Decl *> Params;
   std::vector<const Variable *> Sizes;
   FeatureSet Features;
+  /// The products of cooperative matrices that the code computes.
+  std::vector<MatrixShape> MatrixShapes;
   std::vector<EntryPoint> EntryPoints;
   /// The body of a lowered pipeline. A `temp` does not start as zeros, nothing but `@zero` zeroes
   /// a buffer, and the operands of a launch are as launchStepOf() reads them.

@@ -12,6 +12,10 @@ namespace vyre {
 /// not depend on the data. The portable target grants everything.
 Error checkRequirements(const Abi &Interface, const Target &Device);
 
+/// The width to which a host pins the subgroups of an entry point, or 0 if the driver may choose.
+/// Fails with cannotRun() where none of the device's widths will do.
+Expected<uint32_t> subgroupSizeFor(const EntryPoint &Entry, const Target &Device);
+
 /// Fails with cannotRun() on a count past the device's limit, unless another is 0 and nothing runs.
 Error checkWorkgroupCounts(const EntryPoint &Entry, Dim3 Counts, const Target &Device);
 

@@ -85,7 +85,8 @@ namespace {
 
 class Expander : public Rewriter {
 public:
-  Expander(Builder &B, bool FastMath) : Rewriter(B), Functions(B.context()), FastMath(FastMath) {}
+  Expander(Builder &B, const Target &Device, bool FastMath)
+      : Rewriter(B), Device(Device), Functions(B.context(), Device), FastMath(FastMath) {}
 
   const Expr *rewriteExpr(const Expr *E) override {
     E = rewriteOperands(E);
@@ -124,7 +125,7 @@ private:
     // Lavapipe takes every f64 above 2^24 for a whole number when it truncates.
     if (Id == Op::Trunc)
       return T != Type::F64;
-    return Id != Op::Exp2 || T == Type::F32;
+    return Id != Op::Exp2 || (T == Type::F32 && exp2KeepsNan(Device));
   }
 
   /// Computes one lane of E from scalar operands.
@@ -170,6 +171,7 @@ private:
     return inlineCall(Callee, Arguments, B);
   }
 
+  const Target &Device;
   Library Functions;
   bool FastMath;
 };
@@ -177,7 +179,7 @@ private:
 } // namespace
 
 const Kernel *expandOps(const Kernel *K, PassContext &Context) {
-  return Expander(Context.B, K->FastMath).rewrite(K);
+  return Expander(Context.B, Context.Device, K->FastMath).rewrite(K);
 }
 
 } // namespace vyre

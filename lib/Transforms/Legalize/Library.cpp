@@ -76,6 +76,7 @@ const Function *Library::get(StringRef Name, Type T, Type Integer) {
   if (Known)
     return Known;
   std::string Text = parametersFor(T, T.isInteger() ? T : Integer);
+  Text += compose("const EXP2_KEEPS_NAN = {};\n", exp2KeepsNan(Device) ? "true" : "false");
   Items Unused = itemsFor(T);
   moveWithUses(compose("defined_{}", Name), Unused, Text);
   const Module Needed = parseText(Diags.sources().add("library", Text), Ctx, Diags);

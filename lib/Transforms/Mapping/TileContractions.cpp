@@ -59,7 +59,8 @@ static void offerTiles(const Kernel *K, Contraction &Found, const MatrixProduct 
                        Tiling Proposed, VariantList &Result, PassContext &Context) {
   const std::array Extents = {Context.choose(Choice::TileColumns, Proposed.Extents[0]),
                               Context.choose(Choice::TileRows, Proposed.Extents[1])};
-  const uint32_t Scale = Product ? Context.Device.SubgroupSize / 4 : 1;
+  // At 64 lanes the side of a share would double, and each lane's part of it pass its registers.
+  const uint32_t Scale = Product ? std::clamp(Context.Device.SubgroupSize / 4, 1U, 8U) : 1;
   const std::array Cells = {Context.choose(Choice::CellColumns, Proposed.Cells[0]) * Scale,
                             Context.choose(Choice::CellRows, Proposed.Cells[1]) * Scale};
   const uint32_t Depth = Context.choose(Choice::TileDepth, Proposed.Depth);

@@ -95,7 +95,9 @@ Id Arithmetic::apply(Op Operator, Type T, ArrayRef<Id> Arguments) {
                                          {Module.glslInstructions(), Chosen.Code, Arguments});
     const bool Rounds =
         llvm::is_contained({Op::Add, Op::Sub, Op::Mul, Op::Div, Op::Neg, Op::Fma}, Operator);
-    if (T.isFloat() && Rounds && !FastMath)
+    // Under `@fast_math` too: relax-floats knows which products it is safe to fuse, and no driver
+    // does.
+    if (T.isFloat() && Rounds)
       Module.decorate(Result, spv::Decoration::NoContraction);
     return Result;
   }
@@ -162,7 +164,7 @@ Id Arithmetic::convert(Id From, Type FromType, Type To) {
   const auto Emit = [&](spv::Op Opcode, Type Result) {
     const Id Converted = Code.compute(Opcode, Module.type(Result), {From});
     // Otherwise a driver may merge two conversions, and lose the rounding between them.
-    if (Result.isFloat() && !FastMath)
+    if (Result.isFloat())
       Module.decorate(Converted, spv::Decoration::NoContraction);
     return Converted;
   };

@@ -11,8 +11,7 @@ namespace vyre::spirv {
 
 class Arithmetic {
 public:
-  Arithmetic(ModuleWriter &Module, FunctionWriter &Code, bool FastMath)
-      : Module(Module), Code(Code), FastMath(FastMath) {}
+  Arithmetic(ModuleWriter &Module, FunctionWriter &Code) : Module(Module), Code(Code) {}
 
   /// `T` is the type that the operands share.
   Id apply(Op Operator, Type T, ArrayRef<Id> Arguments);
@@ -37,7 +36,6 @@ private:
 
   ModuleWriter &Module;
   FunctionWriter &Code;
-  bool FastMath;
 };
 
 } // namespace vyre::spirv

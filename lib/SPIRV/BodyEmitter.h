@@ -38,8 +38,7 @@ struct KernelState {
 class BodyEmitter {
 public:
   explicit BodyEmitter(KernelState &State)
-      : State(State), Module(State.Module), Code(Module), Math(Module, Code, State.K.FastMath),
-        Never(emitNever()) {}
+      : State(State), Module(State.Module), Code(Module), Math(Module, Code), Never(emitNever()) {}
 
   Id emitKernel();
 

@@ -69,6 +69,7 @@ vyre_add_library(Transforms
     Prepare/RelaxFloats.cpp
     Prepare/ReleaseWorkgroup.cpp
     Prepare/ResultCoverage.cpp
+    Prepare/RoundingUses.cpp
     Prepare/SharedCoverage.cpp
     Prepare/ShrinkGrid.cpp
     Prepare/SkipZeroing.cpp

@@ -39,6 +39,7 @@ vyre_add_library(Transforms
     Legalize/GuardLoops.cpp
     Legalize/Library.cpp
     Legalize/PassRanks.cpp
+    Legalize/ZeroLocal.cpp
     Legalize/ZeroShared.cpp
     Mapping/Alignment.cpp
     Mapping/AtomicUses.cpp

@@ -61,6 +61,7 @@ std::vector<const Pass *> compilerPipeline(bool Tune, bool Resident) {
   if (Resident)
     Always("make-resident");
   Always("assign-workgroup");
+  Always("zero-local");
   Always("flatten-workgroup");
   Always("flatten-chains");
   Always("fold-grid");

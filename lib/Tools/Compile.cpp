@@ -114,15 +114,25 @@ Expected<Executable> compile(Entry Read, const Target &Device, const ProgramOpti
       K = distrustOverwritten(K, B);
   }
 
-  VYRE_CHECK(PassManager(Context).run(compilerPipeline(Options.Tune, Options.Resident.has_value()),
-                                      M, /*VerifyEach=*/false));
-  VYRE_TRY(Layout Laid, layOut(M, HowToLayOut, B));
-  if (Options.SingleDispatch)
-    VYRE_CHECK(checkSingleDispatch(Laid.Interface));
-  VYRE_CHECK(checkRequirements(Laid.Interface, Device));
-  VYRE_TRY(SpirvWords Words, emitSpirv(Laid.Kernels, Laid.Interface, Device, Work.Diags));
-  VYRE_CHECK(validateSpirv(Words));
-  return Executable{std::move(Laid.Interface), std::move(Words)};
+  Executable Code;
+  const Choices Fixed = Work.Chosen;
+  const auto Generate = [&](ArrayRef<const Pass *> Passes) -> Error {
+    Module Lowered = M;
+    Work.Chosen = Fixed;
+    VYRE_CHECK(PassManager(Context).run(Passes, Lowered, /*VerifyEach=*/false));
+    VYRE_TRY(Layout Laid, layOut(Lowered, HowToLayOut, B));
+    if (Options.SingleDispatch)
+      VYRE_CHECK(checkSingleDispatch(Laid.Interface));
+    VYRE_CHECK(checkRequirements(Laid.Interface, Device));
+    VYRE_TRY(Code.Words, emitSpirv(Laid.Kernels, Laid.Interface, Device, Work.Diags));
+    Code.Interface = std::move(Laid.Interface);
+    return Error::success();
+  };
+  const bool Resident = Options.Resident.has_value();
+  VYRE_CHECK(Options.Tune ? runTunedPipeline(Resident, Work.Diags, Generate)
+                          : Generate(compilerPipeline(/*Tune=*/false, Resident)));
+  VYRE_CHECK(validateSpirv(Code.Words));
+  return Code;
 }
 
 Expected<Module> programToInterpret(const Entry &Read, StringRef Option, Workspace &Work) {

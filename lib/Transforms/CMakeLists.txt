@@ -64,6 +64,7 @@ vyre_add_library(Transforms
     Mapping/TileTransposes.cpp
     PassManager.cpp
     Pipeline.cpp
+    TuningFallback.cpp
     Prepare/ExposeReductions.cpp
     Prepare/FlattenGrid.cpp
     Prepare/OrientGrid.cpp

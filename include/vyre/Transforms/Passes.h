@@ -68,6 +68,14 @@ ArrayRef<Pass> allPasses();
 /// What takes a verified module to the form that the emitter encodes.
 std::vector<const Pass *> compilerPipeline(bool Tune, bool Resident = false);
 
+/// Runs passes over a fresh copy of a module, and does whatever else may fail on their result.
+using PipelineRunner = function_ref<Error(ArrayRef<const Pass *>)>;
+
+/// Calls `Run` with the tuned pipeline. If that fails with cannotRun() and the untuned one does
+/// not, calls it until it has found the passes to leave out. On success, the last call is the one
+/// to keep.
+Error runTunedPipeline(bool Resident, Diagnostics &Diags, PipelineRunner Run);
+
 /// Runs passes, and verifies what they produce.
 class PassManager {
 public:

@@ -13,6 +13,17 @@ namespace vyre {
 constexpr uint64_t MaxRepeatedSize = 400;
 /// Each link of a chain copies all that came before it, so a very long one is fused in pieces.
 constexpr uint32_t MaxProducerSize = 1000;
+/// A link that reads a neighbour also puts those under its bounds check. This is half of the levels
+/// that lavapipe can take.
+constexpr unsigned MaxProducerNesting = 32;
+
+static unsigned blockDepthOf(Block Body) {
+  unsigned Deepest = 0;
+  for (const Stmt *S : Body)
+    for (const Block Inner : S->blocks())
+      Deepest = std::max(Deepest, 1 + blockDepthOf(Inner));
+  return Deepest;
+}
 
 SmallVector<const Buffer *, 1> BoundLaunch::parametersFor(const Buffer *Argument) const {
   SmallVector<const Buffer *, 1> Found;
@@ -56,6 +67,8 @@ Obstacle Producer::findObstacle() const {
                                               : "returns early");
   if (Facts.Size > MaxProducerSize)
     return compose("'{}' has more than {} nodes", K.Name, MaxProducerSize);
+  if (blockDepthOf(K.Body) >= MaxProducerNesting)
+    return compose("'{}' has {} levels of conditions", K.Name, blockDepthOf(K.Body));
   if (!Uses.buffers().lookup(Result).isOwnOnly())
     return compose("an invocation of '{}' does not write just its own element", K.Name);
   return std::nullopt;

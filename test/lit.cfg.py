@@ -34,7 +34,7 @@ config.environment.update(
     OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1",
 )
 
-# The second lane's libraries would stand in for the system's in a package.
+# The current tools' libraries would stand in for the system's in a package.
 if config.installs and "current-tools" not in config.available_features:
     config.available_features.add("install")
 if "linked-with-current-tools" in lit_config.params:

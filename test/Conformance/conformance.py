@@ -114,6 +114,7 @@ def main():
     parser.add_argument("check", choices=CHECKS)
     parser.add_argument("--only", default="*", help="a pattern for the names of programs")
     parser.add_argument("--jobs", type=int, default=2)
+    parser.add_argument("--skip-lacking", action="store_true", help="what needs a missing feature")
     arguments, options = parser.parse_known_args()
 
     records = {
@@ -123,10 +124,14 @@ def main():
     chosen = [p for p, r in records.items() if ("invalid" in r) == (arguments.check == "invalid")]
     skipped = {}
     if arguments.check == "run":
-        width = json.loads(tool("vyre-run", "--describe-device", *options))["subgroup_size"]
+        device = json.loads(tool("vyre-run", "--describe-device", *options))
         for program in chosen:
-            if records[program]["subgroup_size"] not in (None, width):
+            if records[program]["subgroup_size"] not in (None, device["subgroup_size"]):
                 skipped[program] = f"subgroups of {records[program]['subgroup_size']}"
+            elif arguments.skip_lacking:
+                abi = json.loads(tool("vyre-translate", program, "-O0", "--emit=abi"))
+                if lacking := set(abi["requires"]["features"]) - set(device["features"]):
+                    skipped[program] = ", ".join(sorted(lacking))
     for program, need in skipped.items():
         print(f"{program.stem}: skipped, since it needs {need}")
         chosen.remove(program)

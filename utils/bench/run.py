@@ -10,6 +10,7 @@ import dispatch
 import growth
 import interpreter
 import kernels
+import plain
 import streaming
 import untuned
 from harness import BenchmarkError, Setup
@@ -18,6 +19,7 @@ SUITES = {
     "kernels": kernels.run,
     "products": kernels.run_products,
     "primitives": kernels.run_primitives,
+    "plain": plain.run,
     "untuned": untuned.run,
     "dispatch": dispatch.run,
     "streaming": streaming.run,

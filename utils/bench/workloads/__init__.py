@@ -1,0 +1,1 @@
+"""The workloads of the suite `plain`. Every module here needs PyTorch."""

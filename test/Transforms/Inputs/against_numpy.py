@@ -9,9 +9,15 @@ lines part the kernels of a file. Comments above a kernel say what it should do:
     // remark: TEXT         some remark holds this text
     // given: x = ...       Python that replaces an input; else they are small whole numbers
     // want: y = ...        Python that computes results; a result that is not set keeps its start
+
+A kernel with float inputs runs twice at each size. Whole numbers give exact sums in any order, so
+they show a lost or repeated term. Numbers of mixed magnitudes round at every step, so they show
+another order: the result must have the bits that `want` computes in the inputs' own types. Where
+the kernel leaves the order open, they are positive and the result must be close.
 """
 
 import argparse
+import functools
 import json
 import pathlib
 import re
@@ -64,6 +70,21 @@ def dot(left, right):
     return left.astype(float) @ right.astype(float)
 
 
+def in_order(terms, start):
+    """The sum that a loop gives, with a rounding after each term. NumPy's own adds in pairs."""
+    return functools.reduce(np.add, terms, start)
+
+
+def mixed(random, shape, element, is_signed):
+    """Full significands, at exponents so far apart that small terms are rounded away."""
+    reach = 4 if element == "f16" else 12
+    values = random.uniform(1, 2, shape) * 2.0 ** random.integers(-reach, reach // 4, shape)
+    values = (values * random.choice([-1 if is_signed else 1, 1], shape)).astype(TYPES[element])
+    if element == "bf16":
+        values = (values.view("u4") & 0xFFFF0000).view("f4")
+    return values if is_signed else values.astype(float)
+
+
 def shifted(plane, down, across, mode="constant"):
     """The neighbour of each element. Outside it is 0, or with 'edge' the nearest."""
     height, width = plane.shape
@@ -86,6 +107,10 @@ class Kernel:
         self.buffers = re.findall(r"(inout|in|out) (\w+): (\w+)\[(.*?)\]", signature)
         self.sizes = set(re.findall(r"[a-z]\w*", " ".join(each[3] for each in self.buffers)))
         self.notes = re.findall(r"^// (\w+): (.*)", text, re.M)
+        self.floats = {name for _, name, element, _ in self.buffers if "f" in element}
+        code = re.sub("//.*", "", text)
+        summed = set(re.findall(r"atomic_add\((\w+)", code))
+        self.is_ordered = "@fast_math" not in code and not summed & self.floats
         self.path = folder / f"{self.name}.vyre"
         self.path.write_text(text)
 
@@ -94,14 +119,16 @@ class Kernel:
 
     def jobs(self, is_large):
         names, small, large = SIZES[self.noted("sizes")[0]]
+        reads_floats = any(role != "out" and name in self.floats for role, name, *_ in self.buffers)
         for values in small + (large if is_large else []):
-            yield Job(self, dict(zip(names.split(), values)))
+            for is_mixed in [False, True][: 1 + reads_floats]:
+                yield Job(self, dict(zip(names.split(), values)), is_mixed)
 
 
 class Job:
-    def __init__(self, kernel, sizes):
-        self.kernel, self.sizes = kernel, OTHER_SIZES | sizes
-        self.label = f"{kernel.name}_" + "x".join(map(str, sizes.values()))
+    def __init__(self, kernel, sizes, is_mixed):
+        self.kernel, self.sizes, self.is_mixed = kernel, OTHER_SIZES | sizes, is_mixed
+        self.label = f"{kernel.name}_" + "x".join(map(str, sizes.values())) + "_mixed" * is_mixed
 
     def file(self, name):
         return self.kernel.path.with_name(f"{self.label}_{name}.npy")
@@ -110,11 +137,14 @@ class Job:
         """Writes the inputs, works out the results, and returns the arguments of vyre-run."""
         random = np.random.default_rng(1)
         scope = dict(self.sizes, np=np, random=random, Unordered=Unordered)
-        scope.update(dot=dot, shifted=shifted, scattered=scattered)
+        scope.update(dot=dot, in_order=in_order, shifted=shifted, scattered=scattered)
         for role, name, element, extents in self.kernel.buffers:
             shape = eval(f"({extents.replace('/', '//')},)", dict(self.sizes))
             low, high = {"u": (0, 15), "b": (0, 2)}.get(np.dtype(TYPES[element]).kind, (-7, 8))
             scope[name] = random.integers(low, high, shape) * (role != "out")
+            if self.is_mixed and name in self.kernel.floats:
+                scope[name] = mixed(random, shape, element, self.kernel.is_ordered)
+                scope[name] = scope[name] if role != "out" else np.zeros_like(scope[name])
         exec("\n".join(self.kernel.noted("given")), scope)
         words = [str(self.kernel.path)]
         for name in sorted(self.kernel.sizes):
@@ -143,6 +173,9 @@ class Job:
             if found.dtype.kind == "f":
                 # Whole numbers stay exact, so the tolerance is for `exp` and division.
                 tolerance = 0 if np.array_equal(wanted, np.round(wanted)) else 1e-4
+                if self.is_mixed:
+                    close = 2e-3 if found.dtype == np.float16 else 1e-4
+                    tolerance = 0 if self.kernel.is_ordered else close
                 wanted = wanted.astype(found.dtype)
                 same = np.isclose(found, wanted, tolerance, tolerance / 1000, equal_nan=True)
             else:

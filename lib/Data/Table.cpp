@@ -92,8 +92,8 @@ StringRef TableReader::hintFor(const TableLine &Faulty) const {
 Error TableReader::readRow(const TableLine &Line) {
   splitCells(Line.Text, Body.Separator, Cells);
   if (Cells.empty())
-    return badInput("line {}: every cell of this row is empty; fill them in, or remove the line",
-                    Line.Number);
+    return badInput("line {}: every cell of this row is empty; fill them in, or remove the line{}",
+                    Line.Number, Rows == 0 ? " (and start a title with '# ')" : "");
   for (size_t Column = 0; Column < Cells.size(); ++Column) {
     if (Error Failed = readCell(Cells[Column], Line.Number))
       return badInput("line {}, column {}: {}{}", Line.Number, Column + 1,

@@ -10,6 +10,7 @@ vyre_add_executable(vyre-fuzz
     GenerateKernel.cpp
     GenerateMemory.cpp
     GeneratePattern.cpp
+    GeneratePipeline.cpp
     GenerateStmt.cpp
     Report.cpp
     Shrink.cpp

@@ -10,7 +10,10 @@
 #include "vyre/Tools/Compile.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/raw_ostream.h"
+
+#include <functional>
 
 namespace vyre::fuzz {
 
@@ -84,11 +87,13 @@ std::optional<Fault> Checker::findReference(const Route &Along) {
 
   const Target Portable;
   PassContext Context{B, Work.Diags, Portable};
-  const Kernel *Watched = watchForLatitude(settleGrid(Subject.Program, Context).Kernels[0], B);
-  const std::string Stopped = takeFailure(executeInInterpreter({{}, {Watched}}, Subject.Inputs,
-                                                               Along.SubgroupSize, Work.Ctx)
-                                              .takeError())
-                                  .Message;
+  Module Watched = settleGrid(Subject.Program, Context);
+  for (const Kernel *&K : Watched.Kernels)
+    K = watchForLatitude(K, B);
+  const std::string Stopped =
+      takeFailure(
+          executeInInterpreter(Watched, Subject.Inputs, Along.SubgroupSize, Work.Ctx).takeError())
+          .Message;
   Covered.HasLatitude = StringRef(Stopped).contains(LatitudeMessage);
   if (!Covered.HasLatitude)
     Reference = std::move(*Results);
@@ -98,9 +103,11 @@ std::optional<Fault> Checker::findReference(const Route &Along) {
 std::optional<Fault> Checker::compare(Expected<Outputs> Actual, const Route &Along) {
   if (!Actual)
     return blame(Symptom::Run, Along, Actual.takeError());
-  return blame(Symptom::Results, Along,
-               compareExactly(*Actual, *Reference, Subject.Unordered,
-                              /*ZeroHasSign=*/!Subject.Program.Kernels[0]->FastMath));
+  return blame(
+      Symptom::Results, Along,
+      compareExactly(
+          *Actual, *Reference, Subject.Unordered,
+          /*ZeroHasSign=*/llvm::none_of(Subject.Program.Kernels, std::mem_fn(&Kernel::FastMath))));
 }
 
 Error Checker::checkSame(const Module &Read, const Module &Written) const {
@@ -181,6 +188,28 @@ std::optional<Fault> Checker::findEarliest(Fault Found) {
   return Found;
 }
 
+/// What `vyre-opt -O | vyre-translate` does: with its checks put back and all of its buffers
+/// zeroed, tuned code must compile, and give the same results.
+std::optional<Fault> Checker::checkReread(const Module &M, const Route &Along) {
+  SmallVector<StringRef> Parts;
+  const std::string Text = toText(M);
+  StringRef(Text).split(Parts, "@overwritten ");
+  ProgramOptions Options;
+  Options.Tune = false;
+  Expected<Module> Read = readProgram(
+      {"tuned", Work.Diags.sources().add("tuned", llvm::join(Parts, ""))}, Options, Work);
+  if (!Read)
+    return blame(Symptom::Compile, Along, Read.takeError());
+  if (Reference)
+    if (auto Found = compare(
+            executeInInterpreter(*Read, Subject.Inputs, Along.SubgroupSize, Work.Ctx), Along))
+      return Found;
+  const FailureReport Why =
+      takeFailure(compile(*Read, Along.CompileFor, Options, Work).takeError());
+  const bool IsSound = Why.Code == ExitCode::Success || Why.Code == ExitCode::CannotRun;
+  return blame(Symptom::Compile, Along, IsSound ? Error::success() : badInput("{}", Why.Message));
+}
+
 std::optional<Fault> Checker::checkOnDevice(const Route &Along) {
   if (!Reference)
     return std::nullopt;
@@ -209,7 +238,7 @@ std::optional<Fault> Checker::check(const Route &Along) {
   Module M = Subject.Program;
   if (auto Found = applyPasses(Along.Passes, M, Along))
     return Found;
-  return checkStage(M, Along, /*WithFormats=*/true);
+  return Along.IsReread ? checkReread(M, Along) : checkStage(M, Along, /*WithFormats=*/true);
 }
 
 std::optional<Fault> Checker::checkAll(uint64_t Seed) {
@@ -231,12 +260,21 @@ std::optional<Fault> Checker::checkAll(uint64_t Seed) {
   for (const bool Tune : {false, true})
     if (auto Found = checkEachPrefix(compilerPipeline(Tune), Start, Covered.Fired))
       return Found;
+  if (Tools.ChecksFormats && Seed % 3 == 0) {
+    Route Reread = Start;
+    Reread.Passes = compilerPipeline(/*Tune=*/true);
+    Reread.IsReread = true;
+    if (auto Found = check(Reread))
+      return Found;
+  }
 
   if (!Tools.Gpu)
     return std::nullopt;
   const uint32_t Width = Tools.Gpu->target().SubgroupSize;
-  if (Width != Start.SubgroupSize &&
-      summarize(Subject.Program.Kernels[0]->Body).has(Effect::SeesSubgroup))
+  const auto SeesSubgroup = [](const Kernel *K) {
+    return summarize(K->Body).has(Effect::SeesSubgroup);
+  };
+  if (Width != Start.SubgroupSize && llvm::any_of(Subject.Program.Kernels, SeesSubgroup))
     if (auto Found = findReference({.SubgroupSize = Width}))
       return Found;
   for (const bool Tune : {false, true}) {

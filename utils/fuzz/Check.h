@@ -27,6 +27,8 @@ struct Route {
   std::optional<ProgramOptions> OnDevice = std::nullopt;
   /// Of the interpreter. A narrow one gives a small workgroup several subgroups.
   uint32_t SubgroupSize = 8;
+  /// Whether the result of the passes is printed, and read again as a stranger's program.
+  bool IsReread = false;
 };
 
 enum class Symptom : uint8_t { Invalid, Text, Json, NotIdempotent, Compile, Run, Results };
@@ -84,6 +86,7 @@ private:
   std::optional<Fault> applyPasses(ArrayRef<const Pass *> Passes, Module &M, const Route &Along);
   std::optional<Fault> checkStage(const Module &M, const Route &Along, bool WithFormats);
   std::optional<Fault> checkFormats(const Module &M, const Route &Along);
+  std::optional<Fault> checkReread(const Module &M, const Route &Along);
   std::optional<Fault> checkOnDevice(const Route &Along);
   std::optional<Fault> compare(Expected<Outputs> Actual, const Route &Along);
   std::optional<Fault> blame(Symptom Kind, const Route &Along, Error Outcome);

@@ -2,6 +2,7 @@
 
 #include "vyre/Interpreter/Interpreter.h"
 #include "vyre/Runtime/Execution.h"
+#include "vyre/Transforms/Passes.h"
 
 #include <algorithm>
 #include <cmath>
@@ -29,7 +30,13 @@ Expected<Outputs> executeInInterpreter(const Module &M, ArrayRef<NamedSource> In
   // Far more than any sample takes, unless a pass has made a loop endless.
   constexpr uint64_t MaxSteps = 2'000'000'000;
   Builder B(Ctx);
-  VYRE_TRY(const InterpretedProgram Laid, layOutForInterpreter(M, InlineMode::Auto, B));
+  Diagnostics Diags;
+  const Target Limits = interpreterTarget();
+  PassContext Lowering{B, Diags, Limits};
+  const Module Cut =
+      M.Pipelines.empty() ? M : moveWorkToHost(inlinePipelines(M, Lowering), Lowering);
+  VYRE_CHECK(Diags.status());
+  VYRE_TRY(const InterpretedProgram Laid, layOutForInterpreter(Cut, InlineMode::Auto, B));
   Observations Seen;
   const std::unique_ptr<Device> Interpreter = openInterpreter(
       Laid.Code, {.Check = true, .MaxSteps = MaxSteps, .SubgroupSize = SubgroupSize}, Seen);

@@ -61,6 +61,9 @@ static std::string commandFor(const Fault &Found, StringRef Data) {
   if (Found.Where.OnDevice)
     return compose("vyre-run %s{}{}", Options, Data);
   std::string Transform = "vyre-opt %s" + Options;
+  if (Found.Where.IsReread && Found.Kind == Symptom::Compile)
+    return compose("{} | vyre-translate -O0{} -o /dev/null", Transform,
+                   targetOption(Found.Where.CompileFor));
   const auto Differs = [&](StringRef Step) {
     return compose("diff <({}) <({}{} | vyre-opt --allow-unchecked)", Transform, Transform, Step);
   };
@@ -76,8 +79,9 @@ static std::string commandFor(const Fault &Found, StringRef Data) {
     return Differs(" --canonicalize");
   case Symptom::Run:
   case Symptom::Results:
-    return compose("{} | vyre-run - --device=interp --subgroup-size={} --check --allow-unchecked{}",
-                   Transform, Found.Where.SubgroupSize, Data);
+    return compose("{} | vyre-run - --device=interp --subgroup-size={} --check{}{}", Transform,
+                   Found.Where.SubgroupSize, Found.Where.IsReread ? "" : " --allow-unchecked",
+                   Data);
   }
   llvm_unreachable("unknown symptom");
 }
@@ -85,6 +89,7 @@ static std::string commandFor(const Fault &Found, StringRef Data) {
 static std::string placeOf(const Fault &Found) {
   const Route &Along = Found.Where;
   const std::string Stage = Along.OnDevice         ? "on the device"
+                            : Along.IsReread       ? "when its tuned form is read again"
                             : Along.Passes.empty() ? "as written"
                                                    : compose("after {}", Along.Passes.back()->Name);
   return Stage + (Found.Kind == Symptom::Text   ? ", as text"

@@ -5,14 +5,16 @@
 
 #include "vyre/IR/Module.h"
 #include "vyre/Runtime/Arguments.h"
+#include "vyre/Support/Diagnostics.h"
 
 #include "llvm/ADT/DenseSet.h"
 
+#include <memory>
 #include <vector>
 
 namespace vyre::fuzz {
 
-/// One kernel that is valid, has no races, and ends.
+/// One kernel or pipeline that is valid, has no races, and ends.
 struct Sample {
   Module Program;
   std::vector<NamedSource> Inputs;
@@ -21,10 +23,14 @@ struct Sample {
   llvm::DenseSet<const Node *> Arbitrary;
   /// The result whose elements may come in any order, if there is one.
   StringRef Unordered = {};
+  /// Owns the text that the locations of a parsed program point into.
+  std::shared_ptr<Diagnostics> Origin = nullptr;
 };
 
 /// A short program has few and shallow statements, and none of the shapes that tuning looks for.
 Sample generate(uint64_t Seed, bool IsShort, Context &Ctx);
+
+Sample generatePipeline(uint64_t Seed, bool IsShort, Context &Ctx);
 
 /// The sizes that the shapes of some parameters declare.
 SmallVector<const Variable *> sizesOf(ArrayRef<const Decl *> Params);

@@ -31,19 +31,24 @@ public:
     Module Edited;
     for (const Function *F : Original.Program.Functions)
       Edited.Functions.push_back(Callees[F] = edit(*F));
-    Kernel Draft = *Original.Program.Kernels[0];
-    if (Wanted.DropsGrid)
-      Draft.Grid = {};
-    if (Wanted.DropsWorkgroup)
-      Draft.Workgroup.reset();
-    const Kernel *K = edit(Draft);
-    Edited.Kernels = {K};
+    const Routine *Entry = nullptr;
+    if (Original.Program.Pipelines.empty()) {
+      Kernel Draft = *Original.Program.Kernels[0];
+      if (Wanted.DropsGrid)
+        Draft.Grid = {};
+      if (Wanted.DropsWorkgroup)
+        Draft.Workgroup.reset();
+      Entry = Edited.Kernels.emplace_back(edit(Draft));
+    } else {
+      Edited.Kernels = Original.Program.Kernels;
+      Entry = Edited.Pipelines.emplace_back(edit(*Original.Program.Pipelines[0]));
+    }
 
     Sample Result{
         llvm::cantFail(selectEntry(Edited, std::nullopt)), Original.Inputs, {}, Original.Unordered};
     llvm::erase_if(Result.Inputs, [&](const NamedSource &Input) {
       const auto IsNamed = [&](const Decl *D) { return D->Name == Input.Name; };
-      return llvm::none_of(K->Params, IsNamed) && llvm::none_of(K->Sizes, IsNamed);
+      return llvm::none_of(Entry->Params, IsNamed) && llvm::none_of(Entry->Sizes, IsNamed);
     });
     return Result;
   }
@@ -84,8 +89,8 @@ private:
     return replacementOf(Counter);
   }
 
-  template <typename FunctionOrKernel>
-  const FunctionOrKernel *edit(FunctionOrKernel Draft) {
+  template <typename AnyRoutine>
+  const AnyRoutine *edit(AnyRoutine Draft) {
     SmallVector<const Decl *> Kept(Draft.Params);
     llvm::erase_if(Kept, [&](const Decl *Param) { return Wanted.DroppedParams.contains(Param); });
     llvm::append_range(Params, Kept);
@@ -142,7 +147,8 @@ private:
     Edits Tried = Accepted;
     Add(Tried);
     Sample Candidate = Editor(Original, Tried, B).run();
-    if (!declaresItsGrid(*Candidate.Program.Kernels[0]) || !StillFails(Candidate))
+    if (!llvm::all_of(llvm::make_pointee_range(Candidate.Program.Kernels), declaresItsGrid) ||
+        !StillFails(Candidate))
       return false;
     Accepted = std::move(Tried);
     Best = std::move(Candidate);

@@ -43,6 +43,7 @@ struct FuzzOptions {
   uint32_t Seed = 0;
   uint32_t Count = 1000;
   bool IsShort = false;
+  bool OnlyPipelines = false;
   bool Print = false;
   bool KeepGoing = false;
   bool Shrink = true;
@@ -62,6 +63,8 @@ struct FuzzOptions {
     Table.value("--count", "N", "How many programs, with consecutive seeds (default 1000)",
                 CountInto(Count));
     Table.flag("--short", "Make short programs, which a software device compiles sooner", IsShort);
+    Table.flag("--pipelines", "Make only pipelines, and not one for every fifth seed",
+               OnlyPipelines);
     Table.flag("--print", "Print each program before it is checked", Print);
     Table.flag("--no-formats", "Leave out text and JSON", [this] { Tools.ChecksFormats = false; });
     Table.value("--target", "portable|FILE", "The target of the passes that the interpreter checks",
@@ -104,10 +107,9 @@ struct Tally {
   void print(raw_ostream &OS) {
     OS << compose("agreed={} discarded={} failed={} device-runs={} refused={}; changed by", Agreed,
                   Discarded, Failed, DeviceRuns, Refused);
-    // A sample is one kernel, so there is nothing to fuse.
     const std::vector<const Pass *> Compiling = compilerPipeline(/*Tune=*/true);
     for (const Pass &Each : allPasses())
-      if (llvm::is_contained(Compiling, &Each) && Each.Name != "fuse")
+      if (llvm::is_contained(Compiling, &Each))
         OS << compose(" {}={}", Each.Name, Fired[&Each]);
     OS << '\n';
   }
@@ -134,7 +136,8 @@ void checkSeed(uint64_t Seed, const FuzzOptions &Options, Tally &Counts) {
   const std::string Doing = compose("Checking the program of --seed={}", Seed);
   const llvm::PrettyStackTraceString OnCrash(Doing.c_str());
   Context Ctx;
-  const Sample Subject = generate(Seed, Options.IsShort, Ctx);
+  const bool IsPipeline = Options.OnlyPipelines || Seed % 5 == 4;
+  const Sample Subject = (IsPipeline ? generatePipeline : generate)(Seed, Options.IsShort, Ctx);
   if (Options.Print)
     printSample(llvm::outs(), Seed, Subject);
   llvm::outs().flush();

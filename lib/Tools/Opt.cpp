@@ -7,6 +7,7 @@
 #include "vyre/Format/Digest.h"
 #include "vyre/Format/Json.h"
 #include "vyre/Format/Vir.h"
+#include "vyre/Support/Encoding.h"
 #include "vyre/Support/File.h"
 #include "vyre/Support/Json.h"
 #include "vyre/Tools/Input.h"
@@ -14,6 +15,7 @@
 #include "vyre/Transforms/Passes.h"
 
 #include "llvm/ADT/MapVector.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Format.h"
 #include "llvm/Support/raw_ostream.h"
 
@@ -135,7 +137,7 @@ public:
       VYRE_CHECK(checkDefinitionsUsed(Options.Program));
     // As in mlir-opt, the sound parts of a split file are shown even so; but no file is replaced.
     if (Worst == ExitCode::Success || (Options.SplitInput && Options.Output.value_or("-") == "-"))
-      VYRE_CHECK(writeOutputs());
+      VYRE_CHECK(writeOutputs(Input));
     return Worst == ExitCode::Success ? Error::success() : diagnosed(Worst);
   }
 
@@ -214,11 +216,23 @@ private:
     PrintRow(Total, "Total");
   }
 
-  Error writeOutputs() {
+  /// After `cat k.vyre | vyre-opt -o k.vyre`, only the contents show that the output is the source.
+  bool wouldReplacePiped(const InputFile &Input) const {
+    if (Options.Program.Input != "-" || !Options.Output || Input.Bytes == PrintedText ||
+        !llvm::sys::fs::is_regular_file(*Options.Output))
+      return false;
+    const auto Old = llvm::expectedToStdOptional(readTextFile(*Options.Output));
+    return Old && (*Old)->getBuffer() == Input.Bytes;
+  }
+
+  Error writeOutputs(const InputFile &Input) {
     FileUses Uses;
     Uses.readsProgram(Options.Program, Work.Diags.sources());
     Uses.writes("-o", Options.Output.value_or("-"), FileUses::Product::Program);
     VYRE_CHECK(Uses.check());
+    if (wouldReplacePiped(Input))
+      return badInput("-o would overwrite '{}', which is read as the program; name another file",
+                      *Options.Output);
     OutputFiles Files;
     VYRE_CHECK(Files.add("-", ReportText));
     if (Options.printsProgram())

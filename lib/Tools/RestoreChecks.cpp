@@ -120,6 +120,9 @@ private:
     });
     Operands[2] = B.op(Op::Select, {Fits, Offset, B.u32(0)});
     Operands[3] = B.op(Op::Select, {Fits, Stride, B.u32(0)});
+    // Lanes must agree. If they do not, a driver may pair one's offset with another's stride.
+    if (!isa<LiteralExpr>(Stride))
+      Operands[3] = B.op(Op::SubgroupMin, Operands[3]);
     B.append(B.withChildren(S, Operands, {}));
   }
 

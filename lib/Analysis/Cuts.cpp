@@ -35,7 +35,8 @@ static Location firstCutIn(const Stmt *Root) {
 static void checkCuts(Block Body, HostKnowledge &Host, Diagnostics &Diags) {
   for (const Stmt *S : Body) {
     Host.learn(S);
-    if (!S->has(Effect::Cuts) || (S->blocks().empty() && !isa<IntrinsicStmt>(S)))
+    const auto *Called = dyn_cast<IntrinsicStmt>(S);
+    if (!S->has(Effect::Cuts) || (S->blocks().empty() && (!Called || Called->isTreeStep())))
       continue;
     const auto *Unknown =
         llvm::find_if(S->operands(), [&](const Expr *E) { return !Host.knows(E); });

@@ -38,6 +38,21 @@ bool TypeChecker::checkIntrinsicOperand(const IntrinsicStmt *S, const Expr *Oper
   return Letter == 'i' ? checkInteger(Operand, "a count of bytes") : check(Operand);
 }
 
+bool TypeChecker::checkTreeStep(const IntrinsicStmt *S) {
+  const Buffer *Partials = asBuffer(S->operand(0));
+  if (S->operand(0)->type() == Type::Invalid)
+    return false;
+  if (!Partials || Partials->Role != BufferKind::Local || !Partials->Ty.isFloat() ||
+      Partials->rank() != 1 || Partials->constantLength() != TreeLevels || Partials->IsOverwritten)
+    return fail(S->operand(0)->loc(), "declare one as in 'local partials: f32[32];'",
+                "'{}' takes a plain 'local' buffer of {} floats", spelling(S->id()), TreeLevels);
+  if (S->reduction() != Reduction::Sum && S->reduction() != Reduction::Product)
+    return fail(S->loc(), "use 'sum' or 'product'", "'{}' cannot take '{}'", spelling(S->id()),
+                spelling(S->reduction()));
+  return check(S->operand(1), Type::U32, "this argument") &&
+         (S->id() == Intrinsic::TreeFinish || check(S->operand(2), Partials->Ty, "the term"));
+}
+
 bool TypeChecker::checkIntrinsic(const IntrinsicStmt *S) {
   const std::string Letters = S->info().operandLetters();
   const size_t Count = S->operands().size();
@@ -45,6 +60,11 @@ bool TypeChecker::checkIntrinsic(const IntrinsicStmt *S) {
   if (IsReport ? Count != 0 && Count != 4 : !S->info().isVariadic() && Count != Letters.size())
     return fail(S->loc(), "see the manual for its arguments", "'{}' cannot take {}",
                 spelling(S->id()), countOf(Count, "value"));
+  if (S->isTreeStep())
+    return checkTreeStep(S);
+  if (S->reduction() == Reduction::Product)
+    return fail(S->loc(), "choose another reduction", "'{}' cannot take 'product'",
+                spelling(S->id()));
   bool IsSound = true;
   for (auto [Position, Operand] : llvm::enumerate(S->operands()))
     IsSound &=

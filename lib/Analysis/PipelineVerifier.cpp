@@ -1,6 +1,7 @@
 #include "PipelineVerifier.h"
 
 #include "vyre/Analysis/Launches.h"
+#include "vyre/Analysis/Writes.h"
 
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/STLExtras.h"
@@ -105,6 +106,28 @@ static std::optional<std::string> deviceOnlyPart(const Expr *E) {
   return Atomic ? std::optional(spelling(Atomic->op()).str()) : std::nullopt;
 }
 
+/// The `local` buffers that serve only a `reduce`. The host keeps those in variables.
+static llvm::DenseSet<const Decl *> treeBuffersOf(Block Body) {
+  llvm::DenseSet<const Decl *> Trees;
+  llvm::DenseMap<const Decl *, int64_t> OtherMentions;
+  forEachStmt(Body, [&](const Stmt *S) {
+    forEachMention(S, [&](const Decl *Named) { ++OtherMentions[Named]; });
+    if (const Buffer *Partials = treeBufferOf(S)) {
+      Trees.insert(Partials);
+      --OtherMentions[Partials];
+    }
+  });
+  forEachAccess(Body, [&](const MemoryAccess &Use) {
+    if (Use.How == MemoryAccess::Kind::Load && Use.Indices.size() == 1 &&
+        asInteger(Use.Indices[0]) == 0)
+      --OtherMentions[Use.Place.Target];
+  });
+  for (const auto &[Named, Count] : OtherMentions)
+    if (Count != 0)
+      Trees.erase(Named);
+  return Trees;
+}
+
 static std::optional<std::string> deviceOnlyPart(const Stmt *S) {
   if (const auto *Declare = dyn_cast<DeclareStmt>(S);
       Declare && Declare->buffer()->Role != BufferKind::Temp)
@@ -118,7 +141,7 @@ static std::optional<std::string> deviceOnlyPart(const Stmt *S) {
         return asBuffer(E) && asBuffer(E)->Role == BufferKind::Push;
       }))
     return compose("{}' from 'push", spelling(Called->id()));
-  if (Called && !Called->runsOnHost())
+  if (Called && !Called->runsOnHost() && !Called->isTreeStep())
     return spelling(Called->id()).str();
   return std::nullopt;
 }
@@ -132,7 +155,11 @@ void verifyRunsOnHost(Block Body, Diagnostics &Diags) {
   llvm::DenseSet<const Function *> Seen;
   for (SmallVector<Block> Pending = {Body}; !Pending.empty();) {
     const Block Next = Pending.pop_back_val();
-    forEachStmt(Next, Check);
+    const llvm::DenseSet<const Decl *> Trees = treeBuffersOf(Next);
+    forEachStmt(Next, [&](const Stmt *S) {
+      if (!Trees.contains(declaredBy(S)))
+        Check(S);
+    });
     forEachExpr(Next, [&](const Expr *E) {
       Check(E);
       if (const auto *Call = dyn_cast<CallExpr>(E); Call && Seen.insert(Call->callee()).second)

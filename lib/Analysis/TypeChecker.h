@@ -25,6 +25,7 @@ public:
 private:
   bool checkInteger(const Expr *E, StringRef What);
   bool checkIntrinsicOperand(const IntrinsicStmt *S, const Expr *Operand, char Letter);
+  bool checkTreeStep(const IntrinsicStmt *S);
   bool checkBufferOperand(const IntrinsicStmt *S, const Expr *Operand, bool IsWritten);
   bool checkOperands(const Expr *E);
   bool checkOp(const OpExpr *E);

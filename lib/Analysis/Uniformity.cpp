@@ -46,7 +46,7 @@ private:
 
   /// A trap with no `resume` ends the invocation, as a kernel's `return` does.
   void walkIntrinsic(const IntrinsicStmt *S, const Expr *Source) {
-    if (S->isAsyncCopy() && isPrivate(asBuffer(S->operand(0))))
+    if ((S->isAsyncCopy() || S->isTreeStep()) && isPrivate(asBuffer(S->operand(0))))
       taint(asBuffer(S->operand(0)), Source ? Source : control().Source);
     if (S->id() == Intrinsic::Resume)
       Ahead.pop_back();

@@ -38,4 +38,10 @@ bool mayWrite(const Stmt *Root, const Buffer *Memory, const Module &M) {
   return Found;
 }
 
+const Buffer *treeBufferOf(const Stmt *S) {
+  const auto *Called = dyn_cast<IntrinsicStmt>(S);
+  return Called && Called->isTreeStep() && !S->operands().empty() ? asBuffer(S->operand(0))
+                                                                  : nullptr;
+}
+
 } // namespace vyre

@@ -16,10 +16,12 @@ vyre_add_library(Format
     Text/ParseIntrinsic.cpp
     Text/ParseItem.cpp
     Text/ParsePipeline.cpp
-    Text/ParseRoutine.cpp
+    Text/ParseReduce.cpp
+  Text/ParseRoutine.cpp
     Text/ParseStmt.cpp
     Text/Printer.cpp
-    Text/Terms.cpp
+    Text/Reduce.cpp
+  Text/Terms.cpp
     Text/TokenCursor.cpp
     Text/Words.cpp
     Vir/Buffers.cpp

@@ -15,7 +15,8 @@ ArrayRef<StringRef> spellings<Intrinsic>() {
 
 template <>
 ArrayRef<StringRef> spellings<Reduction>() {
-  static constexpr auto Names = std::to_array<StringRef>({"sum", "min", "max", "and", "or", "xor"});
+  static constexpr auto Names =
+      std::to_array<StringRef>({"sum", "min", "max", "and", "or", "xor", "product"});
   return Names;
 }
 

@@ -18,5 +18,6 @@ vyre_add_library(Interpreter
     Shadow.cpp
     Statements.cpp
     Subgroups.cpp
-    Values.cpp
+    Trees.cpp
+  Values.cpp
   USES Runtime)

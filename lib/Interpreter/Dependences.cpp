@@ -90,7 +90,7 @@ private:
     } else if (const auto *Store = dyn_cast<StoreStmt>(S)) {
       feed(vertexOf(Store->access().Target), {Operands, control()});
     } else if (const auto *Called = dyn_cast<IntrinsicStmt>(S)) {
-      if (Called->isAsyncCopy())
+      if (Called->isAsyncCopy() || Called->isTreeStep())
         feed(vertexOf(asBuffer(S->operand(0))), {Operands, control()});
       else if (Called->isTrap() && Graph.HasResumes)
         Returned = add({Operands, control()}, nullptr, /*ShieldsBarriers=*/true);

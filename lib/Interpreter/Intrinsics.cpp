@@ -40,6 +40,9 @@ void Machine::executeIntrinsic(const IntrinsicStmt *S, MemberSet &Active) {
   case Intrinsic::MatrixSplit:
   case Intrinsic::MatrixJoin:
     return executeMatrixOperation(S, Values, Active);
+  case Intrinsic::TreePush:
+  case Intrinsic::TreeFinish:
+    return executeTreeStep(S, Values, Active);
   case Intrinsic::Print:
     return print(S, Values, Active);
   case Intrinsic::AsyncLoad:

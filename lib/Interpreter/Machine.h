@@ -107,6 +107,9 @@ private:
   void executeMatrixOperation(const IntrinsicStmt *S, ArrayRef<Register> Values, Members Active);
   void moveMatrix(const IntrinsicStmt *S, ArrayRef<Register> Values, uint32_t Member);
 
+  // Trees.cpp
+  void executeTreeStep(const IntrinsicStmt *S, ArrayRef<Register> Values, Members Active);
+
   // Copies.cpp
   void startCopies(const IntrinsicStmt *S, const Cell *Offsets, const Cell *Sizes, Members Active);
   void completeCopies(StringRef Tag, Members Active);

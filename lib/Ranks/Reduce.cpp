@@ -42,6 +42,8 @@ static void reduceIntegers(MutableArrayRef<std::byte> Total, ArrayRef<std::byte>
     return combineAs<Bits>(Total, Next, std::bit_or());
   case Reduction::Xor:
     return combineAs<Bits>(Total, Next, std::bit_xor());
+  case Reduction::Product:
+    llvm_unreachable("no collective multiplies");
   }
 }
 

@@ -32,6 +32,7 @@ vyre_add_library(Transforms
     Legalize/DeferReturns.cpp
     Legalize/ExpandAtomics.cpp
     Legalize/ExpandOps.cpp
+  Legalize/ExpandTrees.cpp
     Legalize/FlattenChains.cpp
     Legalize/FlattenWorkgroup.cpp
     Legalize/FoldGrid.cpp

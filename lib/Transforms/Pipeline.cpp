@@ -50,6 +50,7 @@ std::vector<const Pass *> compilerPipeline(bool Tune, bool Resident) {
   Tuning("reserve-slots");
   Tuning("combine-atomics");
 
+  Always("expand-trees");
   // These two change who runs what, so no check may go before them.
   Always("defer-returns");
   Always("zero-shared");

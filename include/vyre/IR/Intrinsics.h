@@ -15,8 +15,11 @@ enum class Intrinsic : uint8_t {
 #include "vyre/IR/Intrinsics.def"
 };
 
-/// How a collective combines the ranks' values.
-enum class Reduction : uint8_t { Sum, Min, Max, And, Or, Xor };
+/// How a collective combines the ranks' values, or a tree its terms. Only a tree takes a product.
+enum class Reduction : uint8_t { Sum, Min, Max, And, Or, Xor, Product };
+
+/// The elements of a tree's buffer: one for each bit of a position.
+inline constexpr uint32_t TreeLevels = 32;
 
 template <>
 ArrayRef<StringRef> spellings<Intrinsic>();

@@ -45,7 +45,8 @@ enum class Effect : uint32_t {
   NeedsLowering = 1 << 18,
   Prints = NeedsLowering,
   Traps = NeedsLowering | Fails,
-  MovesData = NeedsLowering | ReadsMemory | WritesMemory,
+  UpdatesMemory = ReadsMemory | WritesMemory,
+  MovesData = NeedsLowering | UpdatesMemory,
   /// An opaque node may do any of these.
   Unknown = MovesData | OrdersMemory,
   /// Where a `resume` stands among the blocks decides which traps it ends.

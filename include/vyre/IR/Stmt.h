@@ -173,6 +173,7 @@ public:
   Reduction reduction() const { return Combine; }
   bool isAsyncCopy() const { return Id == Intrinsic::AsyncLoad || Id == Intrinsic::AsyncStore; }
   bool isTrap() const { return Id == Intrinsic::Trap || Id == Intrinsic::Assert; }
+  bool isTreeStep() const { return Id == Intrinsic::TreePush || Id == Intrinsic::TreeFinish; }
   bool needsHost() const { return Id >= Intrinsic::Copy && Id <= Intrinsic::RequireLength; }
   bool runsOnHost() const {
     return needsHost() || isTrap() || Id == Intrinsic::Fail ||

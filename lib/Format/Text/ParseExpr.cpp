@@ -75,6 +75,8 @@ Term Parser::parsePrimary() {
   const Token First = In.peek();
   if (First.What == Token::Number)
     return parseNumber(/*IsNegative=*/false, First.loc());
+  if (startsReduce())
+    return parseReduce();
   if (First.What == Token::Name)
     return startsCall() ? parseCall() : parseName();
   if (First.is("@"))

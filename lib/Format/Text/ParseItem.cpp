@@ -10,6 +10,7 @@
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 namespace vyre::text {
 
@@ -145,6 +146,7 @@ Meaning Parser::parseDefinition() {
 }
 
 Term Parser::parseConstant(bool IsOverridable) {
+  const llvm::SaveAndRestore NoLoops(AllowsReduce, false);
   In.take();
   const Token Name = In.expect(Token::Name, "the name of the constant");
   std::optional<Type> Declared;
@@ -224,6 +226,7 @@ Term Parser::requireConstant(Term Candidate, StringRef What) {
 }
 
 void Parser::parseConstAssert() {
+  const llvm::SaveAndRestore NoLoops(AllowsReduce, false);
   const Location Loc = In.take().loc();
   In.expect("(", "after 'const_assert'");
   const Expr *Condition = requireConstant(parseExpr(Type::Bool), "this condition").Typed;

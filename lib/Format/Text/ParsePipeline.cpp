@@ -19,7 +19,7 @@ const Pipeline *Parser::parsePipeline() {
   Draft.Loc = Name.loc();
   InPipeline = true;
   parseParameters(Draft);
-  Draft.Body = parseBlock();
+  Draft.Body = parseBody();
   return In.isStuck() ? nullptr : B.finish(Draft);
 }
 

@@ -23,7 +23,7 @@ const Function *Parser::parseFunction() {
   parseParameters(Draft);
   if (In.consume("->"))
     Draft.Result = ResultType = parseType();
-  Draft.Body = parseBlock();
+  Draft.Body = parseBody();
   if (In.isStuck() || LacksStatement)
     return nullptr;
   return File.Result.Functions.emplace_back(B.finish(Draft));
@@ -64,7 +64,7 @@ void Parser::parseKernel() {
   Draft.Loc = Name.loc();
   parseParameters(Draft);
   parseLaunchClauses(Draft);
-  Draft.Body = parseBlock();
+  Draft.Body = parseBody();
   if (In.isStuck())
     return;
   const Kernel *Parsed = B.finish(Draft);
@@ -233,6 +233,7 @@ const Buffer *Parser::parseBuffer(Buffer Draft) {
 
 /// An extent that needs no size or scalar becomes a literal.
 const Expr *Parser::parseExtent() {
+  const llvm::SaveAndRestore NoLoops(AllowsReduce, false);
   const Expr *Extent = parseExpr(Type::U32);
   if (!spend(Extent->summary().Size, Extent->loc()))
     return invalid(Extent->loc());

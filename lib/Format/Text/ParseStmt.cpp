@@ -4,6 +4,7 @@
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 namespace vyre::text {
 
@@ -119,6 +120,7 @@ void Parser::parseAttributedStatement() {
 }
 
 void Parser::parseLet(bool IsExact) {
+  const llvm::SaveAndRestore NoLoops(AllowsReduce, !IsExact);
   const Token Keyword = In.take();
   if (Keyword.is("let") && In.peek().is("mut") && In.peek(1).What == Token::Name)
     Diags.error(In.take().loc(), "there is no 'let mut'").fix("declare the variable with 'var'");
@@ -184,7 +186,15 @@ void Parser::parseFor(bool Unroll) {
   if (In.peek().is("(") || In.peek(1).is("=") || In.peek(2).is("="))
     In.abandon(In.peek().loc(), "a 'for' loop counts over a range, with no parentheses",
                "write 'for i in 0..n' or 'for i in 0..n step 2', or use 'while'");
-  const Token Name = In.expect(Token::Name, "the name of the counter, as in 'for i in 0..n'");
+  const Scope Loop(Locals);
+  const CountedRange Range = parseRange("the name of the counter, as in 'for i in 0..n'");
+  const Block Body = parseBlock();
+  B.at(Loc).forLoop(Range.Counter, Range.Begin, Range.End, Range.Step, Body, Unroll);
+}
+
+CountedRange Parser::parseRange(StringRef ExpectedName) {
+  const Location Loc = In.peek().loc();
+  const Token Name = In.expect(Token::Name, ExpectedName);
   const std::optional<Type> Declared = In.consume(":") ? std::optional(parseType()) : std::nullopt;
   In.expect("in", "after the counter");
   const Term Begin = parseTerm();
@@ -196,12 +206,9 @@ void Parser::parseFor(bool Unroll) {
 
   const Type Counted = Declared.value_or(Terms::commonType({Begin, End, Step}));
   const Variable *Counter = B.at(Name.loc()).variable(Name.value(), Counted, VariableKind::Counter);
-  const std::array Range = {Typing.resolve(Begin, Counted), Typing.resolve(End, Counted),
-                            Typing.resolve(Step, Counted)};
-  const Scope Loop(Locals);
   bind(Name, Counter);
-  const Block Body = parseBlock();
-  B.at(Loc).forLoop(Counter, Range[0], Range[1], Range[2], Body, Unroll);
+  return {Counter, Typing.resolve(Begin, Counted), Typing.resolve(End, Counted),
+          Typing.resolve(Step, Counted)};
 }
 
 void Parser::parseReturn() {
@@ -229,7 +236,7 @@ void Parser::parseAssignmentOrCall() {
     assign(Target, Combine, First.loc());
   } else if (Target->type() == Type::Invalid) {
     In.abandon();
-  } else if (isa<AtomicExpr, CallExpr, OpaqueExpr>(Target)) {
+  } else if (isa<AtomicExpr, CallExpr, OpaqueExpr>(Target) && !Reductions.holds(Target)) {
     B.at(First.loc()).eval(Target);
   } else {
     In.abandon(First.loc(), "this value is not used",

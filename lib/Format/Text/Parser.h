@@ -5,6 +5,7 @@
 #ifndef VYRE_LIB_FORMAT_TEXT_PARSER_H
 #define VYRE_LIB_FORMAT_TEXT_PARSER_H
 
+#include "Reduce.h"
 #include "Terms.h"
 #include "TokenCursor.h"
 
@@ -144,6 +145,8 @@ private:
   void parseStorage(Buffer Draft);
   void parseIf();
   void parseFor(bool Unroll);
+  /// Binds the counter in the current scope.
+  CountedRange parseRange(StringRef ExpectedName);
   void parseReturn();
   void parseAssignmentOrCall();
   void assign(const Expr *Target, std::optional<Op> Combine, Location Loc);
@@ -171,6 +174,13 @@ private:
   unsigned parseAxis(unsigned Count);
   const Expr *invalid(Location Loc) { return B.at(Loc).invalid(); }
 
+  // ParseReduce.cpp
+  /// The outermost block of a routine.
+  Block parseBody();
+  bool startsReduce() const;
+  const Expr *parseReduce();
+  bool checkReduceRange(const CountedRange &Range);
+
   // ParseCall.cpp
   bool startsCall() const;
   Term parseCall();
@@ -197,6 +207,9 @@ private:
   bool DeclaresSizes = false;
   /// A statement of the routine was left out for a syntax error.
   bool LacksStatement = false;
+  PendingReductions Reductions;
+  /// False in what is computed before the body runs: constants, shapes and grids.
+  bool AllowsReduce = false;
   bool InFunction = false;
   bool InPipeline = false;
   Type ResultType = Type::Void;

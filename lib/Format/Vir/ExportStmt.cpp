@@ -123,6 +123,9 @@ Item Exporter::intrinsic(const IntrinsicStmt *S) {
     Node.Bodies = {itemsOf(Item{Form::Trap, {}, {S->text()}, itemsOf(u32(0))}), {}};
     return Node;
   }
+  if (S->isTreeStep())
+    return refuse(S->loc(), "a 'reduce' that adds or multiplies floats; spell it out with "
+                            "'vyre-opt --expand-trees', or write a loop");
   const std::optional<Form> Is = formNamed(Sort::Statement, spelling(S->id()));
   if (!Is)
     return lacks(S->loc(), compose("'{}'", spelling(S->id())));

@@ -6,11 +6,13 @@
 //           kernel `k.2`(...) { let v = kept[i]; x[n - 1 - i] = v; }
 
 #include "KeptState.h"
+#include "Legalize/ExpandTrees.h"
 #include "Settle/Inliner.h"
 #include "Settle/Intrinsics.h"
 #include "Utils/KernelEditor.h"
 
 #include "vyre/Analysis/Cuts.h"
+#include "vyre/Analysis/Writes.h"
 #include "vyre/IR/Rewriter.h"
 #include "vyre/IR/Walk.h"
 #include "vyre/Plan/ElementCount.h"
@@ -184,6 +186,21 @@ private:
 
 } // namespace
 
+/// Whether a cut falls between the declaration of a tree's buffer and one of its steps.
+static bool cutsThroughTree(Block Body) {
+  llvm::DenseSet<const Decl *> SinceLastCut;
+  bool Found = false;
+  forEachStmt(Body, [&](const Stmt *S) {
+    if (S->has(Effect::Cuts))
+      SinceLastCut.clear();
+    else if (isa<DeclareStmt>(S))
+      SinceLastCut.insert(declaredBy(S));
+    else if (const Buffer *Partials = treeBufferOf(S))
+      Found |= !SinceLastCut.contains(Partials);
+  });
+  return Found;
+}
+
 Module cutKernels(const Module &M, PassContext &Context) {
   Builder &B = Context.B;
   const auto Prepare = [&](const Kernel *K) -> const Kernel * {
@@ -192,6 +209,9 @@ Module cutKernels(const Module &M, PassContext &Context) {
     K = inlineCalls(spellOutElementCount(K, dispatchTraitsOf(*K), B), Context);
     // A copy or a trap that is under way at a cut becomes variables, which can be kept.
     K = withBody(K, lowerResumes(lowerCopies(K->Body, Context), Context.Diags.sources(), B), B);
+    // Only loads and stores can reach a buffer that is kept.
+    if (cutsThroughTree(K->Body))
+      K = withBody(K, expandTreeSteps(K->Body, B), B);
     return verifyCuts(K->Body, Context.Diags) ? K : nullptr;
   };
   return HostCode::replaceEach(M, Context, Prepare, [&](const Kernel *K, HostCode &Host) {

@@ -148,6 +148,7 @@ private:
 static bool computesWithFloats(Block Body) {
   bool Found = false;
   forEachExpr(Body, [&](const Expr *E) { Found |= isa<OpExpr>(E) && E->type().isFloat(); });
+  forEachStmt(Body, [&](const Stmt *S) { Found |= treeBufferOf(S) != nullptr; });
   return Found;
 }
 

@@ -5,6 +5,7 @@
 //             let by = 2.0 * a; @exact let n = h * w; scale(x, by, n = n); }
 
 #include "Cleanup/Canonicalize.h"
+#include "Legalize/ExpandTrees.h"
 #include "Settle/Inliner.h"
 #include "Settle/Returns.h"
 #include "Utils/KernelEditor.h"
@@ -78,7 +79,7 @@ public:
     if (Flat.contains(P))
       return P;
     Pipeline Draft = *P;
-    Draft.Body = removeDeadCode(rewrite(P->Body), B);
+    Draft.Body = removeDeadCode(expandHostTrees(rewrite(P->Body), B), B);
     const Pipeline *Result = Draft.Body == P->Body ? P : B.finish(Draft);
     *llvm::find(M.Pipelines, P) = Result;
     Flat.insert(Result);

@@ -72,6 +72,8 @@ Obstacle Postponer::findObstacle() const {
     });
     if (When == Phase::Late)
       forEachStmt(S, [&](const Stmt *Inner) {
+        if (treeBufferOf(Inner))
+          Found = "a 'reduce' follows from it";
         if (llvm::is_contained(Sites, Inner))
           Found = "it is in a loop, or follows from another";
       });

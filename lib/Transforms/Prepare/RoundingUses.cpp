@@ -27,6 +27,8 @@ RoundingUses::RoundingUses(Block Body) {
   forEachStmt(Body, [&](const Stmt *S) {
     if (const auto *Store = dyn_cast<StoreStmt>(S))
       Definitions[Store->access().Target].push_back(Store->value());
+    else if (asIntrinsic(S, Intrinsic::TreePush))
+      Definitions[treeBufferOf(S)].push_back(S->operands().back());
     else if (isa<LetStmt, AssignStmt>(S))
       Definitions[definedBy(S)].push_back(S->operand(0));
   });

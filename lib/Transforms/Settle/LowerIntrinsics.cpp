@@ -1,4 +1,4 @@
-// Leaves no intrinsic but `@fail` and `@warn`, so that no later pass needs to know the others.
+// Leaves no intrinsic but the internal ones, so that no later pass needs to know the others.
 //   before: assert(i < n, "in range"); print("i is", i);
 //   after:  if !(i < n) { @fail("assert \"in range\" at k.vyre:2", 0, global_id.x, ...); return; }
 

@@ -31,7 +31,7 @@ syntax keyword vyreFunction contained atomic_or atomic_xor atomic_nand atomic_ex
 syntax keyword vyreFunction contained atomic_compare_exchange atomic_load atomic_store assert trap
 syntax keyword vyreFunction contained resume print async_load async_store async_wait all_reduce
 syntax keyword vyreFunction contained all_gather reduce_scatter broadcast indirect_dispatch copy
-syntax keyword vyreFunction contained swap
+syntax keyword vyreFunction contained swap reduce
 
 syntax match vyreAttribute /@\h\w*/
 syntax match vyreNumber /\v<(0x[[:xdigit:]_]+|0b[01_]+|\d[0-9_]*(\.\d[0-9_]*)?([eE][-+]?\d+)?)(b?[uif]\d+)?>/

@@ -107,6 +107,7 @@ Expected<SpirvWords> emitSpirv(ArrayRef<const Kernel *> Kernels, Abi &Interface,
   for (const Kernel *K : Kernels)
     addMatrixShapes(*K, Interface.MatrixShapes);
   VYRE_CHECK(checkRequirements(Interface, Device));
+  VYRE_CHECK(Module.checkSize());
 
   std::string Embedded;
   llvm::raw_string_ostream OS(Embedded);

@@ -99,6 +99,7 @@ Id ModuleWriter::globalVariable(StorageClass Where, Id Pointee, StringRef Name) 
   const Id Pointer = pointerType(Where, Pointee);
   const Id Declared = newId();
   Globals.add(spv::Op::OpVariable, {Pointer, Declared, Where});
+  ++GlobalVariables;
   name(Declared, Name);
   if (Where == StorageClass::Input)
     Interface.push_back(Declared);
@@ -207,6 +208,21 @@ void ModuleWriter::addEntryPoint(Id Function, StringRef Name) {
   EntryPoints.add(spv::Op::OpEntryPoint,
                   {spv::ExecutionModel::GLCompute, Function, Name, Interface});
   Interface.clear();
+}
+
+Error ModuleWriter::checkSize() const {
+  // From the specification's universal limits. The ids leave room for the strings of the ABI.
+  constexpr uint32_t MostGlobalVariables = 65'535;
+  constexpr uint32_t MostIds = 4'190'000;
+  if (GlobalVariables > MostGlobalVariables)
+    return cannotRun("the kernels have {} buffers and ids together, past SPIR-V's limit of {}; "
+                     "split the program",
+                     GlobalVariables, MostGlobalVariables);
+  if (NextId > MostIds)
+    return cannotRun("the kernels have {} values together, past SPIR-V's limit of {}; split the "
+                     "program",
+                     NextId, MostIds);
+  return Error::success();
 }
 
 std::vector<uint32_t> ModuleWriter::finish(StringRef EmbeddedAbi) const {

@@ -104,6 +104,8 @@ public:
 
   /// Its interface is the inputs that were declared since the last one.
   void addEntryPoint(Id Function, StringRef Name);
+  /// Fails with cannotRun() where the module has outgrown what SPIR-V allows.
+  Error checkSize() const;
   /// Writes the header and joins the sections.
   std::vector<uint32_t> finish(StringRef EmbeddedAbi) const;
 
@@ -116,6 +118,7 @@ private:
   Id scalarType(Type T);
 
   Id NextId = 1;
+  uint32_t GlobalVariables = 0;
   Id Glsl;
   std::map<std::pair<spv::Op, SmallVector<uint32_t, 8>>, Id> Interned;
   std::array<std::array<Id, 5>, Type::Invalid> Types = {};

@@ -215,7 +215,7 @@ Error ModuleWriter::checkSize() const {
   constexpr uint32_t MostGlobalVariables = 65'535;
   constexpr uint32_t MostIds = 4'190'000;
   if (GlobalVariables > MostGlobalVariables)
-    return cannotRun("the kernels have {} buffers and ids together, past SPIR-V's limit of {}; "
+    return cannotRun("the kernels have {} global variables together, past SPIR-V's limit of {}; "
                      "split the program",
                      GlobalVariables, MostGlobalVariables);
   if (NextId > MostIds)

@@ -128,6 +128,9 @@ void Host::callIntrinsic(const Json &Step) {
   if (Name == "@require_length") {
     if (lookUp(Known, Args.at(0)).size() != evaluateCount(Args.at(1), Known))
       throw runtime_error(Args[0].dump() + " has the wrong length for " + Step.value("text", ""));
+  } else if (Name == "@require_extent") {
+    if (evaluateCount(Args.at(0), Known) != evaluateCount(Args.at(1), Known))
+      throw runtime_error(Step.at("text"));
   } else if (Name == "swap") {
     std::swap(Known.at(Args.at(0)), Known.at(Args.at(1)));
   } else if (Name == "copy" || Name == "all_gather" || Name == "reduce_scatter") {

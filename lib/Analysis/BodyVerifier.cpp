@@ -9,6 +9,21 @@
 
 namespace vyre {
 
+static void verifyStart(const Buffer *Declared, Diagnostics &Diags) {
+  const Expr *Start = Declared->Start;
+  if (Declared->Role != BufferKind::Out && Declared->Role != BufferKind::Temp)
+    Diags.error(Start->loc(), "'{}' memory takes no start", spelling(Declared->Role))
+        .fix(Declared->isSupplied() ? "declare '{}' as 'out', or supply the values"
+                                    : "store to '{}' before it is used",
+             Declared->Name);
+  else if (Declared->Shape.empty())
+    Diags.error(Declared->Loc, "'{}' has a start, but no shape", Declared->Name)
+        .fix("give it one, as in '{}[n]'", Declared->Ty);
+  else if (TypeChecker(Diags).check(Start, Declared->Ty, "the start") && !isa<LiteralExpr>(Start))
+    Diags.error(Start->loc(), "a start must be a scalar constant")
+        .fix("store to '{}' in an earlier launch", Declared->Name);
+}
+
 void verifyShape(const Buffer *Declared, Diagnostics &Diags) {
   bool IsSound = true;
   for (const Expr *Extent : Declared->Shape)
@@ -35,6 +50,8 @@ void verifyShape(const Buffer *Declared, Diagnostics &Diags) {
       (Declared->Role != BufferKind::In || Declared->Ty != Type::U32 || Length != 3))
     Diags.error(Declared->Loc, "'@workgroups' does not suit '{}'", Declared->Name)
         .fix("put it on an 'in' buffer of type u32[3]");
+  if (Declared->Start)
+    verifyStart(Declared, Diags);
   verifyAttributes(Declared, Diags);
 }
 
@@ -180,6 +197,9 @@ void BodyVerifier::verifyHostStep(const Stmt *S) {
   else if (Launch)
     for (const Expr *Argument : S->operands())
       static_cast<void>(asBuffer(Argument) || Types.check(Argument));
+  else if (asIntrinsic(S, Intrinsic::RequireExtent))
+    for (const Expr *Extent : S->operands())
+      verifyHostExpr(Extent, Type::U32, "an extent", Diags, /*InPipeline=*/true);
   else if (asIntrinsic(S, Intrinsic::RequireLength))
     verifyHostExpr(S->operand(1), Type::U32, "a length", Diags, /*InPipeline=*/true);
   else if (asIntrinsic(S, Intrinsic::Free) &&

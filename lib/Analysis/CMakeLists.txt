@@ -7,12 +7,23 @@ vyre_add_library(Analysis
     Forms.cpp
     IntegerModel.cpp
     IntrinsicChecker.cpp
+    LaunchShapes.cpp
     LaunchSizes.cpp
     Launches.cpp
     Limits.cpp
+    Lint/AtomicStarts.cpp
+    Lint/DefaultGrid.cpp
+    Lint/EmptyLoops.cpp
+    Lint/Footprint.cpp
+    Lint/Grids.cpp
+    Lint/Lint.cpp
+    Lint/LostData.cpp
+    Lint/Races.cpp
+    Lint/Reach.cpp
+    Lint/Symbols.cpp
+    Lint/Walks.cpp
     Matrices.cpp
     PipelineVerifier.cpp
-    Pitfalls.cpp
     Polynomial.cpp
     Prover.cpp
     Ranges.cpp

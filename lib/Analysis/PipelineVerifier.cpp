@@ -58,6 +58,25 @@ static void verifyNoAliases(const LaunchArguments &Given, StringRef Callee, Diag
   }
 }
 
+/// Extents that only the run knows are checked there.
+static void verifySameShape(const Buffer *Param, const LaunchArguments &Given, StringRef Callee,
+                            Builder &B, Diagnostics &Diags) {
+  const Expr *Argument = Given.lookup(Param);
+  const Buffer *Passed = asBuffer(Argument);
+  const auto Differs = [&](size_t Axis) {
+    const std::optional<Int128> Needed = asInteger(inCallerTerms(Param->Shape[Axis], Given, B));
+    const std::optional<Int128> Found = asInteger(Passed->Shape[Axis]);
+    return Needed && Found && Needed != Found;
+  };
+  if (Param->rank() != Passed->rank() || llvm::any_of(axesToCheck(Param, Given, B), Differs))
+    Diags
+        .error(Argument->loc(), "'{}' does not have the shape of '{}' of '{}'", Passed->Name,
+               Param->Name, Callee)
+        .fix("pass a buffer of that shape, or 'reshape({})' to read this one in row-major order",
+             Passed->Name)
+        .note(Param->Loc, "the parameter is declared here");
+}
+
 void verifyLaunch(const LaunchStmt &Launch, const Module &M, Diagnostics &Diags) {
   const Routine *Callee = M.find(Launch.callee());
   if (!Callee) {
@@ -87,9 +106,14 @@ void verifyLaunch(const LaunchStmt &Launch, const Module &M, Diagnostics &Diags)
   // After an error, a shape may be unsound.
   Context Scratch;
   Builder B(Scratch);
-  if (Diags.errorCount() == 0)
-    if (Error Unsolved = solveSizes(*Callee, *Given, B))
-      Diags.error(Launch.loc(), "{}", toString(std::move(Unsolved)));
+  if (Diags.errorCount() > 0)
+    return;
+  if (Error Unsolved = solveSizes(*Callee, *Given, B)) {
+    Diags.error(Launch.loc(), "{}", toString(std::move(Unsolved)));
+    return;
+  }
+  for (const Buffer *Param : sameShapeParameters(Launch, *Given))
+    verifySameShape(Param, *Given, Callee->Name, B, Diags);
 }
 
 /// What a node itself is, if only a device can run it.

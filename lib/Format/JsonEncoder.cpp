@@ -104,6 +104,8 @@ Json JsonEncoder::bufferDetails(Json Object, const Buffer &Declared) const {
     Object.add("shape", exprs(Declared.Shape));
   if (Declared.Binding)
     Object.add("binding", *Declared.Binding);
+  if (Declared.Start)
+    Object.add("start", expr(Declared.Start));
   if (Declared.IsOverwritten)
     Object.add("overwritten", true);
   if (Declared.HoldsWorkgroupCounts)

@@ -113,13 +113,16 @@ struct StmtReader {
 
   void launch() const {
     ExprList Arguments = In.exprs(Object["args"]);
+    SmallVector<uint32_t> SameShape;
+    for (const JsonNode &Position : Object.optional("same_shape").elements())
+      SameShape.push_back(Position.asUnsigned<uint32_t>());
     SmallVector<StringRef> Names;
     for (const JsonNode &Source : Object.optional("named").elements()) {
       JsonObject Named(Source);
       Names.push_back(Named["name"].asString());
       Arguments.push_back(In.expr(Named["value"]));
     }
-    here().launch(Tag.asString(), Arguments, Names);
+    here().launch(Tag.asString(), Arguments, Names, SameShape);
   }
 
   void intrinsic() const {

@@ -54,6 +54,8 @@ static Json encodeLaunch(const JsonEncoder &Out, const LaunchStmt &S) {
     Named.push(tagged("name", Name).add("value", Out.expr(Argument)));
   if (!S.names().empty())
     Object.add("named", std::move(Named));
+  if (!S.sameShape().empty())
+    Object.add("same_shape", Json::array(S.sameShape(), [](uint32_t At) { return Json(At); }));
   return Object;
 }
 

@@ -14,6 +14,8 @@ void JsonDecoder::bufferDetails(JsonObject &Object, Buffer &Draft) {
   Draft.Shape = B.context().copy<const Expr *>(exprs(Object.optional("shape"), 0, Access::MaxRank));
   if (const JsonNode Slot = Object.optional("binding"))
     Draft.Binding = Slot.asUnsigned<uint32_t>();
+  if (const JsonNode Start = Object.optional("start"))
+    Draft.Start = expr(Start);
   Draft.IsOverwritten = Object.optional("overwritten").asBool();
   Draft.HoldsWorkgroupCounts = Object.optional("workgroups").asBool();
   Draft.Attributes = attributes(Object);

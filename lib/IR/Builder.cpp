@@ -275,12 +275,13 @@ const Expr *Builder::exactOnce(StringRef Name, const Expr *OnHost) {
 
 void Builder::allocate(const Buffer *Memory) { append(make(DeclareStmt(Memory), Loc)); }
 
-void Builder::launch(StringRef Callee, ArrayRef<const Expr *> Arguments,
-                     ArrayRef<StringRef> Names) {
+void Builder::launch(StringRef Callee, ArrayRef<const Expr *> Arguments, ArrayRef<StringRef> Names,
+                     ArrayRef<uint32_t> SameShape) {
   SmallVector<StringRef> Kept;
   for (const StringRef Name : Names)
     Kept.push_back(Ctx.copy(Name));
-  append(make(LaunchStmt(Ctx.copy(Callee), Ctx.copy<StringRef>(Kept)), Loc, Arguments));
+  append(make(LaunchStmt(Ctx.copy(Callee), Ctx.copy<StringRef>(Kept), Ctx.copy(SameShape)), Loc,
+              Arguments));
 }
 
 void Builder::assign(const Variable *Target, const Expr *NewValue) {

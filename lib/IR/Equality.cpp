@@ -106,6 +106,10 @@ private:
       write("overwritten");
     if (Declared.HoldsWorkgroupCounts)
       write("workgroups");
+    if (Declared.Start) {
+      write("start");
+      exprs(Declared.Start);
+    }
     Text += toString(Declared.Attributes);
     if (!Declared.Attributes.OpaqueElement.empty())
       write("opaque", counted(Declared.Attributes.OpaqueElement));

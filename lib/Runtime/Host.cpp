@@ -162,6 +162,15 @@ Error Host::takeIntrinsic(const IntrinsicStmt *S) {
   case Intrinsic::AllReduce:
   case Intrinsic::Broadcast:
     return takeCollective(S);
+  case Intrinsic::RequireExtent: {
+    VYRE_TRY(const Value Found, evaluateExactly(S->operand(0)));
+    VYRE_TRY(const Value Needed, evaluateExactly(S->operand(1)));
+    if (Found == Needed)
+      return Error::success();
+    return badInput("{}: it has an extent of {} where {} is needed; pass a buffer of that shape, "
+                    "or 'reshape(...)' to read this one in row-major order",
+                    S->text(), Found, Needed);
+  }
   case Intrinsic::RequireLength: {
     Expected<Value> Needed = Values.evaluate(S->operand(1));
     if (Needed && Needed->bits() == lengthOf(BufferAt(0)))

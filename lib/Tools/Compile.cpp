@@ -1,7 +1,6 @@
 #include "vyre/Tools/Compile.h"
 #include "Temporaries.h"
 
-#include "vyre/Analysis/Pitfalls.h"
 #include "vyre/IR/Rewriter.h"
 #include "vyre/Plan/Layout.h"
 #include "vyre/Plan/Requirements.h"
@@ -103,7 +102,6 @@ Expected<Executable> compile(Entry Read, const Target &Device, const ProgramOpti
   Builder B(Work.Ctx);
   Work.Chosen = fixedChoices(Options, Device, Work);
   PassContext Context = contextFor(Options, Device, B, Work);
-  warnOfPitfalls(M, Work.Diags);
   LayoutOptions HowToLayOut = {Device, Options.Inlining, &Work.Diags.sources()};
   HowToLayOut.ByAddress = Options.ByAddress;
   for (const Kernel *K : M.Kernels)
@@ -150,7 +148,6 @@ Expected<Module> programToInterpret(const Entry &Read, StringRef Option, Workspa
 Expected<InterpretedProgram> prepareToInterpret(const Entry &Read, const ProgramOptions &Options,
                                                 Workspace &Work) {
   VYRE_TRY(Module M, programToInterpret(Read, "--device=interp", Work));
-  warnOfPitfalls(std::get<Module>(Read), Work.Diags);
   Builder B(Work.Ctx);
   if (Options.Resident) {
     const Target Limits = interpreterTarget();

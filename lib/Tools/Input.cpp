@@ -1,6 +1,7 @@
 #include "vyre/Tools/Input.h"
 #include "RestoreChecks.h"
 
+#include "vyre/Analysis/Lint.h"
 #include "vyre/Analysis/Verifier.h"
 #include "vyre/Format/Json.h"
 #include "vyre/Format/Vir.h"
@@ -139,6 +140,7 @@ Expected<Module> readProgram(const InputFile &Input, ProgramOptions &Options, Wo
                     M.entry()->Name);
   for (const Kernel *&K : M.Kernels)
     K = Options.Grid.empty() ? K : withGrid(K, Options.Grid, Work.Ctx);
+  M = lint(M, Work.Ctx, Work.Diags);
   if (!Options.AllowUnchecked) {
     Builder B(Work.Ctx);
     M = restoreChecks(std::move(M), B, Work.Diags);

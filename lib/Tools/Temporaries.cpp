@@ -35,10 +35,19 @@ public:
       return;
     }
     Draft.Role = BufferKind::Out;
+    Draft.Start = nullptr;
     Draft.Shape = Shape;
     Params.push_back(B.declare(Draft));
     replace(Declare->buffer(), Params.back());
     B.intrinsic(Intrinsic::Zero, B.ref(Params.back()));
+    if (Declare->buffer()->Start) {
+      // The start holds from this place on, in each iteration of a loop.
+      Buffer Source = *Declare->buffer();
+      Source.Shape = Shape;
+      const Buffer *Started = B.declare(Source);
+      B.allocate(Started);
+      B.intrinsic(Intrinsic::Copy, {B.ref(Params.back()), B.ref(Started)});
+    }
   }
 
   SmallVector<const Decl *> Params;

@@ -28,6 +28,7 @@ vyre_add_library(Transforms
     Host/KeptState.cpp
     Host/MakeResident.cpp
     Host/StageFiles.cpp
+    Host/Starts.cpp
     Legalize/AssignWorkgroup.cpp
     Legalize/DeferReturns.cpp
     Legalize/ExpandAtomics.cpp

@@ -9,7 +9,8 @@
 namespace vyre {
 
 Module moveWorkToHost(const Module &M, PassContext &Context) {
-  return guardIndirect(cutKernels(stageFiles(M, Context), Context), Context);
+  const Module Started = fillStarts(M, Context);
+  return guardIndirect(cutKernels(stageFiles(Started, Context), Context), Context);
 }
 
 std::vector<const Pass *> compilerPipeline(bool Tune, bool Resident) {

@@ -100,7 +100,7 @@ TEST(Api, ExplainsABadProgram) {
   EXPECT_FAILS(Program(Gpu, "absent.vyre"), "1: absent.vyre: cannot read");
   EXPECT_FAILS(compile(Gpu, {}, "kernel k() { x = 1; }"), ":1:14: error: unknown name 'x'");
   EXPECT_FAILS(compile(Gpu, {"--entri=add"}), "did you mean '--entry'?");
-  EXPECT_THAT(compile(Gpu, {}, "kernel k(out y: f32[1]) { y[0] = 1 / 2; }").messages(),
+  EXPECT_THAT(compile(Gpu, {}, "const WIDTH = 1; kernel k(out y: f32[WIDHT]) { }").messages(),
               HasSubstr("warning: "));
 }
 

@@ -28,6 +28,22 @@ const Expr *inCallerTerms(const Expr *OnHost, const LaunchArguments &Given, Buil
 /// The length that a parameter with a shape demands, or null if its argument provably has it.
 const Expr *lengthToCheck(const Buffer *Param, const LaunchArguments &Given, Builder &B);
 
+/// The axes on which an argument may lack the extent of its parameter although it has the length.
+/// The two have one rank.
+SmallVector<size_t> axesToCheck(const Buffer *Param, const LaunchArguments &Given, Builder &B);
+
+/// The positions of the arguments that a launch lets have another shape, and that may have one. To
+/// go to or from one dimension does not count.
+SmallVector<uint32_t> reshapedArguments(const LaunchStmt &Launch, const Module &M);
+
+/// Leaves in each launch's sameShape() only the arguments that may lack the shape, so that a
+/// program has one form however it was read.
+const Pipeline *withoutNeedlessShapeChecks(const Pipeline *P, const Module &M, Builder &B);
+
+/// The parameters whose arguments must have their extents.
+SmallVector<const Buffer *> sameShapeParameters(const LaunchStmt &Launch,
+                                                const LaunchArguments &Given);
+
 /// Whether two host expressions are the same tree, once `@exact` lets are seen through.
 bool isSameOnHost(const Expr *Left, const Expr *Right);
 

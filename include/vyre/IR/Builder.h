@@ -119,7 +119,8 @@ public:
   void intrinsic(Intrinsic Id, ArrayRef<const Expr *> Operands, StringRef Text = "",
                  Reduction Combine = Reduction::Sum);
   /// `Names` are those of the last arguments.
-  void launch(StringRef Callee, ArrayRef<const Expr *> Arguments, ArrayRef<StringRef> Names = {});
+  void launch(StringRef Callee, ArrayRef<const Expr *> Arguments, ArrayRef<StringRef> Names = {},
+              ArrayRef<uint32_t> SameShape = {});
 
   /// An expression that has E's present value wherever it is used: E itself if it is a plain
   /// leaf, else a new `let`.

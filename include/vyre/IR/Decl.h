@@ -76,6 +76,8 @@ struct Buffer : Decl {
   ArrayRef<const Expr *> Shape;
   /// The slot that `@binding` asks for. See bindingsOf() for the slots that result.
   std::optional<uint32_t> Binding;
+  /// The literal that each element of an `out` or a `temp` starts as. Null stands for zero.
+  const Expr *Start = nullptr;
   /// Internal, `@overwritten`: the kernel stores to every element before it reads it, so nothing
   /// needs to zero the buffer.
   bool IsOverwritten = false;

@@ -46,6 +46,8 @@ struct Routine {
   /// The names that the shapes of the parameters declare, in the order of their first mention.
   ArrayRef<const Variable *> Sizes;
   Block Body;
+  /// Read from text without `@lenient`, so the rules of Lint.h apply.
+  bool IsStrict = false;
 };
 
 /// Each extent of a function's buffer is a literal or one of the function's sizes, which takes its

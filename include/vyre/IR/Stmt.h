@@ -190,17 +190,22 @@ private:
 /// a pass can replace a kernel without touching the launches.
 class LaunchStmt : public StmtOfKind<StmtKind::Launch> {
 public:
-  LaunchStmt(StringRef Callee, ArrayRef<StringRef> Names) : Callee(Callee), Names(Names) {}
+  LaunchStmt(StringRef Callee, ArrayRef<StringRef> Names, ArrayRef<uint32_t> SameShape)
+      : Callee(Callee), Names(Names), SameShape(SameShape) {}
   StringRef callee() const { return Callee; }
   /// These go to the parameters that are not named, in their order.
   ArrayRef<const Expr *> positional() const { return operands().drop_back(Names.size()); }
   /// The scalars and sizes that are passed by name, and those names.
   ArrayRef<const Expr *> named() const { return operands().take_back(Names.size()); }
   ArrayRef<StringRef> names() const { return Names; }
+  /// The positions of the buffers that must have the extents of their parameters. Any other needs
+  /// only the length.
+  ArrayRef<uint32_t> sameShape() const { return SameShape; }
 
 private:
   StringRef Callee;
   ArrayRef<StringRef> Names;
+  ArrayRef<uint32_t> SameShape;
 };
 
 inline const IntrinsicStmt *asIntrinsic(const Stmt *S, Intrinsic Id) {

@@ -229,6 +229,10 @@ void ExprPrinter::printDecl(const Decl *D) {
      << nameOf(D) << ": " << toString(D->Ty) << '[';
   printList(Declared->Shape);
   OS << ']';
+  if (Declared->Start) {
+    OS << " = ";
+    print(Declared->Start, true);
+  }
 }
 
 } // namespace vyre::text

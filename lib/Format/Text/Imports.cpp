@@ -8,7 +8,7 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
-#include <set>
+#include <map>
 
 namespace vyre::text {
 
@@ -22,10 +22,9 @@ static std::string pathOf(const Token &Named, StringRef Importer) {
   return Path.str().str();
 }
 
-bool appendImports(StringRef Text, std::vector<Token> &Tokens, Diagnostics &Diags) {
-  std::set<fs::UniqueID> Seen;
+bool ImportGraph::read(StringRef Text, std::vector<Token> &Tokens, Diagnostics &Diags) {
+  std::map<fs::UniqueID, size_t> Seen;
   std::string Importer;
-  size_t Files = 0;
   Consumed Before = {Text.size()};
   for (size_t Index = 0; Index + 1 < Tokens.size() && Diags.errorCount() < limits::Errors;
        ++Index) {
@@ -37,7 +36,7 @@ bool appendImports(StringRef Text, std::vector<Token> &Tokens, Diagnostics &Diag
     if (Importer.empty())
       Importer = Diags.sources().resolve(Named.loc()).File;
     if (fs::UniqueID Main; Seen.empty() && !fs::getUniqueID(Importer, Main))
-      Seen.insert(Main);
+      Seen.emplace(Main, 0);
 
     const std::string Path = pathOf(Named, Importer);
     fs::file_status Status;
@@ -46,9 +45,12 @@ bool appendImports(StringRef Text, std::vector<Token> &Tokens, Diagnostics &Diag
           .fix("give a path from the importing file's folder");
       continue;
     }
-    if (!Seen.insert(Status.getUniqueID()).second)
+    const auto [Known, IsNew] = Seen.emplace(Status.getUniqueID(), Files.size());
+    Files[fileOf(Index)].Imports.push_back(Known->second);
+    if (!IsNew)
       continue;
-    if (++Files > limits::ImportedFiles) {
+    Files.push_back({Tokens.size()});
+    if (Files.size() - 1 > limits::ImportedFiles) {
       Diags.error(Named.loc(), "the program imports more than {} files", limits::ImportedFiles)
           .fix("merge some of them");
       return false;
@@ -56,6 +58,7 @@ bool appendImports(StringRef Text, std::vector<Token> &Tokens, Diagnostics &Diag
     Expected<std::unique_ptr<llvm::MemoryBuffer>> File = readTextFile(Path);
     if (!File) {
       Diags.error(Named.loc(), "{}", toString(File.takeError()));
+      Tokens.push_back(endOf(Text));
       continue;
     }
     const StringRef Imported = Diags.sources().add(std::move(*File));
@@ -67,6 +70,27 @@ bool appendImports(StringRef Text, std::vector<Token> &Tokens, Diagnostics &Diag
     llvm::append_range(Tokens, *Added);
   }
   return true;
+}
+
+size_t ImportGraph::fileOf(size_t Position) const {
+  return std::ranges::upper_bound(Files, Position, {}, &Entry::FirstToken) - Files.begin() - 1;
+}
+
+std::optional<unsigned> ImportGraph::distance(size_t FromPosition, size_t ToPosition) {
+  const size_t From = fileOf(FromPosition);
+  std::vector<std::optional<unsigned>> &Distances = Files[From].Distances;
+  if (Distances.empty()) {
+    Distances.resize(Files.size());
+    Distances[From] = 0;
+    std::vector<size_t> Queue = {From};
+    for (size_t Next = 0; Next < Queue.size(); ++Next)
+      for (const size_t Imported : Files[Queue[Next]].Imports)
+        if (!Distances[Imported]) {
+          Distances[Imported] = Distances[Queue[Next]].value_or(0) + 1;
+          Queue.push_back(Imported);
+        }
+  }
+  return Distances[fileOf(ToPosition)];
 }
 
 } // namespace vyre::text

@@ -21,9 +21,7 @@ Term Parser::parseCall() {
   if (In.peek(1).is("<"))
     return Name.is("bitcast") ? parseBitcast() : parseConversion();
 
-  Deferred *Defined = File.Functions.lookup(Name.value());
-  if (Defined && Defined->Name.isQuoted() && isBuiltinFunction(Name.Text))
-    Defined = nullptr;
+  Deferred *Defined = findFunction(Name);
   if (!Defined &&
       (Type::fromName(Name.Text) || Name.namesVector() || File.Types.contains(Name.value())))
     return parseConversion();

@@ -136,7 +136,8 @@ Term Parser::parseName() {
   const Deferred *Item = Later != ParameterIndices.end() ? &Parameters[Later->second]
                                                          : File.Constants.lookup(Name.Text);
   // A name in backticks hides no built-in.
-  const bool IsHidden = Declared ? !Declared->IsQuoted : Item && Item->Name.Text == Name.Text;
+  const bool IsHidden =
+      Declared ? !Declared->IsQuoted : Item && Item->Name.Text == Name.Text && sees(*Item);
   if (!IsHidden && isBuiltinValue(Name.Text))
     return parseBuiltinValue(Name);
 

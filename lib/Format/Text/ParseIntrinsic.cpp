@@ -8,8 +8,7 @@ namespace vyre::text {
 
 std::optional<Intrinsic> Parser::peekIntrinsic() const {
   const Token &Name = In.peek();
-  const Deferred *Defined = File.Functions.lookup(Name.Text);
-  if (Name.What != Token::Name || !In.peek(1).is("(") || (Defined && !Defined->Name.isQuoted()))
+  if (Name.What != Token::Name || !In.peek(1).is("(") || findFunction(Name))
     return std::nullopt;
   const std::optional<Intrinsic> Id = fromSpelling<Intrinsic>(Name.Text);
   return Id == Intrinsic::GridBarrier ? std::nullopt : Id;

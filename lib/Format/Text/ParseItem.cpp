@@ -1,15 +1,17 @@
 // The top level of a file: finding its items, constants and types.
 
-#include "Imports.h"
 #include "Parser.h"
+#include "Words.h"
 
 #include "vyre/Analysis/Limits.h"
 #include "vyre/Analysis/Verifier.h"
 #include "vyre/IR/Evaluate.h"
+#include "vyre/IR/Names.h"
 #include "vyre/IR/Walk.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/ADT/StringSet.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 namespace vyre::text {
@@ -19,7 +21,7 @@ SourceFile::SourceFile(StringRef Text, Context &Ctx, Diagnostics &Diags,
     : Diags(Diags), B(Ctx), Typing(B, Diags),
       Tokens(tokenize(Text, Diags).value_or(std::vector{endOf(Text)})),
       FirstImported(Tokens.size()), Definitions(Defines) {
-  if (!appendImports(Text, Tokens, Diags))
+  if (!Imports.read(Text, Tokens, Diags))
     Tokens = {endOf(Text)};
   unsigned Braces = 0;
   for (size_t Index = 0; Index + 1 < Tokens.size(); ++Index) {
@@ -29,11 +31,10 @@ SourceFile::SourceFile(StringRef Text, Context &Ctx, Diagnostics &Diags,
       Braces = 0;
     if (First.is("{") || First.is("}"))
       Braces = First.is("{") ? Braces + 1 : std::max(Braces, 1U) - 1;
-    if (Braces == 0 && Name.What == Token::Name && (First.is("kernel") || First.is("pipeline"))) {
-      auto &Kind = First.is("kernel") ? KernelItems : PipelineItems;
-      Launchable.try_emplace(Name.value(),
-                             &Kind.emplace(Index, Deferred{Name, Index}).first->second);
-    }
+    if (Braces == 0 && Name.What == Token::Name && (First.is("kernel") || First.is("pipeline")))
+      addLaunchable(Index);
+    if (First.is("@") && Name.is("lenient"))
+      Lenient.insert(Imports.fileOf(Index));
     auto *Names = First.is("fn")      ? &Functions
                   : First.is("const") ? &Constants
                   : First.is("type")  ? &Types
@@ -48,7 +49,49 @@ SourceFile::SourceFile(StringRef Text, Context &Ctx, Diagnostics &Diags,
           .fix("rename one of them")
           .note(Entry->second->Name.loc(), "the first definition is here");
   }
+  nameLaunchables();
 }
+
+void SourceFile::addLaunchable(size_t Position) {
+  const Token &Name = Tokens[Position + 1];
+  auto &Kind = Tokens[Position].is("kernel") ? KernelItems : PipelineItems;
+  SmallVector<Deferred *, 1> &Namesakes = Launchable[Name.value()];
+  Deferred &Item = Kind.emplace(Position, Deferred{Name, Position}).first->second;
+  Item.UniqueName = Name.value();
+  if (Namesakes.empty() || Imports.fileOf(Namesakes.back()->Begin) != Imports.fileOf(Position))
+    Namesakes.push_back(&Item);
+  // The verifier reports those of the main file, which all reach it.
+  else if (Position >= FirstImported)
+    Diags.error(Name.loc(), "kernel or pipeline '{}' is defined twice", Name.value())
+        .fix("rename one of them")
+        .note(Namesakes.back()->Name.loc(), "the first definition is here");
+}
+
+/// Of those that share a name, the one in the earliest file keeps it.
+void SourceFile::nameLaunchables() {
+  llvm::StringSet<> Given;
+  for (auto &[Name, Namesakes] : Launchable)
+    for (auto [Index, Item] : llvm::drop_begin(llvm::enumerate(Namesakes))) {
+      Item->UniqueName = freshName(compose("{}_{}", Name, Index + 1), [&](StringRef Tried) {
+        return Launchable.contains(Tried) || Given.contains(Tried);
+      });
+      Given.insert(Item->UniqueName);
+    }
+}
+
+bool Parser::sees(const Deferred &Item) const {
+  return File.Imports.distance(In.position(), Item.Begin).has_value();
+}
+
+/// A function hides a built-in only without backticks, and only from the files that see it.
+Deferred *Parser::findFunction(const Token &Name) const {
+  Deferred *Defined = File.Functions.lookup(Name.value());
+  const bool MeansBuiltin =
+      Defined && isBuiltinFunction(Name.Text) && (Defined->Name.isQuoted() || !sees(*Defined));
+  return MeansBuiltin ? nullptr : Defined;
+}
+
+bool Parser::isStrict() const { return !File.Lenient.contains(File.Imports.fileOf(In.position())); }
 
 void Parser::parseFile() {
   // The lexer has refused a newer one.
@@ -69,6 +112,9 @@ void Parser::parseItem() {
   if (const auto Item = File.Items.find(In.position()); Item != File.Items.end()) {
     require(Item->second, First);
     In.moveTo(Item->second.End);
+  } else if (First.is("@") && In.peek(1).is("lenient")) {
+    In.moveTo(In.position() + 2);
+    In.expect(";", "after '@lenient'");
   } else if (First.is("@") || First.is("kernel")) {
     parseKernel();
   } else if (First.is("const_assert")) {

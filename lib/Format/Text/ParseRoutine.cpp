@@ -19,6 +19,7 @@ const Function *Parser::parseFunction() {
   Function Draft;
   Draft.Name = Spelt;
   Draft.Loc = Name.loc();
+  Draft.IsStrict = isStrict();
   InFunction = true;
   parseParameters(Draft);
   if (In.consume("->"))
@@ -59,9 +60,10 @@ void Parser::parseKernel() {
   const auto Item = File.KernelItems.find(In.position());
   In.expect("kernel", "after the attribute");
   const Token Name = In.expect(Token::Name, "the name of the kernel");
-  const std::string Spelt = Name.value();
+  const std::string Spelt = Item == File.KernelItems.end() ? Name.value() : Item->second.UniqueName;
   Draft.Name = Spelt;
   Draft.Loc = Name.loc();
+  Draft.IsStrict = isStrict();
   parseParameters(Draft);
   parseLaunchClauses(Draft);
   Draft.Body = parseBody();
@@ -228,6 +230,10 @@ const Buffer *Parser::parseBuffer(Buffer Draft) {
     In.abandon(In.peek().loc(), "a shape has one pair of brackets",
                compose("write '{}[rows, columns]'", Draft.Ty));
   Draft.Shape = Shape;
+  if (In.consume("=")) {
+    const llvm::SaveAndRestore NotInShape(DeclaresSizes, false);
+    Draft.Start = requireConstant(parseExpr(Draft.Ty), "a start").Typed;
+  }
   return B.declare(Draft);
 }
 

@@ -5,6 +5,7 @@
 #ifndef VYRE_LIB_FORMAT_TEXT_PARSER_H
 #define VYRE_LIB_FORMAT_TEXT_PARSER_H
 
+#include "Imports.h"
 #include "Reduce.h"
 #include "Terms.h"
 #include "TokenCursor.h"
@@ -12,6 +13,7 @@
 #include "vyre/Format/Text.h"
 #include "vyre/IR/Scope.h"
 
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/StringMap.h"
 
 #include <map>
@@ -35,6 +37,8 @@ struct Deferred {
   size_t End = 0;
   Progress State = Waiting;
   Meaning Result = std::monostate();
+  /// The name of a kernel or a pipeline in the module, where no two may have the same.
+  std::string UniqueName = {};
 };
 
 /// What the parsers of one file share.
@@ -47,6 +51,9 @@ struct SourceFile {
   /// Of the file, then of those that it imports.
   std::vector<Token> Tokens;
   size_t FirstImported;
+  ImportGraph Imports;
+  /// The files that say `@lenient;`.
+  llvm::DenseSet<size_t> Lenient;
   MutableArrayRef<Definition> Definitions;
   /// `fn`, `const` and `type` items by the position of their first token, and by name.
   std::map<size_t, Deferred> Items;
@@ -54,11 +61,15 @@ struct SourceFile {
   /// Kernels and pipelines by the position of their keyword, and by name. All kernels are parsed
   /// first.
   std::map<size_t, Deferred> KernelItems, PipelineItems;
-  llvm::StringMap<Deferred *> Launchable;
+  llvm::StringMap<SmallVector<Deferred *, 1>> Launchable;
   unsigned Depth = 0;
   /// See Parser::spend().
   size_t Spent = 0;
   Module Result;
+
+private:
+  void addLaunchable(size_t Position);
+  void nameLaunchables();
 };
 
 class Parser {
@@ -102,6 +113,9 @@ private:
   Term requireConstant(Term Candidate, StringRef What);
   void parseConstAssert();
   Type parseType();
+  bool sees(const Deferred &Item) const;
+  Deferred *findFunction(const Token &Name) const;
+  bool isStrict() const;
   void checkDepth(unsigned Depth);
   /// Counts nodes that the parser is about to walk, and that the text may spell only by a name.
   /// Returns whether they are within the limit.
@@ -133,7 +147,9 @@ private:
 
   // ParsePipeline.cpp
   const Pipeline *parsePipeline();
+  SmallVector<Deferred *, 1> findLaunchable(const Token &Name) const;
   bool startsLaunch() const;
+  bool consumeReshape();
   const Routine *requireCallee(const Token &Name);
   void parseLaunch();
 

@@ -3,6 +3,8 @@
 #include "ExprPrinter.h"
 #include "Words.h"
 
+#include "vyre/Analysis/Launches.h"
+#include "vyre/Analysis/Lint.h"
 #include "vyre/Format/Text.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -19,7 +21,8 @@ std::string spellCallee(StringRef Name) {
 
 class RoutinePrinter {
 public:
-  RoutinePrinter(raw_ostream &OS, const Routine &R) : OS(OS), Exprs(OS, &R) {}
+  RoutinePrinter(raw_ostream &OS, const Routine &R, const Module &M)
+      : OS(OS), Exprs(OS, &R), M(M) {}
 
   void print(const Function &F) {
     OS << "fn " << ExprPrinter::nameOf(&F);
@@ -37,7 +40,7 @@ public:
     OS << '\n';
   }
 
-  void print(const Kernel &K, bool HasPipelines) {
+  void print(const Kernel &K) {
     if (!K.VirNote.empty())
       OS << StringRef(spellNote(K.VirNote)).rtrim() << '\n';
     if (K.OpId)
@@ -46,7 +49,7 @@ public:
     if (K.SubgroupSize != 0)
       OS << "@subgroup_size(" << K.SubgroupSize << ")\n";
     OS << (K.FastMath ? "@fast_math\n" : "") << "kernel "
-       << (HasPipelines ? spellCallee(K.Name) : spellName(K.Name));
+       << (M.Pipelines.empty() ? spellName(K.Name) : spellCallee(K.Name));
     printParameters(K);
     if (!K.Grid.empty()) {
       OS << " grid(";
@@ -136,7 +139,13 @@ private:
 
   void print(const LaunchStmt *S) {
     OS << spellCallee(S->callee()) << '(';
-    Exprs.printList(S->positional());
+    const SmallVector<uint32_t> Reshaped = reshapedArguments(*S, M);
+    for (auto [Position, Argument] : llvm::enumerate(S->positional())) {
+      const bool IsReshaped = llvm::is_contained(Reshaped, Position);
+      OS << (Position > 0 ? ", " : "") << (IsReshaped ? "reshape(" : "");
+      Exprs.print(Argument, true);
+      OS << (IsReshaped ? ")" : "");
+    }
     for (auto [Index, Name] : llvm::enumerate(S->names())) {
       OS << (Index > 0 || !S->positional().empty() ? ", " : "") << spellName(Name) << " = ";
       Exprs.print(S->named()[Index], true);
@@ -207,6 +216,7 @@ private:
 
   raw_ostream &OS;
   ExprPrinter Exprs;
+  const Module &M;
   unsigned Indent = 0;
 };
 
@@ -215,10 +225,12 @@ private:
 
 void vyre::printText(raw_ostream &OS, const Module &M) {
   llvm::ListSeparator BlankLine("\n");
+  if (needsLenience(M))
+    OS << BlankLine << "@lenient;\n";
   for (const Function *F : M.Functions)
-    text::RoutinePrinter(OS << BlankLine, *F).print(*F);
+    text::RoutinePrinter(OS << BlankLine, *F, M).print(*F);
   for (const Kernel *K : M.Kernels)
-    text::RoutinePrinter(OS << BlankLine, *K).print(*K, !M.Pipelines.empty());
+    text::RoutinePrinter(OS << BlankLine, *K, M).print(*K);
   for (const Pipeline *P : M.Pipelines)
-    text::RoutinePrinter(OS << BlankLine, *P).print(*P);
+    text::RoutinePrinter(OS << BlankLine, *P, M).print(*P);
 }

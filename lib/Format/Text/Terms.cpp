@@ -43,7 +43,18 @@ Term Terms::decimal(StringRef Digits, Location Loc) {
   return {B.context().create(Literal), Loc};
 }
 
-Term Terms::asFloat(Term T) { return isInteger(T) ? decimal(toString(T.Open->Number), T.Loc) : T; }
+void Terms::refuseTruncated(Term T, Type Wanted) {
+  if (T.Open->IsTruncated)
+    Diags.error(T.Loc, "this divides integers, so it is {}.0", T.Open->Number)
+        .fix("write an operand as a float, or convert the result with {}(...)", Wanted);
+}
+
+Term Terms::asFloat(Term T) {
+  if (!isInteger(T))
+    return T;
+  refuseTruncated(T, Type::F32);
+  return decimal(toString(T.Open->Number), T.Loc);
+}
 
 Type Terms::commonType(ArrayRef<Term> Group) {
   std::optional<Type> Typed;
@@ -157,9 +168,7 @@ const Expr *Terms::resolveLiteral(Term T, Type Wanted) {
   B.at(T.Loc);
   const std::string Digits = isInteger(T) ? toString(T.Open->Number) : T.Open->Digits.str();
   if (Wanted.isFloat()) {
-    if (T.Open->IsTruncated)
-      Diags.warning(T.Loc, "this divides integers, so it is {}.0", Digits)
-          .fix("write an operand as a float, or convert the result with {}(...)", Wanted);
+    refuseTruncated(T, Wanted);
     if (const std::optional<Value> Rounded = Value::fromDecimal(Wanted, Digits))
       return B.literal(*Rounded);
     Diags.error(T.Loc, "{} is too large for {}", Digits, Wanted).fix("use a wider type, or 'inf'");

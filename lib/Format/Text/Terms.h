@@ -57,6 +57,7 @@ public:
 private:
   std::optional<Term> applyExactly(Op Id, ArrayRef<Term> Operands, Location Loc);
   const Expr *build(Op Id, ArrayRef<Term> Operands, Type Shared, Location Loc);
+  void refuseTruncated(Term T, Type Wanted);
   const Expr *resolveLiteral(Term T, Type Wanted);
   const Expr *resolveOperation(Term T, Type Wanted);
 

@@ -82,6 +82,10 @@ void TokenCursor::skipFrom(size_t Start) {
   for (unsigned Depth = 0; !atEnd();) {
     if (Depth == 0 ? peek().is("}") && Position > Start : peek().startsRoutine())
       return;
+    if (Depth > 0 && Unclosed && Position == Unclosed->Start) {
+      Position = Unclosed->End;
+      break;
+    }
     const Token Skipped = take();
     if (Skipped.is("{"))
       ++Depth;
@@ -91,6 +95,7 @@ void TokenCursor::skipFrom(size_t Start) {
         ((EndsAtSemicolon && Skipped.is(";")) || (Skipped.is("}") && !peek().is("else"))))
       return;
   }
+  Unclosed = {Start, Position};
 }
 
 } // namespace vyre::text

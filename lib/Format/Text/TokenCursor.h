@@ -49,6 +49,12 @@ private:
   size_t Position;
   Diagnostics &Diags;
   bool IsStuck = false;
+  /// The last skip that met the end of the file. Each block around it is skipped next, and must not
+  /// read those tokens again.
+  struct Span {
+    size_t Start, End;
+  };
+  std::optional<Span> Unclosed;
 };
 
 } // namespace vyre::text

@@ -8,12 +8,15 @@
 #include "Legalize/ExpandTrees.h"
 #include "Settle/Inliner.h"
 #include "Settle/Returns.h"
+#include "Starts.h"
 #include "Utils/KernelEditor.h"
 
+#include "vyre/Format/Text.h"
 #include "vyre/IR/Names.h"
 #include "vyre/IR/Rewriter.h"
 #include "vyre/IR/Walk.h"
 #include "vyre/Plan/Layout.h"
+#include "vyre/Plan/Status.h"
 #include "vyre/Transforms/Passes.h"
 
 #include "llvm/ADT/DenseSet.h"
@@ -73,14 +76,21 @@ private:
 class PipelineFlattener : public Rewriter {
 public:
   PipelineFlattener(Module &M, PassContext &Context)
-      : Rewriter(Context.B), M(M), Files(Context.Diags.sources()) {}
+      : Rewriter(Context.B), M(M), Files(Context.Diags.sources()), Filler(M, B) {}
 
   const Pipeline *flatten(const Pipeline *P) {
     if (Flat.contains(P))
       return P;
     Pipeline Draft = *P;
-    Draft.Body = removeDeadCode(expandHostTrees(rewrite(P->Body), B), B);
-    const Pipeline *Result = Draft.Body == P->Body ? P : B.finish(Draft);
+    Draft.Body = B.block([&] {
+      Draft.Params = Filler.startParameters(*P, *this);
+      B.append(rewrite(P->Body));
+    });
+    if (llvm::equal(Draft.Body, P->Body))
+      Draft.Body = P->Body;
+    Draft.Body = removeDeadCode(expandHostTrees(Draft.Body, B), B);
+    const Pipeline *Result =
+        Draft.Body == P->Body && Draft.Params == P->Params ? P : B.finish(Draft);
     *llvm::find(M.Pipelines, P) = Result;
     Flat.insert(Result);
     return Result;
@@ -114,11 +124,13 @@ private:
     for (const Expr *&Extent : Shape)
       if (Extent->has(Effect::ReadsVariable))
         Extent = B.ref(B.exact(compose("{}_extent", Draft.Name), Extent));
-    if (ArrayRef(Shape) != Draft.Shape) {
+    const Expr *Start = std::exchange(Draft.Start, nullptr);
+    if (Start || ArrayRef(Shape) != Draft.Shape) {
       Draft.Shape = Shape;
       replace(S->buffer(), B.declare(Draft));
     }
     rewriteChildren(S);
+    Filler.appendFill(replacementOf(S->buffer()), Start);
   }
 
   /// An `out` with no shape takes the length of its argument, so a launch needs a copy of the
@@ -150,6 +162,18 @@ private:
     return Copy = M.Kernels.emplace_back(B.finish(Draft));
   }
 
+  void appendExtentChecks(const Buffer *Param, StringRef Callee, const LaunchArguments &Given) {
+    const Buffer *Passed = asBuffer(Given.lookup(Param));
+    const std::string Complaint = compose("'{}' does not have the shape of '{}' of '{}'",
+                                          Passed->Name, static_cast<const Decl *>(Param), Callee);
+    for (const size_t Axis : axesToCheck(Param, Given, B)) {
+      const Expr *Found = B.exactOnce("found", Passed->Shape[Axis]);
+      const Expr *Needed = B.exactOnce("needed", inCallerTerms(Param->Shape[Axis], Given, B));
+      B.intrinsic(Intrinsic::RequireExtent, {Found, Needed},
+                  describeAt(Complaint, B.loc(), &Files));
+    }
+  }
+
   void rewriteLaunch(const LaunchStmt *S) {
     const Pipeline *Nested = M.findPipeline(S->callee());
     const Routine &Callee = *(Nested ? static_cast<const Routine *>(flatten(Nested))
@@ -162,6 +186,8 @@ private:
     llvm::cantFail(solveSizes(Callee, Given, B));
     for (auto &[Param, Argument] : Given)
       Argument = B.exactOnce(Param->Name, Argument);
+    for (const Buffer *Param : sameShapeParameters(*S, Given))
+      appendExtentChecks(Param, Callee.Name, Given);
     if (!Nested)
       return appendLaunch(Callee, Given, B);
 
@@ -178,6 +204,7 @@ private:
 
   Module &M;
   const Sources &Files;
+  StartFiller Filler;
   llvm::DenseSet<const Pipeline *> Flat;
   llvm::DenseMap<const Kernel *, const Kernel *> SizedCopies;
 };

@@ -51,7 +51,7 @@ def on_device(tools, form, rows, operands, way):
 
 
 def folded(tools, form, rows, operands):
-    lines = ["kernel operators(out results: u64[]) {"]
+    lines = ["@lenient; kernel operators(out results: u64[]) {"]
     for values in zip(*map(form.encode, operands)):
         for name, bits in zip("xyz", values):
             literal = (

@@ -1,0 +1,122 @@
+// An atomic whose identity is not zero, on memory that nothing has given a start.
+
+#include "Rules.h"
+
+#include "vyre/Analysis/Launches.h"
+#include "vyre/IR/Walk.h"
+
+#include "llvm/ADT/DenseSet.h"
+#include "llvm/ADT/STLExtras.h"
+
+namespace vyre::linting {
+
+static std::string identityOf(AtomicOp Id, Type T) {
+  if (T.isFloat())
+    return Id == AtomicOp::Min ? "inf" : "-inf";
+  if (Id == AtomicOp::And && T.isSigned())
+    return "-1";
+  return toString(Id == AtomicOp::Max ? T.minimum() : T.maximum());
+}
+
+static Diagnostic &refuseZeroStart(Location Loc, const Buffer *Memory, const AtomicExpr *Atomic,
+                                   Diagnostics &Diags) {
+  const std::string Identity = identityOf(Atomic->op(), Memory->Ty);
+  Diagnostic &Report = Diags.error(Loc, "'{}' starts as zeros, which would take part in '{}'",
+                                   Memory->Name, spelling(Atomic->op()));
+  if (Memory->Role == BufferKind::Shared)
+    return Report.fix("store {} to it first, and put a 'barrier()' after that", Identity);
+  return Report.fix(
+      "give it a start with '= {}' after its shape, or with '= 0' if you mean that, "
+      "or store one first{}",
+      Identity, Memory->Role == BufferKind::Out ? ", or declare it 'inout' and supply one" : "");
+}
+
+/// Integers that also hold a sum can have no start but zero. The frozen sample of text 1 keeps a
+/// greatest value in such a buffer, so this cannot be refused.
+static void warnOfFloor(const AtomicExpr *Atomic, const Buffer *Memory, Diagnostics &Diags) {
+  Diags
+      .warning(Atomic->loc(), "'{}' starts as zeros, so this never gives less than 0", Memory->Name)
+      .fix("use a buffer of its own that starts as '= {}', or write '= 0' if you mean that",
+           identityOf(AtomicOp::Max, Memory->Ty));
+}
+
+static bool dependsOnStart(const Touch &Access, const Symbols &Table) {
+  return Access.Atomic == AtomicOp::Min || Access.Atomic == AtomicOp::And ||
+         (Access.Atomic == AtomicOp::Max && !Access.Memory->Ty.isUnsigned() &&
+          !Table.isNonNegative(Access.Value));
+}
+
+static bool areConstants(ArrayRef<Polynomial> Indices) {
+  return !Indices.empty() &&
+         llvm::all_of(Indices, [](const Polynomial &Index) { return Index.asConstant(); });
+}
+
+NeededStarts checkStarts(const Kernel &K, Footprint &Found, Diagnostics &Diags) {
+  const GridExtents Grid = extentsOfGrid(K, Found);
+  const bool IsAlone = invocationsOf(K) == 1 && Grid == GridExtents{1, 1, 1};
+  // The count of barriers at the first store to each constant place. No indices stand for any.
+  std::map<std::pair<const Buffer *, std::vector<Polynomial>>, unsigned> Stored;
+  llvm::DenseSet<const Buffer *> Settled, PartlyStored;
+  llvm::DenseSet<const Buffer *> Summed;
+  for (const Touch &Access : Found.Touches)
+    if (Access.Atomic == AtomicOp::Add && Access.Memory->Ty.isInteger())
+      Summed.insert(Access.Memory);
+  NeededStarts Needed;
+  for (const Touch &Access : Found.Touches) {
+    const Buffer *Memory = Access.Memory;
+    const bool IsConstant = areConstants(Access.Indices);
+    if (Access.Writes && (!Access.Atomic || Access.Atomic >= AtomicOp::Exchange)) {
+      if (IsConstant)
+        Stored.try_emplace({Memory, Access.Indices}, Access.Barriers);
+      (IsConstant ? PartlyStored : Settled).insert(Memory);
+    }
+    if (!dependsOnStart(Access, Found.Table) || Memory->Start || Settled.contains(Memory) ||
+        (!IsConstant && PartlyStored.contains(Memory)))
+      continue;
+    // Without a barrier, the store of one invocation comes after the atomics of others.
+    if (const auto Store = Stored.find({Memory, Access.Indices});
+        Store != Stored.end() && (IsAlone || Store->second < Access.Barriers))
+      continue;
+    const auto *Atomic = static_cast<const AtomicExpr *>(Access.Site);
+    if (Memory->Role == BufferKind::InOut)
+      Needed.insert({Memory, Atomic});
+    else if (Access.Atomic == AtomicOp::Max && Summed.contains(Memory))
+      warnOfFloor(Atomic, Memory, Diags);
+    else
+      refuseZeroStart(Atomic->loc(), Memory, Atomic, Diags);
+    if (Access.Atomic != AtomicOp::Max || !Summed.contains(Memory))
+      Settled.insert(Memory);
+  }
+  return Needed;
+}
+
+NeededStarts checkStarts(const Pipeline &P, const Module &M,
+                         function_ref<NeededStarts(const Routine *)> NeedsOf, Diagnostics &Diags) {
+  llvm::DenseSet<const Buffer *> Written;
+  NeededStarts Needed;
+  const auto CheckArgument = [&](const Expr *Argument, const AtomicExpr *Atomic) {
+    const Buffer *Passed = asBuffer(Argument);
+    if (!Written.insert(Passed).second || !Atomic || Passed->Start)
+      return;
+    if (Passed->Role == BufferKind::InOut)
+      Needed.insert({Passed, Atomic});
+    else
+      refuseZeroStart(Argument->loc(), Passed, Atomic, Diags)
+          .note(Atomic->loc(), "the atomic is here");
+  };
+  forEachStmt(P.Body, [&](const Stmt *S) {
+    const auto *Launch = dyn_cast<LaunchStmt>(S);
+    if (!Launch) {
+      forEachMention(S, [&](const Decl *Named) { Written.insert(dyn_cast<Buffer>(Named)); });
+      return;
+    }
+    const Routine *Callee = M.find(Launch->callee());
+    const NeededStarts Inner = NeedsOf(Callee);
+    for (const auto &[Param, Argument] : llvm::cantFail(matchArguments(*Launch, *Callee)))
+      if (const auto *Memory = dyn_cast<Buffer>(Param); Memory && Memory->isWritable())
+        CheckArgument(Argument, Inner.lookup(Memory));
+  });
+  return Needed;
+}
+
+} // namespace vyre::linting

@@ -1,0 +1,43 @@
+// What the conditions around a statement say about the invocations that reach it.
+
+#ifndef VYRE_LIB_ANALYSIS_LINT_REACH_H
+#define VYRE_LIB_ANALYSIS_LINT_REACH_H
+
+#include "Symbols.h"
+
+namespace vyre::linting {
+
+struct Reach {
+  /// What is known of the ids on one axis.
+  struct Span {
+    /// How many at least are left out at the low end, and where they end at the latest.
+    Int128 Skipped = 0;
+    std::optional<Int128> End;
+    /// A host value that the global id stays below.
+    std::optional<Polynomial> Below;
+  };
+
+  std::array<Span, 3> Axes;
+  /// The directions in which some condition tests an id.
+  Directions Guarded = 0;
+  /// Those in which a single invocation may be all that passes.
+  Directions Pinned = 0;
+  /// Of the conditions on data.
+  Origin Data;
+  /// Whether there is any condition but an upper bound on an id.
+  bool IsConditional = false;
+  bool IsDead = false;
+
+  void assume(const Polynomial &Condition, bool Truth, const Symbols &Table);
+  void assumeLess(const Polynomial &Left, const Polynomial &Right, const Symbols &Table);
+  void pin(Directions Which);
+
+private:
+  void assumeWithin(unsigned &Fuel, const Polynomial &Condition, bool Truth, const Symbols &Table);
+  void assumeComparison(Op Id, const Polynomial &Difference, const Symbols &Table);
+  void assumeAnything(const Origin &From);
+};
+
+} // namespace vyre::linting
+
+#endif // VYRE_LIB_ANALYSIS_LINT_REACH_H

@@ -43,6 +43,7 @@ class AxisReader {
 public:
   AxisReader(const Kernel &K, unsigned Axis, Footprint &Found)
       : K(K), Axis(Axis), Found(Found), Table(Found.Table), Counted(countedLengths(K, Found)) {
+    findSections();
     for (const Touch &Access : Found.Touches)
       readCounts(Access);
     settleOffsets();
@@ -77,8 +78,38 @@ public:
   bool WalksShapeless = false, HasOwnStore = false;
 
 private:
+  /// `y[i]` and `y[i + n]` fill two sections, so the first must stop where the second begins.
+  void findSections() {
+    const Polynomial Id = Table.builtin(Builtin::GlobalId, Axis);
+    llvm::DenseMap<const Buffer *, const Touch *> First;
+    for (const Touch &Access : Found.Touches) {
+      if (!Access.isStore() || (Access.Under->Guarded & along(Axis)) != 0)
+        continue;
+      const Touch *Earlier = First.try_emplace(Access.Memory, &Access).first->second;
+      if (Earlier->Indices.size() != Access.Indices.size())
+        continue;
+      for (auto [One, Other] : llvm::zip(Earlier->Indices, Access.Indices)) {
+        const Polynomial Gap = Table.isNonNegative(Other - One) ? Other - One : One - Other;
+        if (One.divide(Id).first == 1 && Table.isHost(One - Id) && Table.isHost(Gap) && Gap != 0 &&
+            Gap != 1 && Table.isNonNegative(Gap) && (One == Id || Other == Id))
+          if (const auto [Entry, IsNew] = Sections.try_emplace(Access.Memory, Gap);
+              !IsNew && Table.isNonNegative(Entry->second - Gap))
+            Entry->second = Gap;
+      }
+    }
+    for (const Touch &Access : Found.Touches)
+      if (const auto Entry = Sections.find(Access.Memory); Entry != Sections.end())
+        Hinted.add(Entry->second);
+  }
+
+  /// Nothing for a store to one of several sections.
+  std::optional<Walk> walkAlong(const Touch &Access) const {
+    return Access.Writes && Sections.contains(Access.Memory) ? std::nullopt
+                                                             : walkOf(Access, Axis, K, Found);
+  }
+
   void readCounts(const Touch &Access) {
-    const std::optional<Walk> Own = walkOf(Access, Axis, K, Found);
+    const std::optional<Walk> Own = walkAlong(Access);
     const std::optional<Polynomial> &Below = Access.Under->Axes[Axis].Below;
     if (!Own || Below == Polynomial(1))
       return;
@@ -112,7 +143,7 @@ private:
   }
 
   void readWrite(const Touch &Access) {
-    const std::optional<Walk> Own = walkOf(Access, Axis, K, Found);
+    const std::optional<Walk> Own = walkAlong(Access);
     const std::optional<Polynomial> &Below = Access.Under->Axes[Axis].Below;
     if (Own && Own->IsBounded) {
       Needed.add(Own->Count);
@@ -187,6 +218,8 @@ private:
   Footprint &Found;
   Symbols &Table;
   std::vector<Polynomial> Counted;
+  /// The length of a section of each result that has several.
+  llvm::DenseMap<const Buffer *, Polynomial> Sections;
   /// By the extent that they index.
   std::map<Polynomial, Offsets> Loaded;
   /// From an index that is the id itself, and from those that only follow it.
@@ -273,7 +306,12 @@ const Kernel *withDefaultGrid(const Kernel &K, Footprint &Found, Builder &B, Dia
   // The element count lays such workgroups out as a square or a cube, which suits only a kernel
   // that asks how it came out.
   const bool IsSquare = K.Workgroup && invocationsOf(K) != (*K.Workgroup)[0];
-  if (IsSquare && (HasShapelessResult || summarize(K.Body).has(Effect::AsksGridSize)))
+  const auto IsAtId = [&](const Touch &Access) {
+    const std::optional<Walk> Own = walkOf(Access, 1, K, Found);
+    return Own && Own->Offset;
+  };
+  if (IsSquare && (HasShapelessResult || (summarize(K.Body).has(Effect::AsksGridSize) &&
+                                          llvm::none_of(Found.Touches, IsAtId))))
     return &K;
   const bool HasElementCount = Rank == 1 && !IsSquare;
 

@@ -36,6 +36,9 @@ static bool countsDown(const LoopRun &Run, const ForStmt *Loop, const Symbols &T
     return false;
   if (Run.End == 0 && !Excess.asConstant())
     return Loop->counter()->Ty.isUnsigned() || Table.isNonNegative(Excess + 1);
+  // `n..1`, for a size or a scalar.
+  if (Run.End == 1 && Run.Step == 1 && !Excess.asConstant() && Table.isHost(Run.Begin))
+    return Table.isNonNegative(Excess + 2);
   return Excess != 0 && Table.isNonNegative(Excess);
 }
 

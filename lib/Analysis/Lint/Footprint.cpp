@@ -44,7 +44,7 @@ public:
             Atomic->op() != AtomicOp::Load, Atomic->op());
     }
     if (isa<AtomicExpr, OpaqueExpr, RefExpr>(E))
-      return untracked({}, E->type().isUnsigned());
+      return untracked({.Hidden = AllDirections}, E->type().isUnsigned());
     return Table.apply(E, std::move(Operands));
   }
 
@@ -59,6 +59,7 @@ private:
   /// A value of which only the origin is known.
   Polynomial untracked(Origin From, bool IsNonNegative) {
     From.Indirect = From.varies();
+    From.Hidden = From.mayIdentify();
     From.Direct = 0;
     From.IsUnknown = true;
     From.IsHost = false;
@@ -67,11 +68,12 @@ private:
     return Table.fresh(std::move(New));
   }
 
-  Polynomial anyOf(ArrayRef<Polynomial> Candidates, Type T) {
-    return untracked(Table.originOf(Candidates),
-                     T.isUnsigned() || llvm::all_of(Candidates, [&](const Polynomial &Each) {
-                       return Table.isNonNegative(Each);
-                     }));
+  /// One of some values, where conditions on the ids of `Chosen` may pick it.
+  Polynomial anyOf(ArrayRef<Polynomial> Candidates, Type T, Directions Chosen) {
+    Origin From = Table.originOf(Candidates);
+    From.Hidden |= Chosen;
+    const auto IsNonNegative = [&](const Polynomial &Each) { return Table.isNonNegative(Each); };
+    return untracked(From, T.isUnsigned() || llvm::all_of(Candidates, IsNonNegative));
   }
 
   Polynomial valueOf(const Variable *Named, const Expr *Use) {
@@ -115,7 +117,7 @@ private:
              std::optional<AtomicOp> Atomic = {}) {
     const Buffer *Root = rootOf(Place.Target);
     if (Place.Lanes > 1)
-      Indices = {untracked({}, true)};
+      Indices = {untracked({.Hidden = AllDirections}, true)};
     if (Writes && !Root->isOnDevice())
       Contents[Root] |= Table.originOf(Value).varies();
     if (Root->Role != BufferKind::Local && !Here->IsDead)
@@ -129,6 +131,7 @@ private:
     const bool IsLocal = Root->Role == BufferKind::Local;
     Symbol New{Symbol::Kind::Load, {.IsUnknown = Place.IsUnknown || IsLocal, .IsHost = false}};
     New.From.Indirect = Place.varies() | (Contents.lookup(Root) & (IsLocal ? ~0 : ~WithinGroups));
+    New.From.Hidden = IsLocal ? AllDirections : 0;
     if (Root->isWritable() && !IsLocal)
       New.From.Loads = {Table.nextAtom()};
     New.Operands = std::move(Indices);
@@ -159,7 +162,7 @@ private:
     const llvm::SaveAndRestore Outer(Returned, &Results);
     const llvm::SaveAndRestore Jumps(Escaped);
     run(Callee->Body);
-    return Results.size() == 1 ? Results[0] : anyOf(Results, E->type());
+    return Results.size() == 1 ? Results[0] : anyOf(Results, E->type(), Escaped);
   }
 
   void walk(Block Body) {
@@ -174,10 +177,10 @@ private:
       Operands.push_back(valueOf(Operand));
     if (const auto *Let = dyn_cast<LetStmt>(S)) {
       const Variable *Named = Let->variable();
-      Found.Values[Named] = Assigned.contains(Named) ? anyOf(Operands, Named->Ty) : Operands[0];
+      Found.Values[Named] = Assigned.contains(Named) ? anyOf(Operands, Named->Ty, 0) : Operands[0];
     } else if (const auto *Assign = dyn_cast<AssignStmt>(S)) {
       Operands.push_back(Found.Values.lookup(Assign->variable()));
-      Found.Values[Assign->variable()] = anyOf(Operands, Assign->variable()->Ty);
+      Found.Values[Assign->variable()] = anyOf(Operands, Assign->variable()->Ty, Here->Guarded);
     } else if (const auto *Store = dyn_cast<StoreStmt>(S)) {
       const Polynomial Stored = Operands.back();
       Operands.pop_back();
@@ -187,7 +190,7 @@ private:
     } else if (const auto *Branch = dyn_cast<IfStmt>(S)) {
       walkIf(Branch, Operands[0]);
     } else if (const auto *Called = dyn_cast<IntrinsicStmt>(S)) {
-      walkIntrinsic(Called);
+      walkIntrinsic(Called, Operands);
     } else if (S->isLoop()) {
       walkLoop(S, Operands);
     } else if (isa<BlockStmt>(S)) {
@@ -251,12 +254,13 @@ private:
     rejoin(Before, S->has(Effect::Returns | Effect::Fails));
   }
 
-  void walkIntrinsic(const IntrinsicStmt *S) {
+  void walkIntrinsic(const IntrinsicStmt *S, ArrayRef<Polynomial> Operands) {
     IntrinsicRun Run{now(S), S, {}};
     for (auto [Letter, Operand] : llvm::zip(S->info().operandLetters(), S->operands()))
       if (const Buffer *Memory = asBuffer(Operand)) {
         Run.Buffers.push_back(rootOf(Memory));
-        touch(S, {Memory}, {}, 0, Letter == 'r', Letter == 'w');
+        touch(S, {Memory}, {}, S->id() == Intrinsic::TreePush ? Operands[2] : 0, Letter == 'r',
+              Letter == 'w');
       }
     Found.Intrinsics.push_back(std::move(Run));
     if (S->id() == Intrinsic::Trap)
@@ -284,7 +288,12 @@ private:
 
 Footprint::Footprint(const Routine &R) : Reaches(1) { Walker(*this).run(R.Body); }
 
-Polynomial Footprint::valueOnHost(const Expr *E) { return Walker(*this).valueOf(E); }
+Polynomial Footprint::valueOnHost(const Expr *E) {
+  if (const auto Known = Extents.find(E); Known != Extents.end())
+    return Known->second;
+  const Polynomial Value = Walker(*this).valueOf(E);
+  return Extents[E] = Value;
+}
 
 Polynomial Footprint::lengthOf(const Buffer *Memory) {
   if (const auto Known = Values.find(Memory); Known != Values.end())

@@ -69,6 +69,7 @@ private:
   Context Scratch;
   std::deque<Reach> Reaches;
   llvm::DenseMap<const Decl *, Polynomial> Values;
+  llvm::DenseMap<const Expr *, Polynomial> Extents;
 };
 
 } // namespace vyre::linting

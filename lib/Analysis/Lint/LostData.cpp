@@ -45,7 +45,7 @@ void checkSharedAcrossCuts(Footprint &Found, Diagnostics &Diags) {
       Own.Recent.clear();
     const Touch *Lost =
         Own.First->Cuts < Access.Cuts ? Own.First : Own.InLoop.lookup(Access.CuttingLoop);
-    if (Access.Reads && Lost && llvm::none_of(Own.Recent, [&](const Touch *Write) {
+    if (Access.Reads && Lost && llvm::none_of(llvm::reverse(Own.Recent), [&](const Touch *Write) {
           return refills(*Write, Access, Found.Table);
         })) {
       Diags

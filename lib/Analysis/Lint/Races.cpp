@@ -37,6 +37,10 @@ private:
     const Reach::Span &Ids = Access.Under->Axes[Axis];
     if ((Access.Under->Pinned & Way) != 0)
       return false;
+    if ((Access.Under->Thinned & Way) != 0 &&
+        (Grid[Axis].asConstant() || Ids.End || Way == withinGroup(Axis) ||
+         (Table.originOf(Access.Indices).varies() & Way) != 0))
+      return false;
     const Int128 Width = K.Workgroup.value_or(Dim3{1, 1, 1})[Axis];
     const Int128 Extent = Grid[Axis].asConstant().value_or(UINT32_MAX);
     const Int128 End =

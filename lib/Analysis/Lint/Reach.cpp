@@ -78,6 +78,21 @@ void Reach::assumeLess(const Polynomial &Left, const Polynomial &Right, const Sy
   assumeComparison(Op::Lt, Left - Right, Table);
 }
 
+/// `i % 2 == 0`, or `i < n` for a variable that steps through the data.
+static bool letsManyPass(const Symbol &Test, bool Truth, const Symbols &Table) {
+  const Symbol *Left = Table.asSymbol(Test.Operands[0]);
+  const Polynomial &Right = Test.Operands[1];
+  if (!Left || !Table.isHost(Right))
+    return false;
+  if (Test.Id == (Truth ? Op::Lt : Op::Ge))
+    return Left->What == Symbol::Kind::Other && Left->From.Hidden != AllDirections &&
+           Left->From.Hidden != 0 && !Right.asConstant();
+  const Symbol *Id =
+      Table.asOperation(Test.Operands[0], Op::Rem) ? Table.asSymbol(Left->Operands[0]) : nullptr;
+  return Id && Id->What == Symbol::Kind::Id && Left->Operands[1].asConstant() &&
+         cast<BuiltinExpr>(Id->Model)->id() == Builtin::GlobalId;
+}
+
 void Reach::assumeWithin(unsigned &Fuel, const Polynomial &Condition, bool Truth,
                          const Symbols &Table) {
   if (const std::optional<Int128> Known = Condition.asConstant()) {
@@ -98,10 +113,17 @@ void Reach::assumeWithin(unsigned &Fuel, const Polynomial &Condition, bool Truth
   }
   Origin From = Test->From;
   // Nobody elects an invocation by a float.
-  From.IsUnknown &= !Test->Model->operand(0)->type().isFloat();
+  if (Test->Model->operand(0)->type().isFloat())
+    From.Hidden = 0;
   if (!infoOf(Id).isComparison() || !Test->Model->operand(0)->type().isInteger())
     return assumeAnything(From);
   const Polynomial Difference = Test->Operands[0] - Test->Operands[1];
+  if (letsManyPass(*Test, Truth, Table)) {
+    Guarded |= From.mayIdentify();
+    Thinned |= From.mayIdentify();
+    IsConditional = true;
+    return;
+  }
   // A bound that has wrapped compares otherwise than its polynomial says.
   if (Difference.asConstant() || !asIdTest(Difference, Table))
     return assumeAnything(From);

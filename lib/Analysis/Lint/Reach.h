@@ -22,6 +22,8 @@ struct Reach {
   Directions Guarded = 0;
   /// Those in which a single invocation may be all that passes.
   Directions Pinned = 0;
+  /// Those in which many pass if the grid is long, but perhaps no two neighbours.
+  Directions Thinned = 0;
   /// Of the conditions on data.
   Origin Data;
   /// Whether there is any condition but an upper bound on an id.

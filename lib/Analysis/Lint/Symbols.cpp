@@ -13,6 +13,7 @@ void Origin::merge(const Origin &Other) {
   Direct |= Other.Direct;
   Indirect |= Other.Indirect;
   IsUnknown |= Other.IsUnknown;
+  Hidden |= Other.Hidden;
   IsHost &= Other.IsHost;
   for (const Atom Load : Other.Loads)
     if (Loads.size() < MostLoads && !llvm::is_contained(Loads, Load))
@@ -73,7 +74,9 @@ Polynomial Symbols::divideRoundingUp(const Polynomial &Total, const Polynomial &
 }
 
 Origin Symbols::originOf(const Polynomial &Value) const {
-  Origin Merged{.IsUnknown = !Value.isValid(), .IsHost = Value.isValid()};
+  if (!Value.isValid())
+    return {.IsUnknown = true, .Hidden = AllDirections, .IsHost = false};
+  Origin Merged;
   for (const Polynomial::Term &Summand : Value.terms())
     for (const Atom Factor : Summand.atoms())
       Merged.merge(Table[Factor].From);
@@ -105,7 +108,7 @@ bool Symbols::givesNonNegative(const Expr *E, ArrayRef<Polynomial> Operands) con
     return isa<CastExpr>(E) && (E->operand(0)->type().isUnsigned() || IsSo(Operands[0]));
   const Op Id = Operation->op();
   if (llvm::is_contained({Op::Abs, Op::Sqrt, Op::Exp, Op::Exp2, Op::Popcount, Op::AbsDiff}, Id) ||
-      (Id == Op::Mul && (Operands[0] == Operands[1] || isSameTree(E->operand(0), E->operand(1)))))
+      (Id == Op::Mul && Operands[0] == Operands[1]))
     return true;
   if (Id == Op::Max || Id == Op::And)
     return llvm::any_of(Operands, IsSo);
@@ -180,6 +183,7 @@ Polynomial Symbols::apply(const Expr *E, std::vector<Polynomial> Operands) {
     New.From.Indirect = New.From.varies() & ~WithinGroups;
     New.From.Direct = 0;
     New.From.IsUnknown = true;
+    New.From.Hidden = AllDirections;
   }
   New.Operands = std::move(Operands);
   const auto *Lane = dyn_cast<LaneExpr>(E);

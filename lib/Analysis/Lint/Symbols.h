@@ -29,6 +29,8 @@ struct Origin {
   Directions Indirect = 0;
   /// It may also differ between invocations in ways that are not tracked.
   bool IsUnknown = false;
+  /// Where it may be computed from ids in such a way.
+  Directions Hidden = 0;
   /// The host can compute it.
   bool IsHost = true;
   /// The first few loads of writable memory that feed it.
@@ -37,7 +39,7 @@ struct Origin {
   void merge(const Origin &Other);
   Directions varies() const { return Direct | Indirect; }
   /// The directions in which the value may single out an invocation.
-  Directions mayIdentify() const { return IsUnknown ? AllDirections : Direct; }
+  Directions mayIdentify() const { return Direct | Hidden; }
 };
 
 struct Symbol {

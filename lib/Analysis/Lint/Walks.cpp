@@ -31,6 +31,8 @@ static std::optional<Walk> linearWalk(const Polynomial &Index, const Polynomial 
                                       const Polynomial &Extent, Symbols &Table) {
   const auto [Stride, Rest] = Index.divide(Id);
   const Origin Others = Table.originOf(Rest);
+  if (Stride == -1 && Rest + 1 == Extent)
+    return Walk{Extent, 0, std::nullopt, true};
   if (Stride == 0 || !Table.isHost(Stride) || !Table.isNonNegative(Stride) ||
       (Others.Direct & Table.originOf(Id).Direct) != 0 || Others.Indirect != 0)
     return std::nullopt;

@@ -40,7 +40,7 @@ public:
     if (const auto *Atomic = dyn_cast<AtomicExpr>(E)) {
       const Polynomial Given = Atomic->values().empty() ? 0 : Operands.back();
       Operands.resize(Atomic->indices().size());
-      touch(E, Atomic->access(), std::move(Operands), Given, Atomic->op() != AtomicOp::Store,
+      touch(E, Atomic->access(), Operands, Given, Atomic->op() != AtomicOp::Store,
             Atomic->op() != AtomicOp::Load, Atomic->op());
     }
     if (isa<AtomicExpr, OpaqueExpr, RefExpr>(E))

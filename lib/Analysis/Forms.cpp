@@ -1,4 +1,5 @@
 #include "vyre/Analysis/Forms.h"
+#include "vyre/IR/Walk.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -30,6 +31,8 @@ void Forms::learn(Block Body) {
     if (Size <= MaxSpeltSize) {
       Sizes[Let->variable()] = Size;
       Definitions[Let->variable()] = Let->value();
+      // A rewrite may have given the variable a value that can be looked through.
+      Variables.erase(Let->variable());
     }
   });
 }

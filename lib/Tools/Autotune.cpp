@@ -109,7 +109,7 @@ Expected<Search::Timing> Search::race(Contender &Tried) {
 /// False where another candidate has had the same code.
 Expected<bool> Search::load(Contender &Tried) {
   VYRE_CHECK(Tried.read());
-  VYRE_CHECK(Tried.compileFor(CompileFor));
+  VYRE_CHECK(Tried.compileFor(CompileFor, Inputs));
   if (!SeenCode.insert(cacheKeyOf(Tried.code().bytes())).second)
     return false;
   VYRE_CHECK(Tried.upload(Gpu, Inputs));

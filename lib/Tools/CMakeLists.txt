@@ -28,5 +28,5 @@ vyre_add_library(Tools
     Tool.cpp
     Translate.cpp
     Tuning.cpp
-  USES Interpreter SPIRV Transforms Vulkan)
+  USES Compiler Interpreter SPIRV Vulkan)
 target_compile_definitions(VyreTools PRIVATE VYRE_VERSION="${PROJECT_VERSION}")

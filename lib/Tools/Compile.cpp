@@ -4,6 +4,7 @@
 #include "vyre/IR/Rewriter.h"
 #include "vyre/Plan/Layout.h"
 #include "vyre/Plan/Requirements.h"
+#include "vyre/Schedule/Scheduler.h"
 #include "vyre/Transforms/Passes.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -27,6 +28,8 @@ static Expected<Executable> readCompiled(StringRef Bytes, const ProgramOptions &
     return needsProgram(Options.Tune ? "--inline-params" : "-O0");
   if (Options.TargetName || Options.ByAddress)
     return needsProgram(Options.ByAddress ? "--by-address" : "--target");
+  if (Options.ScheduleFile)
+    return needsProgram("--schedule");
   if (Options.TuningFile || !Options.Tuning.fixed().empty())
     return needsProgram(Options.TuningFile ? "--tuning" : "--tune");
   VYRE_TRY(SpirvWords Words, readSpirv(Bytes));
@@ -88,6 +91,7 @@ static PassContext contextFor(const ProgramOptions &Options, const Target &Devic
                               Workspace &Work) {
   PassContext Context{B, Work.Diags, Device};
   Context.Chosen = &Work.Chosen;
+  Context.Request = &Options.Scheduling;
   Context.MayAddLaunches = !Options.SingleDispatch;
   if (Options.Resident)
     Context.Resident = ResidentRequest{*Options.Resident};
@@ -131,6 +135,49 @@ Expected<Executable> compile(Entry Read, const Target &Device, const ProgramOpti
                           : Generate(compilerPipeline(/*Tune=*/false, Resident)));
   VYRE_CHECK(validateSpirv(Code.Words));
   return Code;
+}
+
+std::string schedulesOf(const Entry &Read, const Target &Device, const ProgramOptions &Options,
+                        Workspace &Work) {
+  const auto *Source = std::get_if<Module>(&Read);
+  const bool IsFixed =
+      Options.Scheduling.IsTiny && Options.Tuning.fixed().empty() && !Options.ScheduleFile;
+  if (!Source || !Options.Tune || Options.Resident || IsFixed)
+    return "";
+  // Whatever there is to say, compile() says.
+  Builder B(Work.Ctx);
+  Diagnostics Unheard;
+  Choices Fixed = fixedChoices(Options, Work);
+  PassContext Context{
+      B, Unheard, Device, !Options.SingleDispatch, std::nullopt, &Fixed, &Options.Scheduling};
+  Module M = *Source;
+  for (const Pass *Each : passesBeforeScheduling())
+    if (Unheard.errorCount() == 0)
+      M = Each->Run(M, Context);
+  std::string Text;
+  llvm::raw_string_ostream OS(Text);
+  if (Unheard.errorCount() == 0)
+    printSchedules(OS, chooseSchedules(M, Context));
+  return Text;
+}
+
+SizeSample sizesOf(const Abi &Interface, const Arguments &Given) {
+  SizeSample Sizes;
+  for (const Decl *Named : Interface.inputs())
+    if (Given.Values.knows(Named) && (isa<Buffer>(Named) || Named->Ty.isInteger()))
+      Sizes[Named->Name.str()] = Given.Values.get(Named);
+  return Sizes;
+}
+
+Expected<Abi> interfaceOf(const Entry &Read, Workspace &Work) {
+  if (const auto *Compiled = std::get_if<Executable>(&Read))
+    return Compiled->Interface;
+  VYRE_TRY(const Module M, programToInterpret(Read, "", Work));
+  Builder B(Work.Ctx);
+  VYRE_TRY(InterpretedProgram Laid,
+           layOutForInterpreter(M, InlineMode::Auto, B, &Work.Diags.sources()));
+
+  return std::move(Laid.Interface);
 }
 
 Expected<Module> programToInterpret(const Entry &Read, StringRef Option, Workspace &Work) {

@@ -35,13 +35,17 @@ Error Contender::read() {
   return std::holds_alternative<Module>(Read) ? Error::success() : needsProgram("--autotune");
 }
 
-Error Contender::compileFor(const Target &Device) {
+Error Contender::compileFor(const Target &Device, InputCache &Inputs) {
   CompiledFor = &Device;
+  Abi Interface;
+  VYRE_CHECK(explained(interfaceOf(Read, Work).moveInto(Interface)));
+  VYRE_CHECK(readInputs(Interface, Inputs));
+  Program.Scheduling.Sizes = sizesOf(Interface, Given);
   return explained(compile(program(), Device, Program, Work).moveInto(Code));
 }
 
-Error Contender::upload(Device &Gpu, InputCache &Inputs) {
-  for (const Decl *Param : Code.Interface.Params)
+Error Contender::readInputs(const Abi &Interface, InputCache &Inputs) {
+  for (const Decl *Param : Interface.Params)
     if (const auto *Memory = dyn_cast<Buffer>(Param);
         Memory && Memory->Role == BufferKind::Persistent)
       return badInput("--autotune runs the program many times, and cannot put the file of '{}' "
@@ -55,12 +59,16 @@ Error Contender::upload(Device &Gpu, InputCache &Inputs) {
     }
     return Inputs.at(Key).borrow();
   };
+  return readArguments(Interface, Options.Inputs, ReadOnce).moveInto(Given);
+}
+
+Error Contender::upload(Device &Gpu, InputCache &Inputs) {
   On = &Gpu;
-  VYRE_TRY(Given, readArguments(Code.Interface, Options.Inputs, ReadOnce));
+  VYRE_CHECK(readInputs(Code.Interface, Inputs));
   if (!Program.ByAddress && needsAddresses(Code.Interface, Given, Gpu.target())) {
     Program.ByAddress = true;
-    VYRE_CHECK(compileFor(*CompiledFor));
-    VYRE_TRY(Given, readArguments(Code.Interface, Options.Inputs, ReadOnce));
+    VYRE_CHECK(compileFor(*CompiledFor, Inputs));
+    VYRE_CHECK(readInputs(Code.Interface, Inputs));
   }
   VYRE_TRY(Plan, planRun(Code.Interface, Given, Gpu.target()));
   VYRE_TRY(Running, Execution::prepare(Gpu, Code.Words, Plan, Given));

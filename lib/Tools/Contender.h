@@ -30,7 +30,7 @@ public:
 
   /// The steps, in their order. The compiler's first error becomes the message of the failure.
   Error read();
-  Error compileFor(const Target &Device);
+  Error compileFor(const Target &Device, InputCache &Inputs);
   Error upload(Device &Gpu, InputCache &Inputs);
 
   /// Both start from the inputs as they were given. The first gives the milliseconds that the host
@@ -46,6 +46,7 @@ public:
 
 private:
   Error explained(Error Outcome);
+  Error readInputs(const Abi &Interface, InputCache &Inputs);
   Error restoreInputs();
 
   const RunOptions &Options;

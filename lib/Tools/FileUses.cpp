@@ -59,6 +59,8 @@ void FileUses::readsProgram(const ProgramOptions &Options, const Sources &Read) 
     readsSettings("--link", Path);
   if (Options.TargetName && Options.TargetName != "portable")
     readsSettings("--target", *Options.TargetName);
+  if (Options.ScheduleFile)
+    readsSettings("--schedule", *Options.ScheduleFile);
   if (Options.TuningFile)
     readsSettings("--tuning", *Options.TuningFile);
   for (const llvm::MemoryBuffer *File : Read.files())

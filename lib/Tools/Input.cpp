@@ -106,6 +106,18 @@ static Error readTuning(ProgramOptions &Options, Workspace &Work) {
   return Error::success();
 }
 
+/// Likewise.
+static Error readSchedules(ProgramOptions &Options, Workspace &Work) {
+  if (!Options.Tune || Options.Resident)
+    return badInput("{} follows no schedule; leave out one of it and --schedule",
+                    Options.Tune ? "--resident" : "-O0");
+  Expected<InputFile> File = readInput(*Options.ScheduleFile, Work);
+  if (!File)
+    return withContext("--schedule", File.takeError());
+  Options.Scheduling.Given = parseSchedules(File->Bytes, Work.Diags);
+  return Work.Diags.status();
+}
+
 static Error checkTuningFits(const Module &M, const ProgramOptions &Options,
                              const SavedTuning &Saved) {
   const bool Exists = M.find(Saved.EntryName) != nullptr;
@@ -126,6 +138,8 @@ static Error checkTuningFits(const Module &M, const ProgramOptions &Options,
 Expected<Module> readProgram(const InputFile &Input, ProgramOptions &Options, Workspace &Work) {
   if (Options.TuningFile && !Work.Saved)
     VYRE_CHECK(readTuning(Options, Work));
+  if (Options.ScheduleFile)
+    VYRE_CHECK(readSchedules(Options, Work));
   VYRE_TRY(Module M, parseAndVerify(Input, Options, Work));
   if (!Options.Libraries.empty())
     VYRE_CHECK(link(M, Options, Work));
@@ -165,13 +179,17 @@ Error checkDefinitionsUsed(const ProgramOptions &Options) {
 }
 
 Choices fixedChoices(const ProgramOptions &Options, const Target &Device, Workspace &Work) {
-  if (!Work.Saved)
-    return Options.Tuning;
-  if (Work.Saved->DeviceName != Device.Name)
+  if (Work.Saved && Work.Saved->DeviceName != Device.Name)
     Work.Diags
         .warning({}, "{} was tuned for '{}', and may be slow on '{}'", *Options.TuningFile,
                  Work.Saved->DeviceName, Device.Name)
         .fix("choose that device with --target or --device, or run --autotune on this one");
+  return fixedChoices(Options, Work);
+}
+
+Choices fixedChoices(const ProgramOptions &Options, const Workspace &Work) {
+  if (!Work.Saved)
+    return Options.Tuning;
   Choices Fixed = Work.Saved->Winner.Fixed;
   for (const auto &[Which, Number] : Options.Tuning.fixed())
     llvm::cantFail(Fixed.fix(spelling(Which), Number));

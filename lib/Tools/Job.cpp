@@ -111,12 +111,42 @@ Error Job::prepareForInterpreter(Session &Shared) {
   VYRE_TRY(InterpretedProgram Laid, prepareToInterpret(*Source, Options.Program, *Work));
   ToInterpret = std::move(Laid.Code);
   Code = std::make_shared<Executable>(Executable{std::move(Laid.Interface), {}});
-  return Error::success();
+  flushDiagnostics();
+  return openInputs(Shared);
 }
 
+/// The schedule follows from the sizes, and those from the inputs. So the inputs are opened first,
+/// by the interface of any code that is at hand, or else by that of the program as it is written.
 Error Job::prepareForVulkan(Session &Shared) {
-  if ((Code = Shared.programs().recall(Options)))
+  std::shared_ptr<Programs::Program> Known = Shared.programs().recall(Options);
+  if (Known) {
+    Code = Known->Latest;
+  } else {
+    VYRE_CHECK(readSource(Shared));
+    Known = Shared.programs().add(*Source, Options, *Work);
+    VYRE_TRY(Abi Interface, interfaceOf(*Source, *Work));
+    Code = std::make_shared<Executable>(Executable{std::move(Interface), {}});
+  }
+  flushDiagnostics();
+  VYRE_CHECK(openInputs(Shared));
+  const Programs::SharedCode Opened = Code;
+  VYRE_CHECK(findCodeForSizes(Shared, *Known));
+  flushDiagnostics();
+  return Code == Opened ? Error::success() : openInputs(Shared);
+}
+
+Error Job::findCodeForSizes(Session &Shared, Programs::Program &Known) {
+  // No schedule pays below this many elements, and a batch of such jobs should not wait to be told.
+  constexpr uint64_t LeastScheduled = 4096;
+  ScheduleRequest &Request = Options.Program.Scheduling;
+  Request.Sizes = sizesOf(Code->Interface, Given);
+  Request.IsTiny = Known.IsKernel && !Options.Program.ShowRemarks &&
+                   llvm::all_of(Given.Shapes, [&](const auto &Entry) {
+                     return Given.Values.get(Entry.first).bits() < LeastScheduled;
+                   });
+  if ((Code = Programs::recall(Known, Options)))
     return Error::success();
+
   VYRE_CHECK(readSource(Shared));
   if (Options.Check != CheckMode::Off) {
     VYRE_TRY(ToCheck, programToInterpret(*Source, "--check", *Work));
@@ -124,7 +154,7 @@ Error Job::prepareForVulkan(Session &Shared) {
   const std::optional<std::string> &Named = Options.Program.TargetName;
   VYRE_TRY(const Target CompileFor, Named ? readTarget(Named) : Expected<Target>(Shared.target()));
   const TracedPhase Phase(Shared.timeline(), "compile", Label);
-  return Shared.programs().obtain(*Source, CompileFor, Options, Work).moveInto(Code);
+  return Shared.programs().obtain(Known, *Source, CompileFor, Options, Work).moveInto(Code);
 }
 
 /// Only the inputs tell that a buffer is past the binding range, so such a job is compiled again.
@@ -136,9 +166,7 @@ Error Job::prepareForLargeBuffers(Session &Shared) {
   Options.CodeOptions += "--by-address 0: ";
   // The first compilation has given the same warnings and remarks.
   const llvm::SaveAndRestore Silence(Work->Log, &llvm::nulls());
-  VYRE_CHECK(prepareForVulkan(Shared));
-  flushDiagnostics();
-  return openInputs(Shared);
+  return prepareForVulkan(Shared);
 }
 
 /// Large data that only the device needs is made or read piece by piece as it is uploaded.
@@ -181,8 +209,6 @@ Error Job::prepare(Session &Shared) {
   const bool PlansForFile = Options.PlanOnly && Options.Program.TargetName;
   const bool Interprets = Options.wantsInterpreter() && !PlansForFile;
   VYRE_CHECK(Interprets ? prepareForInterpreter(Shared) : prepareForVulkan(Shared));
-  flushDiagnostics();
-  VYRE_CHECK(openInputs(Shared));
 
   VYRE_TRY(const Target Limits, PlansForFile ? readTarget(Options.Program.TargetName)
                                 : Interprets ? describeDevice(Options)

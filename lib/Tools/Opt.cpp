@@ -7,6 +7,7 @@
 #include "vyre/Format/Digest.h"
 #include "vyre/Format/Json.h"
 #include "vyre/Format/Vir.h"
+#include "vyre/Schedule/Scheduler.h"
 #include "vyre/Support/Encoding.h"
 #include "vyre/Support/File.h"
 #include "vyre/Support/Json.h"
@@ -45,7 +46,9 @@ struct OptOptions {
   ProgramOptions Program;
   std::vector<Action> Actions;
   std::optional<std::string> Output;
+  std::map<std::string, uint32_t> Sizes;
   Form Emit = Form::Text;
+  bool PrintSchedules = false;
   bool SplitInput = false;
   bool VerifyDiagnostics = false;
   bool PrintAfterEach = false;
@@ -68,6 +71,16 @@ struct OptOptions {
                [this] { Actions.emplace_back(Report::Statistics); });
     Table.flag("--print-digest", "Print a JSON line with the digests of each kernel, at this point",
                [this] { Actions.emplace_back(Report::Digest); });
+    Table.flag("--print-schedule", "Print the schedules that -O would use, in place of the program",
+               PrintSchedules);
+    Table.value("--size", "NAME=N",
+                "Choose schedules for this size or integer scalar, as vyre-run does",
+                [this](StringRef Text) -> Error {
+                  VYRE_TRY(const auto Parts, parseAssignment(Text, "NAME=N"));
+                  VYRE_TRY(Sizes[Parts.first.str()], parseCount(Parts.second));
+                  return Error::success();
+                });
+
     Table.group("Testing");
     Table.flag("--split-input-file", "Treat each part between lines of '// -----' as a file",
                SplitInput);
@@ -146,7 +159,18 @@ private:
     VYRE_TRY(Module M, readProgram(Input, Options.Program, Work));
     Builder B(Work.Ctx);
     Choices Chosen = fixedChoices(Options.Program, Device, Work);
-    PassManager Passes({.B = B, .Diags = Work.Diags, .Device = Device, .Chosen = &Chosen});
+    VYRE_CHECK(takeSizes(M));
+    PassContext Context{.B = B,
+                        .Diags = Work.Diags,
+                        .Device = Device,
+                        .Chosen = &Chosen,
+                        .Request = &Options.Program.Scheduling};
+    PassManager Passes(Context);
+    if (Options.PrintSchedules) {
+      VYRE_CHECK(Passes.run(passesBeforeScheduling(), M, /*VerifyEach=*/false));
+      printSchedules(Printed, chooseSchedules(M, Context));
+      return Work.Diags.status();
+    }
     Passes.observe([&](const Pass &Ran, const Module &Result, std::chrono::nanoseconds Elapsed) {
       Times[Ran.Name] += Elapsed;
       if (Options.PrintAfterEach)
@@ -160,6 +184,31 @@ private:
         VYRE_CHECK(Passes.run(std::get<const Pass *>(Next), M, /*VerifyEach=*/true));
     }
     return Options.printsProgram() ? emit(M) : Error::success();
+  }
+
+  /// A sample has every size of the entry, and every length that no shape gives.
+  Error takeSizes(const Module &M) {
+    if (Options.Sizes.empty())
+      return Error::success();
+    VYRE_TRY(const Module Chosen, selectEntry(M, std::nullopt));
+    SizeSample &Sample = Options.Program.Scheduling.Sizes.emplace();
+    SmallVector<StringRef> Names;
+    for (const Decl *Named : namesOf(*Chosen.entry())) {
+      const auto *Memory = dyn_cast<Buffer>(Named);
+      if (Memory ? !Memory->Shape.empty() || Memory->lacksShape()
+                 : !Named->Ty.isInteger() || Named->Ty.isVector())
+        continue;
+      Names.push_back(Named->Name);
+      if (const auto Given = Options.Sizes.find(Named->Name.str()); Given != Options.Sizes.end())
+        Sample[Given->first] = Value::fromInteger(Memory ? Type::U32 : Named->Ty, Given->second);
+      else if (Memory || cast<Variable>(Named)->Role == VariableKind::Size)
+        return badInput("--size gives '{}' no value; add --size {}=N", Named->Name, Named->Name);
+    }
+    for (const auto &[Name, Number] : Options.Sizes)
+      if (!Sample.contains(Name))
+        return badInput("--size: '{}' has no size or integer scalar '{}'; {}", Chosen.entry()->Name,
+                        Name, suggest(Name, Names, "leave it out"));
+    return Error::success();
   }
 
   Error emit(const Module &M) {

@@ -255,7 +255,7 @@ Error RunOptions::check() const {
     return badInput("a Vulkan device has its own width of subgroups; remove --subgroup-size, or "
                     "add --device=interp");
   if (standardInputReaders() + (Program.Input == "-" ? 1 : 0) +
-          (Program.TuningFile == "-" ? 1 : 0) >
+          (Program.TuningFile == "-" ? 1 : 0) + (Program.ScheduleFile == "-" ? 1 : 0) >
       1)
     return badInput("standard input is wanted twice; name a file for the program or for the data");
   return Error::success();

@@ -37,6 +37,8 @@ void ProgramOptions::addCommonOptions(OptionTable &Table) {
       Table.offer(compose("{}={}", Name, Each));
   Table.value("--tuning", "FILE", "The constants and choices that 'vyre-run --autotune' saves",
               TuningFile);
+  Table.value("--schedule", "FILE",
+              "Schedules to follow, as 'vyre-opt --print-schedule' prints them", ScheduleFile);
   Table.flag("--remarks", "Say what each tuning pass did, or why it did not", ShowRemarks);
   Table.flag("--allow-unchecked", "Put no check back where an internal form cannot be proved",
              AllowUnchecked);

@@ -41,32 +41,9 @@ vyre_add_library(Transforms
     Legalize/GuardLoops.cpp
     Legalize/Library.cpp
     Legalize/PassRanks.cpp
+    Legalize/ShapeWorkgroup.cpp
     Legalize/ZeroLocal.cpp
     Legalize/ZeroShared.cpp
-    Mapping/Alignment.cpp
-    Mapping/AtomicUses.cpp
-    Mapping/Bundle.cpp
-    Mapping/Coarsen.cpp
-    Mapping/CombineAtomics.cpp
-    Mapping/Contraction.cpp
-    Mapping/ContractionTile.cpp
-    Mapping/ElementTable.cpp
-    Mapping/MatrixProduct.cpp
-    Mapping/MatrixTile.cpp
-    Mapping/PackedProduct.cpp
-    Mapping/Postpone.cpp
-    Mapping/Reductions.cpp
-    Mapping/RegisterTile.cpp
-    Mapping/ReserveSlots.cpp
-    Mapping/RowLoops.cpp
-    Mapping/ShapeWorkgroup.cpp
-    Mapping/ShareRows.cpp
-    Mapping/Teams.cpp
-    Mapping/TileContractions.cpp
-    Mapping/TileTransposes.cpp
-    PassManager.cpp
-    Pipeline.cpp
-    TuningFallback.cpp
     Prepare/ExposeReductions.cpp
     Prepare/FlattenGrid.cpp
     Prepare/OrientGrid.cpp
@@ -74,10 +51,10 @@ vyre_add_library(Transforms
     Prepare/ReleaseWorkgroup.cpp
     Prepare/ResultCoverage.cpp
     Prepare/RoundingUses.cpp
+    Prepare/ScalarizeLocals.cpp
     Prepare/SharedCoverage.cpp
     Prepare/ShrinkGrid.cpp
     Prepare/SkipZeroing.cpp
-    Prepare/UnflattenGrid.cpp
     Prepare/Unroll.cpp
     Settle/CopyLoop.cpp
     Settle/Inline.cpp

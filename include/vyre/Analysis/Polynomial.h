@@ -21,7 +21,7 @@ using Atom = uint32_t;
 /// invalid and about which nothing can be proved.
 class Polynomial {
 public:
-  static constexpr size_t MaxDegree = 4;
+  static constexpr size_t MaxDegree = 6;
   static constexpr size_t MaxTerms = 12;
 
   struct Term {

@@ -4,6 +4,7 @@
 #define VYRE_TOOLS_COMPILE_H
 
 #include "vyre/Interpreter/Interpreter.h"
+#include "vyre/Runtime/Arguments.h"
 #include "vyre/SPIRV/Spirv.h"
 #include "vyre/Tools/Input.h"
 
@@ -32,6 +33,15 @@ Expected<Entry> readEntry(ProgramOptions &Options, Workspace &Work);
 
 Expected<Executable> compile(Entry Read, const Target &Device, const ProgramOptions &Options,
                              Workspace &Work);
+
+/// The schedules that compile() would follow, as text. Equal texts mean equal code.
+std::string schedulesOf(const Entry &Read, const Target &Device, const ProgramOptions &Options,
+                        Workspace &Work);
+
+/// Enough of an ABI to read the arguments of a run by, before there is any code.
+Expected<Abi> interfaceOf(const Entry &Read, Workspace &Work);
+
+SizeSample sizesOf(const Abi &Interface, const Arguments &Given);
 
 /// The program as written, but cut into launches. For compiled code it fails, and says that
 /// `Option` needs the program.

@@ -28,7 +28,9 @@ Error checkDefinitionsUsed(const ProgramOptions &Options);
 /// Likewise for one, which `Origin` gave.
 Error checkDefinitionUsed(StringRef Origin, const Definition &Given);
 
-/// Those of `--tune`, and after them those of `--tuning`. Warns if these are for another device.
+/// Those of `--tune`, and after them those of `--tuning`.
+Choices fixedChoices(const ProgramOptions &Options, const Workspace &Work);
+/// Likewise, with a warning if these are for another device.
 Choices fixedChoices(const ProgramOptions &Options, const Target &Device, Workspace &Work);
 
 /// The named kernel or pipeline, or else the default, with all that it launches and calls.

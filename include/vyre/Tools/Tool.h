@@ -6,6 +6,7 @@
 #include "vyre/Format/Text.h"
 #include "vyre/Plan/Choices.h"
 #include "vyre/Plan/Dispatch.h"
+#include "vyre/Schedule/Schedule.h"
 #include "vyre/Tools/CommandLine.h"
 #include "vyre/Tools/Tuning.h"
 
@@ -30,6 +31,9 @@ struct ProgramOptions {
   /// From `--tune`.
   Choices Tuning;
   std::optional<std::string> TuningFile;
+  std::optional<std::string> ScheduleFile;
+  /// Has that file's schedules once the program is read, and the sizes once a run knows them.
+  ScheduleRequest Scheduling;
   InlineMode Inlining = InlineMode::Auto;
   /// Replaces the kernel's grid.
   std::vector<uint32_t> Grid;

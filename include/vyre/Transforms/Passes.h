@@ -17,6 +17,8 @@
 
 namespace vyre {
 
+struct ScheduleRequest;
+
 struct PassContext {
   Builder &B;
   Diagnostics &Diags;
@@ -26,6 +28,7 @@ struct PassContext {
   std::optional<ResidentRequest> Resident = std::nullopt;
   /// Where the user has a say in tuning.
   Choices *Chosen = nullptr;
+  const ScheduleRequest *Request = nullptr;
 
   uint32_t choose(Choice Which, uint32_t Proposed) const {
     return Chosen ? Chosen->choose(Which, Proposed) : Proposed;
@@ -39,13 +42,16 @@ struct Variant {
   /// A host expression over the original's sizes and parameters, or null for "otherwise".
   const Expr *Condition;
   const Kernel *Code;
-  /// If not null, it runs first. Its results are temporaries, which `Code` reads under their names.
-  const Kernel *Preparation = nullptr;
+  /// These run first. A result of theirs that the original lacks is a temporary, which the later
+  /// ones read under its name.
+  std::vector<const Kernel *> Preparations = {};
 };
 
 using ModulePass = Module(const Module &, PassContext &);
 using KernelPass = const Kernel *(const Kernel *, PassContext &);
 using LoweringPass = KernelPass;
+/// For a settled module.
+using SchedulingPass = ModulePass;
 /// The first variant whose condition holds is launched. The last has none.
 using VariantsPass = std::vector<Variant>(const Kernel *, PassContext &);
 
@@ -67,6 +73,9 @@ ArrayRef<Pass> allPasses();
 
 /// What takes a verified module to the form that the emitter encodes.
 std::vector<const Pass *> compilerPipeline(bool Tune, bool Resident = false);
+
+/// The part of the tuned pipeline that comes before apply-schedules.
+std::vector<const Pass *> passesBeforeScheduling();
 
 /// Runs passes over a fresh copy of a module, and does whatever else may fail on their result.
 using PipelineRunner = function_ref<Error(ArrayRef<const Pass *>)>;

@@ -1,11 +1,13 @@
-// Folds what range analysis decides.
-//   before: grid(n - 1) { a[min(global_id.x + 1, n - 1)] }      after: a[global_id.x + 1]
+// Folds what range analysis decides, and marks the indices that it proves in bounds.
+//   before: grid(n - 1) { a[min(global_id.x + 1, n - 1)] }
+//   after:  grid(n - 1) { a[@unchecked global_id.x + 1] }
 
 #ifndef VYRE_LIB_TRANSFORMS_CLEANUP_RANGEFOLDER_H
 #define VYRE_LIB_TRANSFORMS_CLEANUP_RANGEFOLDER_H
 
 #include "vyre/Analysis/Ranges.h"
 #include "vyre/IR/Rewriter.h"
+#include "vyre/IR/Walk.h"
 
 namespace vyre {
 
@@ -15,6 +17,8 @@ public:
   RangeFolder(const Kernel &K, const Expr *Given, Builder &B) : Rewriter(B), Known(K, Given) {}
 
   const Expr *rewriteExpr(const Expr *E) override {
+    if (const std::optional<MemoryAccess> Found = accessOf(E))
+      return B.withAccess(E, withProofs(*Found), rewriteInOrder(E->operands()));
     if (E->has(Effect::Observable))
       return rewriteOperands(E);
     if (const std::optional<bool> Truth = Known.truthOf(E))
@@ -27,7 +31,22 @@ public:
     return rewriteExpr(E->operand(Decided == Ranges::Outcome::First ? 0 : 1));
   }
 
+  void rewriteStmt(const Stmt *S) override {
+    const std::optional<MemoryAccess> Found = accessOf(S);
+    if (!Found)
+      return rewriteChildren(S);
+    const ExprList Operands = rewriteInOrder(S->operands());
+    B.at(S->loc()).store(withProofs(*Found), ArrayRef(Operands).drop_back(), Operands.back());
+  }
+
 protected:
+  virtual Access withProofs(const MemoryAccess &Found) {
+    Access Place = Found.Place;
+    Place.UncheckedMask |= Known.inBoundsMask(Found.Site);
+    return Place;
+  }
+
+private:
   Ranges Known;
 };
 

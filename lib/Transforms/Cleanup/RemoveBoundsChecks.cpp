@@ -16,27 +16,12 @@ public:
   CheckRemover(const Kernel &K, PassContext &Context)
       : RangeFolder(K, nullptr, Context.B), Diags(Context.Diags) {}
 
-  const Expr *rewriteExpr(const Expr *E) override {
-    if (const std::optional<MemoryAccess> Found = accessOf(E))
-      return B.withAccess(E, withProofs(*Found), rewriteInOrder(E->operands()));
-    return RangeFolder::rewriteExpr(E);
-  }
-
-  void rewriteStmt(const Stmt *S) override {
-    const std::optional<MemoryAccess> Found = accessOf(S);
-    if (!Found)
-      return rewriteChildren(S);
-    const ExprList Operands = rewriteInOrder(S->operands());
-    B.at(S->loc()).store(withProofs(*Found), ArrayRef(Operands).drop_back(), Operands.back());
-  }
-
   unsigned Accesses = 0;
   unsigned Proved = 0;
 
 private:
-  Access withProofs(const MemoryAccess &Found) {
-    Access Place = Found.Place;
-    Place.UncheckedMask |= Known.inBoundsMask(Found.Site);
+  Access withProofs(const MemoryAccess &Found) override {
+    const Access Place = RangeFolder::withProofs(Found);
     ++Accesses;
     if (Place.isWhollyUnchecked(Found.Indices.size()))
       ++Proved;

@@ -5,6 +5,7 @@
 #include "Utils/OpenKernel.h"
 
 #include "vyre/IR/Rewriter.h"
+#include "vyre/IR/Walk.h"
 #include "vyre/Support/Limits.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -14,13 +15,23 @@ namespace {
 
 class Unroller : public Rewriter {
 public:
-  explicit Unroller(PassContext &Context) : Rewriter(Context.B), Diags(Context.Diags) {}
+  Unroller(Builder &B, Diagnostics &Diags, bool IsInTriangle = false)
+      : Rewriter(B), Diags(Diags), IsInTriangle(IsInTriangle) {}
+
+  /// The bounds of an inner loop may just have become constants.
+  const Expr *rewriteExpr(const Expr *E) override {
+    return IsInTriangle ? simplify(rewriteOperands(E), B) : E;
+  }
 
   void rewriteStmt(const Stmt *S) override {
+    if (isa<ForStmt>(S))
+      S = B.withChildren(S, rewriteInOrder(S->operands()), S->blocks());
     const auto *Loop = dyn_cast<ForStmt>(S);
     if (!Loop || !llvm::all_of(S->operands(), llvm::IsaPred<LiteralExpr>) ||
         asInteger(Loop->step()) <= 0)
       return rewriteChildren(S);
+    if (unrollTriangle(Loop))
+      return;
     const Block Body = rewrite(Loop->body());
     const Int128 Begin = *asInteger(Loop->begin());
     const Int128 Step = *asInteger(Loop->step());
@@ -45,6 +56,37 @@ public:
   }
 
 private:
+  /// Writes out a nest whose inner bounds follow from this counter, if no loop is left then.
+  bool unrollTriangle(const ForStmt *Loop) {
+    bool IsTriangle = false;
+    forEachStmt(Loop->body(), [&](const Stmt *Inner) {
+      if (isa<ForStmt>(Inner))
+        for (const Expr *Bound : Inner->operands())
+          forEachExpr(Bound,
+                      [&](const Expr *E) { IsTriangle |= asVariable(E) == Loop->counter(); });
+    });
+    const Summary Facts = summarize(Loop->body());
+    const Int128 Step = *asInteger(Loop->step());
+    if (!IsTriangle || IsInTriangle || Facts.Size > 200 ||
+        Facts.has(Effect::Jumps | Effect::Barrier | Effect::DeclaresShared) ||
+        *asInteger(Loop->end()) - *asInteger(Loop->begin()) > 16 * Step)
+      return false;
+    Diagnostics Unheard;
+    Unroller Inner(B, Unheard, /*IsInTriangle=*/true);
+    const Block Flat = Inner.rewrite(B.block([&] {
+      for (Int128 Index = *asInteger(Loop->begin()); Index < *asInteger(Loop->end()); Index += Step)
+        appendCopy(Loop->body(), Loop->counter(),
+                   B.at(Loop->loc()).constant(Loop->counter()->Ty, Index), B);
+    }));
+    const Summary Whole = summarize(Flat);
+    if (Whole.has(Effect::Loops) || Whole.Size > 4000 ||
+        Written + Whole.Size > limits::UnrolledKernel)
+      return false;
+    Written += Whole.Size;
+    Diags.remark(Loop->loc(), "unroll: this loop and those inside it are written out");
+    B.append(Flat);
+    return true;
+  }
   static bool pays(const ForStmt *Loop, const Summary &Facts, Int128 Passes) {
     // All passes share one Shared buffer, where copies would each have their own.
     if (Facts.has(Effect::Breaks | Effect::Continues | Effect::DeclaresShared))
@@ -54,6 +96,7 @@ private:
   }
 
   Diagnostics &Diags;
+  bool IsInTriangle;
   Int128 Written = 0;
 };
 
@@ -62,7 +105,7 @@ private:
 const Kernel *unroll(const Kernel *K, PassContext &Context) {
   if (!summarize(K->Body).has(Effect::Loops))
     return K;
-  const Block Body = Unroller(Context).rewrite(K->Body);
+  const Block Body = Unroller(Context.B, Context.Diags).rewrite(K->Body);
   return Body == K->Body ? K : withBody(K, canonicalize(Body, Context.B), Context.B);
 }
 

@@ -2,8 +2,10 @@
 
 #include "vyre/Analysis/Launches.h"
 #include "vyre/IR/Names.h"
+#include "vyre/IR/Walk.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 
 namespace vyre {
 
@@ -67,17 +69,33 @@ void HostCode::launch(StringRef Suffix, const Kernel *Part) {
   appendLaunch(*M.Kernels.back(), Given, B.at(Original->Loc));
 }
 
+const Expr *HostCode::byName(const Expr *OnHost) {
+  if (const Decl *Named = declOf(OnHost)) {
+    const Expr *Own = Values.at(Named->Name);
+    return isa<LengthExpr>(OnHost) ? B.length(asBuffer(Own)) : Own;
+  }
+  return B.withOperands(OnHost, llvm::map_to_vector(OnHost->operands(), [&](const Expr *Operand) {
+                          return byName(Operand);
+                        }));
+}
+
 void HostCode::launch(const Variant &Chosen) {
-  if (Chosen.Preparation) {
-    for (const Decl *Param : Chosen.Preparation->Params)
-      if (const auto *Filled = dyn_cast<Buffer>(Param); Filled && Filled->isResult()) {
-        Buffer Draft = *Filled;
-        Draft.Role = BufferKind::Temp;
-        const Buffer *Declared = B.declare(Draft);
-        B.allocate(Declared);
-        Values[Filled->Name] = B.ref(Declared);
-      }
-    launch(Chosen.Name + ".preparation", Chosen.Preparation);
+  for (const Kernel *Earlier : Chosen.Preparations) {
+    for (const Decl *Param : Earlier->Params) {
+      const auto *Filled = dyn_cast<Buffer>(Param);
+      const auto IsSame = [&](const Decl *Own) { return Own->Name == Param->Name; };
+      if (!Filled || !Filled->isResult() || llvm::any_of(Original->Params, IsSame))
+        continue;
+      const ExprList Shape =
+          llvm::map_to_vector<4>(Filled->Shape, [&](const Expr *Extent) { return byName(Extent); });
+      Buffer Draft = *Filled;
+      Draft.Role = BufferKind::Temp;
+      Draft.Shape = Shape;
+      const Buffer *Declared = B.declare(Draft);
+      B.allocate(Declared);
+      Values[Filled->Name] = B.ref(Declared);
+    }
+    launch(Chosen.Name + ".preparation", Earlier);
   }
   launch(Chosen.Name, Chosen.Code);
 }

@@ -31,6 +31,9 @@ public:
   void launch(StringRef Suffix, const Kernel *Part);
   void launch(const Variant &Chosen);
 
+  /// A host expression of any form of the kernel, over the pipeline's values of the same names.
+  const Expr *byName(const Expr *OnHost);
+
 private:
   HostCode(Module &M, const Kernel *K, Builder &B) : M(M), Original(K), B(B) {}
 

@@ -7,7 +7,9 @@
 #include "vyre/Plan/ElementCount.h"
 #include "vyre/Support/Text.h"
 
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 
 namespace vyre {
 
@@ -70,6 +72,55 @@ const Kernel *withParameters(const Kernel *K, ArrayRef<const Decl *> Added, Bloc
   Draft.Params = Params;
   Draft.Body = Body;
   return B.finish(Draft);
+}
+
+const Kernel *withoutResults(const Kernel *K, function_ref<bool(const Buffer *)> IsUnused,
+                             Builder &B) {
+  const auto IsResult = [&](const Decl *Param) {
+    return isa<Buffer>(Param) && cast<Buffer>(Param)->isResult() && IsUnused(cast<Buffer>(Param));
+  };
+  llvm::DenseSet<const Decl *> Declared;
+  bool TakesLength = false;
+  const auto SeeLength = [&](const Expr *E) {
+    TakesLength |= isa<LengthExpr>(E) && IsResult(cast<LengthExpr>(E)->buffer());
+  };
+  forEachExpr(K->Body, SeeLength);
+  for (const Expr *Extent : K->Grid)
+    forEachExpr(Extent, SeeLength);
+  for (const Decl *Param : K->Params) {
+    const auto *Memory = dyn_cast<Buffer>(Param);
+    if (!Memory && cast<Variable>(Param)->Init)
+      forEachExpr(cast<Variable>(Param)->Init, SeeLength);
+    for (const Expr *Extent :
+         Memory && !IsResult(Memory) ? Memory->Shape : ArrayRef<const Expr *>())
+      forEachExpr(Extent, [&](const Expr *E) {
+        SeeLength(E);
+        Declared.insert(asVariable(E));
+      });
+  }
+
+  if (TakesLength ||
+      !llvm::all_of(K->Sizes, [&](const Decl *Size) { return Declared.contains(Size); }))
+    return editBuffers(K, B, [&](const Buffer *Original, Buffer &Draft) {
+      if (IsResult(Original)) {
+        Draft.Role = BufferKind::In;
+        Draft.IsOverwritten = false;
+        Draft.Attributes = {};
+      }
+    });
+  SmallVector<const Decl *> Params(K->Params);
+  llvm::erase_if(Params, IsResult);
+  Kernel Draft = *K;
+  Draft.Params = Params;
+  return B.finish(Draft);
+}
+
+const Expr *withoutDerived(const Expr *OnHost, Builder &B) {
+  if (const Variable *Named = asVariable(OnHost); Named && Named->Role == VariableKind::Derived)
+    return withoutDerived(Named->Init, B);
+  return B.withOperands(OnHost, llvm::map_to_vector(OnHost->operands(), [&](const Expr *Operand) {
+                          return withoutDerived(Operand, B);
+                        }));
 }
 
 std::string nameOnAxis(StringRef Base, unsigned Axis) {

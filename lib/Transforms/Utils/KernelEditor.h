@@ -40,6 +40,14 @@ private:
 /// A copy of a kernel with further parameters and another body.
 const Kernel *withParameters(const Kernel *K, ArrayRef<const Decl *> Added, Block Body, Builder &B);
 
+/// A launch zeroes each `out` that it takes. So the results that a kernel does not use are dropped,
+/// or stay as inputs if it needs a length or a size that nothing else gives.
+const Kernel *withoutResults(const Kernel *K, function_ref<bool(const Buffer *)> IsUnused,
+                             Builder &B);
+
+/// A host expression with the definitions of its `let` parameters written out.
+const Expr *withoutDerived(const Expr *OnHost, Builder &B);
+
 /// "grid_x" for "grid" and axis 0.
 std::string nameOnAxis(StringRef Base, unsigned Axis);
 

@@ -20,8 +20,7 @@ Obstacle findFixedMapping(const Kernel &K) {
     return "it returns early";
   if (Facts.has(Effect::OrdersMemory))
     return "its atomics order its accesses";
-  if (hasMuchLocalMemory(K.Body))
-    return "it has much 'local' memory";
+
   Obstacle Found;
   forEachAccess(K.Body, [&](const MemoryAccess &Use) {
     if (Use.Place.UncheckedMask != 0)

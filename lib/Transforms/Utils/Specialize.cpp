@@ -13,19 +13,20 @@ static void appendChoice(ArrayRef<Variant> Variants, HostCode &Host, Builder &B)
   assert((Variants.size() == 1) == !First.Condition && "only the last variant has no condition");
   if (!First.Condition)
     return Host.launch(First);
-  const Expr *Holds = B.exactOnce("is_" + First.Name, First.Condition);
+  const Expr *Holds = B.exactOnce("is_" + First.Name, Host.byName(First.Condition));
   const Block Then = B.block([&] { Host.launch(First); });
   B.ifElse(Holds, Then, B.block([&] { appendChoice(Variants.drop_front(), Host, B); }));
 }
 
-Module specializeKernels(const Module &M, VariantsPass *Pass, PassContext &Context) {
+Module specializeKernels(const Module &M, function_ref<VariantsPass> Pass, PassContext &Context) {
   Module Result = M;
   for (const Kernel *K : M.Kernels) {
     if (Context.Diags.errorCount() > 0 || isLaunchedIndirectly(*K))
       continue;
     Context.B.at(K->Loc);
     const std::vector<Variant> Variants = Pass(K, Context);
-    const bool NeedsHost = Variants.size() > 1 || (!Variants.empty() && Variants[0].Preparation);
+    const bool NeedsHost =
+        Variants.size() > 1 || (!Variants.empty() && !Variants[0].Preparations.empty());
     if (NeedsHost && Context.MayAddLaunches)
       HostCode::replace(Result, K, Context.B,
                         [&](HostCode &Host) { appendChoice(Variants, Host, Context.B); });

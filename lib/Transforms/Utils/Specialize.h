@@ -9,7 +9,7 @@ namespace vyre {
 
 /// Runs a pass on each kernel of a settled module. Where no launch may be added, it takes the last
 /// variant.
-Module specializeKernels(const Module &M, VariantsPass *Pass, PassContext &Context);
+Module specializeKernels(const Module &M, function_ref<VariantsPass> Pass, PassContext &Context);
 
 } // namespace vyre
 

@@ -24,8 +24,10 @@ bool VariantList::offer(StringRef Name, Location Loc, StringRef What,
   if (Made->Needs.is(true))
     Settled.push_back(Gains);
   const Formula When = Made->Needs & Gains;
-  Offered.push_back({Name.str(), When.is(true) ? nullptr : static_cast<const Expr *>(When),
-                     Made->Code, Made->Preparation});
+  Offered.push_back(
+      {Name.str(), When.is(true) ? nullptr : static_cast<const Expr *>(When), Made->Code});
+  if (Made->Preparation)
+    Offered.back().Preparations = {Made->Preparation};
   Context.Diags.remark(Loc, "{}{}", What,
                        When.is(true) ? "" : ", where " + toString(Offered.back().Condition));
   return true;

@@ -1,0 +1,106 @@
+// A schedule says how the axes of a kernel map to the hardware. It is plain data: the cost model
+// writes it, lowering only reads it, and users can print and edit it.
+//
+//   schedule row_sums where w % 4 == 0 {
+//     axis j: threads 8, vector 4, unroll 4, groups 1, stage shared
+//     axis x: threads 32, vector 1, unroll 1, stage none
+//   }
+
+#ifndef VYRE_SCHEDULE_SCHEDULE_H
+#define VYRE_SCHEDULE_SCHEDULE_H
+
+#include "vyre/IR/Ops.h"
+#include "vyre/IR/Value.h"
+#include "vyre/Support/Diagnostics.h"
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace vyre {
+
+/// What passes through Shared memory.
+enum class Staging : uint8_t {
+  None,
+  /// On a loop, the threads compute a tile of its terms and one of them runs the iterations in
+  /// order. That is legal for any recurrence, and costs two barriers for each tile. On a grid axis,
+  /// the loads that are contiguous along it are transposed.
+  Shared,
+  /// On a loop whose length differs between rows: the iterations of all the workgroup's rows are
+  /// laid end to end and shared out evenly. Each term costs a binary search for its row.
+  Packed,
+  /// Left for the cost model to choose.
+  Open,
+};
+
+template <>
+ArrayRef<StringRef> spellings<Staging>();
+
+/// How one axis is split. A factor of 0 is left for the cost model to choose.
+struct AxisSchedule {
+  std::string Name;
+  /// The threads of a workgroup that lie along the axis.
+  uint32_t Threads = 1;
+  /// The neighbours that a thread takes together, so that it can move them as vectors.
+  uint32_t Vector = 1;
+  /// The vectors that a thread has under way at once.
+  uint32_t Unroll = 1;
+  /// The workgroups that share a loop. Their partial results meet in a later launch.
+  uint32_t Groups = 1;
+  Staging Stage = Staging::None;
+  Location Loc = {};
+
+  /// The iterations that a workgroup takes in one step.
+  uint32_t span() const { return Threads * Vector * Unroll; }
+  bool isSplit() const { return span() > 1 || Groups > 1 || Stage != Staging::None; }
+};
+
+/// A test that the host makes before it launches a schedule, and that lowering may rely on.
+struct SizeCondition {
+  enum class Relation : uint8_t { Equals, AtMost, AtLeast, Residue };
+  /// The modulus of a Residue: the elements of one vector.
+  static constexpr uint32_t Modulus = 4;
+
+  /// A size or a scalar of the kernel or, if `CountsAxes`, the axes whose extents are multiplied.
+  std::vector<std::string> Names;
+  bool CountsAxes = false;
+  Relation Test = Relation::Equals;
+  uint64_t Number = 0;
+  Location Loc = {};
+
+  bool operator==(const SizeCondition &) const = default;
+};
+
+struct Schedule {
+  std::string Kernel;
+  std::vector<SizeCondition> Where = {};
+  /// Neighbouring threads differ in the first of these.
+  std::vector<AxisSchedule> Axes = {};
+  Location Loc = {};
+};
+
+/// The sizes, scalars and buffer lengths of one run, by name.
+using SizeSample = std::map<std::string, Value, std::less<>>;
+
+/// What the scheduler is told, and what it has decided.
+struct ScheduleRequest {
+  /// For the kernels that they name, these replace the choice. The first that holds is launched.
+  std::vector<Schedule> Given = {};
+  /// Those of the entry, if one run is known. Otherwise there are variants for several shapes.
+  std::optional<SizeSample> Sizes = std::nullopt;
+  /// Whether the run is so small that only what is given is worth lowering.
+  bool IsTiny = false;
+  /// Draws a legal schedule at random, for the fuzzer.
+  std::optional<uint64_t> Seed = std::nullopt;
+};
+
+void printSchedules(raw_ostream &OS, ArrayRef<Schedule> Schedules);
+
+/// Parses text that `Diags.sources()` owns.
+std::vector<Schedule> parseSchedules(StringRef Text, Diagnostics &Diags);
+
+} // namespace vyre
+
+#endif // VYRE_SCHEDULE_SCHEDULE_H

@@ -1,0 +1,134 @@
+// A shape is symbolic, so the stores have to count through it as digits do through a number. A
+// digit is an axis, or several stores that lie evenly apart.
+
+#include "Analysis/Coverage.h"
+
+#include "vyre/IR/Walk.h"
+
+#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/STLExtras.h"
+
+#include <set>
+
+namespace vyre {
+namespace {
+
+class StoreCoverage {
+public:
+  StoreCoverage(LoopNest &Nest, const Buffer *Memory)
+      : Nest(Nest), Known(Nest.Known), Memory(Memory) {
+    for (const GridAxis &Each : Nest.Open.Grid)
+      Digits.push_back({Each.Id, Known.of(Each.Extent)});
+  }
+
+  bool covers(Block Body) {
+    if (countsThrough(alwaysStored(Body)))
+      return true;
+    return llvm::any_of(Body, [&](const Stmt *S) {
+      if (!Nest.loopAt(S) || !Nest.holdsLoop(S))
+        return false;
+      const auto *Inner = cast<ForStmt>(S);
+      Digits.push_back({Inner->counter(), Known.of(Inner->end())});
+      const bool Found = covers(Inner->body());
+      Digits.pop_back();
+      return Found;
+    });
+  }
+
+private:
+  using Positions = std::set<Polynomial>;
+
+  struct Digit {
+    const Variable *Named;
+    Polynomial Count;
+  };
+
+  /// The proved positions that every path through a body stores to.
+  Positions alwaysStored(Block Body) {
+    Positions All;
+    for (const Stmt *S : Body) {
+      if (const std::optional<MemoryAccess> Use = accessOf(S);
+          Use && Use->Place == Access::unchecked(Memory) && Use->Indices.size() == 1)
+        All.insert(Known.of(Use->Indices[0]));
+      else if (const auto *Branch = dyn_cast<IfStmt>(S))
+        std::ranges::set_intersection(alwaysStored(Branch->thenBody()),
+                                      alwaysStored(Branch->elseBody()),
+                                      std::inserter(All, All.end()), std::less<>());
+    }
+    return All;
+  }
+
+  /// Takes the runs of stores that lie `Stride` apart for one each, and returns their length.
+  static Int128 mergeRuns(Positions &Stored, const Polynomial &Stride) {
+    Positions Firsts;
+    for (const Polynomial &Each : Stored)
+      if (!Stored.contains(Each - Stride))
+        Firsts.insert(Each);
+    const Int128 Length = Firsts.empty() ? 1 : Stored.size() / Firsts.size();
+    for (const Polynomial &First : Firsts)
+      for (Int128 Index = 1; Index < Length; ++Index)
+        if (!Stored.contains(First + Stride * Index))
+          return 1;
+    if (Length > 1)
+      Stored = std::move(Firsts);
+    return Length;
+  }
+
+  /// As many distinct positions as there are elements, all of them in bounds, are all the elements.
+  bool countsThrough(Positions Stored) {
+    SmallVector<Digit> Unused = Digits;
+    Polynomial Stride = 1;
+    while (!Stored.empty() && Stride.isValid() && Stride != 0) {
+      const auto *Next = llvm::find_if(Unused, [&](const Digit &Each) {
+        return llvm::all_of(Stored, [&](const Polynomial &Position) {
+          const Polynomial Step = Known.strideOf(Position, Each.Named);
+          return Step == Stride || Step == Stride * -1;
+        });
+      });
+      if (Next != Unused.end()) {
+        Stride = Stride * Next->Count;
+        Unused.erase(Next);
+      } else if (const Int128 Length = mergeRuns(Stored, Stride); Length > 1) {
+        Stride = Stride * Length;
+      } else {
+        break;
+      }
+    }
+    // Another digit might count to nothing, and anything else might move the positions.
+    const auto IsDigit = [&](const Variable *Input) {
+      return llvm::any_of(Digits, [&](const Digit &Each) { return Each.Named == Input; });
+    };
+    return Stored.size() == 1 && Stride.isValid() && Stride == length() &&
+           Known.isFixed(*Stored.begin(), [&](const Variable *Input) { return !IsDigit(Input); }) &&
+           llvm::all_of(Unused, [](const Digit &Each) { return Each.Count.asConstant() > 0; });
+  }
+
+  Polynomial length() {
+    Polynomial Length = 1;
+    for (size_t Axis = 0; Axis < Memory->Shape.size(); ++Axis)
+      Length = Length * Known.of(Nest.Open.Editor.extentOf(Memory, Axis));
+    return Length;
+  }
+
+  LoopNest &Nest;
+  Forms &Known;
+  const Buffer *Memory;
+  SmallVector<Digit> Digits;
+};
+
+} // namespace
+
+BufferSet findOverwritten(LoopNest &Nest) {
+  llvm::MapVector<const Buffer *, bool> IsRead;
+  forEachAccess(Nest.Open.Body, [&](const MemoryAccess &Use) {
+    IsRead[Use.Place.Target] |= Use.How != MemoryAccess::Kind::Store;
+  });
+  BufferSet Found;
+  for (const auto &[Memory, Read] : IsRead)
+    if (Memory->Role == BufferKind::Out && !Memory->IsOverwritten && !Memory->Shape.empty() &&
+        !Read && StoreCoverage(Nest, Memory).covers(Nest.Open.Body))
+      Found.insert(Memory);
+  return Found;
+}
+
+} // namespace vyre

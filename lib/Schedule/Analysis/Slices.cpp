@@ -1,0 +1,246 @@
+#include "Analysis/Slices.h"
+
+#include "vyre/Analysis/Writes.h"
+#include "vyre/IR/Rewriter.h"
+#include "vyre/IR/Walk.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+namespace vyre {
+namespace {
+
+/// Puts the bounds checks back into code that may now run where it would not have.
+const Expr *withChecks(const Expr *E, Builder &B) {
+  if (!E->has(Effect::ReadsMemory))
+    return E;
+  const ExprList Operands =
+      llvm::map_to_vector<4>(E->operands(), [&](const Expr *Part) { return withChecks(Part, B); });
+  return isa<LoadExpr>(E) ? B.withAccess(E, {accessOf(E)->Place.Target}, Operands)
+                          : B.withOperands(E, Operands);
+}
+
+void forEachMentionIn(Block Body, function_ref<void(const Decl *)> Visit) {
+  forEachStmt(Body, [&](const Stmt *S) { forEachMention(S, Visit); });
+}
+
+class Slicer : public Rewriter {
+public:
+  Slicer(ArrayRef<const ForStmt *> Levels, Block Body, const Dependences &Carries, Builder &B)
+      : Rewriter(B), Body(Body), Carries(Carries) {
+    for (const ForStmt *Level : Levels)
+      Inner.insert(Level->counter());
+    forEachStmt(Body, [&](const Stmt *S) { Inner.insert(declaredBy(S)); });
+  }
+
+  std::optional<Slices> run(bool Drains) {
+    bool SharesLocals = false;
+    forEachMentionIn(Body, [&](const Decl *Named) {
+      const auto *Memory = dyn_cast<Buffer>(Named);
+      SharesLocals |= Memory && Memory->Role == BufferKind::Local && !Inner.contains(Memory);
+    });
+    if (SharesLocals || summarize(Body).has(Effect::Jumps))
+      return std::nullopt;
+    findSerial();
+    const Block Core = B.block([&] {
+      for (const Stmt *S : Body)
+        InCore.contains(S) ? appendToCore(S, Drains) : appendToProducer(S);
+    });
+    if (Made.Terms.empty() && Made.Results.empty())
+      return std::nullopt;
+    Made.Producer = B.context().copy(Block(Producer));
+    Made.Core = withComputed(Core);
+    Made.Drain = withComputed(Drain);
+    Made.ProducerInputs = inputsOf(Made.Producer);
+    Made.CoreInputs = inputsOf(Made.Core);
+    forEachAccess(Made.Core,
+                  [&](const MemoryAccess &Use) { Made.InCore.insert(Use.Place.Target); });
+    return Made;
+  }
+
+  const Expr *rewriteExpr(const Expr *E) override {
+    if (!isSerial(E))
+      return isLoaded(E) ? termFor(E) : E;
+    const auto *Operation = dyn_cast<OpExpr>(E);
+    const llvm::SaveAndRestore Lazy(
+        IsCertain, IsCertain && (!Operation || Operation->info().Traits != OpTraits::ShortCircuit));
+    return rewriteOperands(E);
+  }
+
+  void rewriteStmt(const Stmt *S) override {
+    if (const auto *Let = dyn_cast<LetStmt>(S); Let && !Serial.contains(Let->variable()))
+      return appendToProducer(B.withChildren(S, withChecks(Let->value(), B), {}));
+    const llvm::SaveAndRestore Nested(IsCertain, IsCertain && S->blocks().empty());
+    rewriteChildren(S);
+  }
+
+private:
+  bool isSerial(const Expr *Root) const {
+    bool Found = Root->has(Effect::Observable);
+    forEachExpr(Root, [&](const Expr *E) {
+      Found |= !isa<LengthExpr>(E) && declOf(E) && Serial.contains(declOf(E));
+    });
+    return Found;
+  }
+
+  bool isLoaded(const Expr *Root) const {
+    bool Found = Root->has(Effect::ReadsMemory);
+    forEachExpr(Root, [&](const Expr *E) { Found |= Loaded.contains(asVariable(E)); });
+    return Found;
+  }
+
+  /// Finds the statements of the core, and what only it can read.
+  void findSerial() {
+    Serial.insert(Carries.Carried.begin(), Carries.Carried.end());
+    forEachAccess(Body, [&](const MemoryAccess &Use) {
+      const Buffer *Memory = Use.Place.Target;
+      if (Use.How != MemoryAccess::Kind::Load &&
+          !(Carries.Private.contains(Memory) && loadsPrecedeStores(Body, Memory)))
+        Serial.insert(Memory);
+    });
+    for (const Buffer *Memory : declaredBuffers(Body, BufferKind::Local))
+      Serial.insert(Memory);
+
+    for (size_t Before = SIZE_MAX; Before != Serial.size() + InCore.size();) {
+      Before = Serial.size() + InCore.size();
+      for (const Stmt *Top : Body) {
+        bool Belongs = Top->has(Effect::WritesMemory | Effect::Fails);
+        forEachStmt(Top, [&](const Stmt *S) {
+          Belongs |= (definedBy(S) && Serial.contains(definedBy(S))) ||
+                     llvm::any_of(S->operands(), [&](const Expr *E) { return isSerial(E); });
+        });
+        if (Belongs)
+          markSerial(Top);
+      }
+    }
+  }
+
+  /// A `let` inside a statement of the core can still move out of it.
+  void markSerial(const Stmt *Top) {
+    InCore.insert(Top);
+    forEachStmt(Top, [&](const Stmt *S) {
+      const Decl *Defined = isa<ForStmt>(S) ? declaredBy(S) : definedBy(S);
+      const bool MayMove = isa<LetStmt>(S) && cast<Variable>(Defined)->Role == VariableKind::Let &&
+                           !isSerial(S->operand(0));
+      if (Defined && !MayMove)
+        Serial.insert(Defined);
+    });
+  }
+
+  void appendToProducer(const Stmt *S) {
+    Producer.push_back(S);
+    const auto *Let = dyn_cast<LetStmt>(S);
+    if (Let && Let->variable()->Role == VariableKind::Let && !isLoaded(Let->value()))
+      return Computed.push_back(Let);
+    forEachStmt(S, [&](const Stmt *Part) {
+      if (definedBy(Part))
+        Loaded.insert(definedBy(Part));
+    });
+    // A term may read a variable that this has changed.
+    if (S->has(Effect::AssignsVariable))
+      Available.clear();
+  }
+
+  const Expr *termFor(const Expr *E) {
+    for (const auto &[Value, Term] : Available)
+      if (isSameTree(Value, E))
+        return B.ref(Term);
+    const Variable *Term = B.variable("term", E->type(), VariableKind::Let);
+    llvm::append_range(Producer,
+                       B.block([&] { B.define(Term, IsCertain ? E : withChecks(E, B)); }));
+    Available.emplace_back(E, Term);
+    Made.Terms.push_back(Term);
+    return B.ref(Term);
+  }
+
+  /// The drain keeps the order of the stores to a buffer only if it has all of them.
+  bool isDrained(const Buffer *Memory) const {
+    bool All = !Serial.contains(Memory);
+    for (const Stmt *Top : Body)
+      forEachAccess(Top, [&](const MemoryAccess &Use) {
+        if (Use.Place.Target == Memory && Use.How != MemoryAccess::Kind::Load)
+          All &= Use.Site == Top && llvm::none_of(Use.Indices, [&](const Expr *Index) {
+                   return isSerial(Index) || isLoaded(Index) || Index->has(Effect::ReadsVariable);
+                 });
+      });
+    return All;
+  }
+
+  void appendToCore(const Stmt *S, bool Drains) {
+    const auto *Store = dyn_cast<StoreStmt>(S);
+    if (!Drains || !Store || !isDrained(Store->access().Target))
+      return rewriteStmt(S);
+    const Variable *Result = B.at(S->loc()).let("result", rewriteExpr(Store->value()));
+    Made.Results.push_back(Result);
+    llvm::append_range(Drain,
+                       B.block([&] { B.store(Store->access(), Store->indices(), B.ref(Result)); }));
+  }
+
+  /// A slice, after those of the producer's `let`s that it needs and that take no loading.
+  Block withComputed(Block Slice) {
+    DeclSet Needed;
+    const auto Need = [&](const Decl *Named) { Needed.insert(Named); };
+    forEachMentionIn(Slice, Need);
+    SmallVector<const Stmt *> Whole(Slice);
+    for (const LetStmt *Let : llvm::reverse(Computed)) {
+      if (!Needed.contains(Let->variable()))
+        continue;
+      forEachMention(Let, Need);
+      Whole.insert(Whole.begin(), Let);
+    }
+    return B.context().copy(Block(Whole));
+  }
+
+  SmallVector<const Variable *, 4> inputsOf(Block Slice) const {
+    llvm::SmallSetVector<const Variable *, 4> Inputs;
+    DeclSet Declared(Inner);
+    Declared.insert(Made.Terms.begin(), Made.Terms.end());
+    Declared.insert(Carries.Carried.begin(), Carries.Carried.end());
+    forEachMentionIn(Slice, [&](const Decl *Named) {
+      const auto *Read = dyn_cast<Variable>(Named);
+      if (Read && !Read->isHostValue() && !Declared.contains(Read))
+        Inputs.insert(Read);
+    });
+    return Inputs.takeVector();
+  }
+
+  Block Body;
+  const Dependences &Carries;
+  /// What the loop declares, what only the core can read, and what the producer gets from memory.
+  DeclSet Inner, Serial, Loaded;
+  llvm::DenseSet<const Stmt *> InCore;
+  /// The producer's `let`s that any slice can compute again.
+  SmallVector<const LetStmt *> Computed;
+  SmallVector<std::pair<const Expr *, const Variable *>> Available;
+  std::vector<const Stmt *> Producer, Drain;
+  /// Whether what is being rewritten runs in every iteration.
+  bool IsCertain = true;
+  Slices Made;
+};
+
+} // namespace
+
+SmallVector<Type> tileTypesOf(const Slices &Parts, SmallVectorImpl<size_t> *OfResults) {
+  SmallVector<Type> Types = llvm::map_to_vector(Parts.Terms, std::mem_fn(&Decl::Ty));
+  SmallVector<size_t> Taken;
+  for (const Variable *Result : Parts.Results) {
+    size_t Tile = 0;
+    while (Tile < Types.size() && (Types[Tile] != Result->Ty || llvm::is_contained(Taken, Tile)))
+      ++Tile;
+    if (Tile == Types.size())
+      Types.push_back(Result->Ty);
+    Taken.push_back(Tile);
+  }
+  if (OfResults)
+    *OfResults = std::move(Taken);
+  return Types;
+}
+
+std::optional<Slices> sliceLoop(ArrayRef<const ForStmt *> Levels, Block Body,
+                                const Dependences &Carries, bool Drains, Builder &B) {
+  return Slicer(Levels, Body, Carries, B).run(Drains);
+}
+
+} // namespace vyre

@@ -1,0 +1,284 @@
+// Atomics whose results nobody uses may be applied in any grouping. Those on one element are
+// combined in a register and then across the workgroup; those that the data scatters go to a table
+// in Shared memory. Few workgroups stride over the grid, so few atomics reach the buffer.
+//   before: grid(n) { atomic_add(total[0], x[global_id.x]); }
+//   after:  grid(groups * 256) workgroup(256) {
+//             var part = 0;
+//             for i in global_id.x..n step groups * 256 { part += x[i]; }
+//             ... combine `part` over the workgroup ...
+//             if thread == 0 { atomic_add(total[0], combined); }
+//           }
+
+#include "AtomicUses.h"
+#include "Lower/GroupReduction.h"
+#include "Utils/Occupancy.h"
+#include "Utils/SharedMemory.h"
+
+#include "vyre/IR/Rewriter.h"
+#include "vyre/Plan/ElementCount.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+#include <bit>
+
+namespace vyre {
+namespace {
+
+/// What a table of unknown length may take. More would leave room for fewer workgroups.
+constexpr uint32_t OpenTableBytes = 16 << 10;
+
+struct Table {
+  const AtomicExpr *Model;
+  uint32_t Capacity;
+  const Buffer *Copy = nullptr;
+  /// How many elements the copy stands for: all of the buffer's, or none if they do not fit.
+  const Expr *Length = nullptr;
+};
+
+class AtomicCombiner : public Rewriter {
+public:
+  AtomicCombiner(const Kernel *K, PassContext &Context)
+      : Rewriter(Context.B), K(K), Context(Context), Uses(*K, Context), Editor(K, B) {}
+
+  const Kernel *run() {
+    if (!K->Workgroup)
+      chooseWorkgroup();
+    Invocations = (*Editor.Workgroup)[0] * (*Editor.Workgroup)[1] * (*Editor.Workgroup)[2];
+    if (!reserveSharedMemory() || (Uses.Cells.empty() && Tables.empty()))
+      return K;
+    return Editor.finish(B.block([&] {
+      GroupReduction Workgroup(Editor, Context.Device, B.at(K->Loc));
+      appendStart(Workgroup.thread());
+      if (K->Workgroup)
+        rewriteStmts(K->Body);
+      else
+        appendStrides();
+      appendEnd(Workgroup);
+    }));
+  }
+
+  void rewriteStmt(const Stmt *S) override {
+    const auto *Atomic = isa<EvalStmt>(S) ? dyn_cast<AtomicExpr>(S->operand(0)) : nullptr;
+    if (const auto Cell = Uses.CellOf.find(Atomic); Cell != Uses.CellOf.end()) {
+      const Variable *Part = Parts[Cell->second];
+      return B.assign(Part, B.op(*operatorOf(Atomic->op()), B.ref(Part), Atomic->values()[0]));
+    }
+    const auto *Found = llvm::find_if(Tables, [&](const Table &Each) {
+      return Atomic && Each.Model->access().Target == Atomic->access().Target;
+    });
+    Found == Tables.end() ? rewriteChildren(S) : appendToTable(Atomic, *Found);
+  }
+
+private:
+  void chooseWorkgroup() {
+    uint32_t Length = 0;
+    for (const auto &[Memory, Model] : Uses.Tables)
+      Length += std::min<uint64_t>(Memory->constantLength().value_or(4096), 1 << 16);
+    const uint32_t Size = chooseInvocations(Length > 2048 ? 512 : 256, Context);
+    const uint32_t Width = K->Grid.size() == 1 || Uses.IsKeyedBy[1] ? Size : std::min(Size, 32U);
+    Editor.Workgroup = {Width, Size / Width, 1};
+  }
+
+  /// Decides which tables fit. False if not even the cells do.
+  bool reserveSharedMemory() {
+    int64_t Room = int64_t{Context.Device.MaxSharedBytes} - sharedBytesOf(K->Body);
+    for (const AtomicCell &Cell : Uses.Cells) {
+      Room -=
+          GroupReduction::scratchBytes(Cell.Model->type(), {Invocations, 1}, Invocations, Target());
+      Context.Diags.remark(Cell.Model->loc(),
+                           "combine-atomics: one atomic for each workgroup reaches '{}'",
+                           Cell.Model->access().Target->Name);
+    }
+    for (const auto &[Memory, Model] : Uses.Tables) {
+      const int64_t Bytes = Memory->Ty.bytes();
+      const int64_t Capacity =
+          Memory->constantLength().value_or(std::min<int64_t>(Room - 32, OpenTableBytes) / Bytes);
+      const Obstacle Against = findObstacle(Memory, Capacity > 0 && Capacity * Bytes <= Room);
+      Context.Diags.remark(Model->loc(), "combine-atomics: '{}' {}", Memory->Name,
+                           Against ? "has no copy in Shared memory, because " + *Against
+                                   : "is gathered in Shared memory");
+      if (Against)
+        continue;
+      Room -= llvm::alignTo(Capacity * Bytes, 32);
+      Tables.push_back({Model, static_cast<uint32_t>(Capacity)});
+    }
+    return Room >= 0;
+  }
+
+  Obstacle findObstacle(const Buffer *Memory, bool Fits) const {
+    if (!Fits)
+      return "it may not fit";
+    if (K->Workgroup && !summarize(K->Body).has(Effect::Loops))
+      return "a workgroup makes too few updates";
+    if (Memory->Ty.bits() == 64 && !Context.Device.has(Feature::SharedInt64Atomics))
+      return "the target has no 64-bit atomics there";
+    return std::nullopt;
+  }
+
+  const Expr *identityFor(const AtomicExpr *Model) {
+    return identityOf(*operatorOf(Model->op()), Model->type(), B);
+  }
+
+  void forEachEntry(const Table &Kept, Formula Thread, function_ref<void(Formula)> Fill) {
+    appendLoop("entry", Thread, Kept.Length, Invocations, B, Fill);
+  }
+
+  void appendStart(Formula Thread) {
+    for (const AtomicCell &Cell : Uses.Cells)
+      Parts.push_back(
+          B.var(compose("{}_part", Cell.Model->access().Target->Name), identityFor(Cell.Model)));
+    for (Table &Kept : Tables) {
+      const Buffer *Memory = Kept.Model->access().Target;
+      const Formula Length(B, lengthOf(Memory, B));
+      Kept.Length = Editor.derive(compose("{}_kept", Memory->Name),
+                                  (Length <= Kept.Capacity).select(Length, 0));
+      const Expr *Capacity = B.u32(Kept.Capacity);
+      const std::string Name = compose("{}_table", Memory->Name);
+      Buffer Draft(Name, Memory->Ty, BufferKind::Shared,
+                   Memory->constantLength() ? Memory->Shape : ArrayRef(Capacity), B.loc());
+      Draft.IsOverwritten = true;
+      B.allocate(Kept.Copy = B.declare(Draft));
+      forEachEntry(Kept, Thread,
+                   [&](Formula Entry) { B.store({Kept.Copy}, {Entry}, identityFor(Kept.Model)); });
+    }
+    if (!Tables.empty())
+      B.barrier();
+  }
+
+  void appendToTable(const AtomicExpr *Atomic, const Table &Kept) {
+    if (Atomic->access().Target->constantLength())
+      return B.eval(B.withAccess(Atomic, {Kept.Copy}, Atomic->operands()));
+    const Buffer *Memory = Atomic->access().Target;
+    ExprList Operands;
+    Formula Entry = Formula::of(B, 0);
+    Formula IsInside = Formula::truth(B, true);
+    for (auto [Axis, Given] : llvm::enumerate(Atomic->indices())) {
+      const Formula Index(B, Operands.emplace_back(B.once("index", Given)));
+      const Formula Extent(B, Atomic->indices().size() == 1 ? Kept.Length
+                                                            : Editor.extentOf(Memory, Axis));
+      // A negative index comes out past any extent that fits the copy.
+      const Type Wide = Given->type().bits() > 32 ? Type::U64 : Type::U32;
+      IsInside = IsInside & (Index.as(Wide) < Extent.as(Wide));
+      Entry = Entry * Extent + Index.as(Type::U32);
+    }
+    Operands.push_back(B.once("value", Atomic->values()[0]));
+    const Block InCopy = B.block([&] {
+      B.ifThen(IsInside, [&] {
+        B.eval(B.withAccess(Atomic, Access::unchecked(Kept.Copy), {Entry, Operands.back()}));
+      });
+    });
+    B.ifElse(Formula(B, Kept.Length) > 0, InCopy,
+             B.block([&] { B.eval(B.withOperands(Atomic, Operands)); }));
+  }
+
+  void appendUnlessIdentity(const AtomicExpr *Model, ArrayRef<const Expr *> Indices,
+                            const Expr *Given) {
+    const Expr *Combined = B.at(Model->loc()).once("update", Given);
+    const Type Bits = Type::integer(Model->type().bits(), /*IsSigned=*/false);
+    const Expr *Identity = B.literal(Value::fromBits(Bits, asLiteral(identityFor(Model))->bits()));
+    B.ifThen(B.op(Op::Ne, B.bitcast(Bits, Combined), Identity),
+             [&] { B.eval(B.atomic(Model->op(), {Model->access().Target}, Indices, Combined)); });
+  }
+
+  void appendEnd(GroupReduction &Workgroup) {
+    for (auto [Cell, Part] : llvm::zip(Uses.Cells, Parts)) {
+      Partial Own{*operatorOf(Cell.Model->op()), B.at(Cell.Model->loc()).ref(Part)};
+      Workgroup.combine(Own, {Invocations, 1});
+      const Expr *Total = Own.Total;
+      B.ifThen(Workgroup.thread().equals(0),
+               [&, &Cell = Cell] { appendUnlessIdentity(Cell.Model, Cell.Indices, Total); });
+    }
+    if (!Tables.empty())
+      B.barrier();
+    for (const Table &Kept : Tables)
+      forEachEntry(Kept, Workgroup.thread(), [&](Formula Entry) {
+        appendUnlessIdentity(Kept.Model, {Entry}, B.load({Kept.Copy}, {Entry}));
+      });
+  }
+
+  /// Enough workgroups to fill the device several times over, and to bound the passes of each.
+  Formula wantedGroups() {
+    const Formula Total = invocationsInGrid(*K, B);
+    const bool CountsPasses = Context.Device.LoopPassLimit != 0;
+    const uint32_t MostPasses = !CountsPasses                           ? 1024
+                                : summarize(K->Body).has(Effect::Loops) ? 1
+                                                                        : 64;
+    const uint32_t Filling = Context.Device.likelyComputeUnits() *
+                             Context.choose(Choice::GroupsPerUnit, Tables.empty() ? 8 : 4);
+    return Total.dividedRoundingUp(Invocations * MostPasses).atLeast(Filling).atMost(1U << 20);
+  }
+
+  void appendStrides() {
+    Formula Left = wantedGroups();
+    ExprList Strides;
+    // An axis that picks the cell is not strided over, and it uses up the workgroups first.
+    for (auto [Axis, Extent] : llvm::enumerate(K->Grid))
+      if (Uses.IsKeyedBy[Axis])
+        Left = (Left / Formula(B, Extent).atLeast(1)).atLeast(1);
+    for (auto [Axis, Extent] : llvm::enumerate(K->Grid)) {
+      Strides.push_back(nullptr);
+      if (Uses.IsKeyedBy[Axis])
+        continue;
+      const uint32_t Width = (*Editor.Workgroup)[Axis];
+      const Formula Groups(B,
+                           Editor.derive(nameOnAxis("groups", Axis),
+                                         Formula(B, Extent).dividedRoundingUp(Width).atMost(Left)));
+      Editor.Grid[Axis] = Strides.back() = invocationsIn(Groups, Width, B);
+      Left = (Left / Groups.atLeast(1)).atLeast(1);
+    }
+    ExprList Ids(K->Grid.size());
+    appendStrides(K->Grid.size(), Strides, Ids);
+  }
+
+  void appendStrides(unsigned Axes, ArrayRef<const Expr *> Strides, ExprList &Ids) {
+    if (Axes == 0)
+      return B.append(replaceBuiltins(rewrite(K->Body), B, [&](Builtin Id, unsigned Axis) {
+        return Id == Builtin::GlobalId && Axis < Ids.size() ? Ids[Axis] : nullptr;
+      }));
+    const unsigned Axis = Axes - 1;
+    if (!Strides[Axis])
+      return appendStrides(Axis, Strides, Ids);
+    appendLoop(nameOnAxis("id", Axis), {B, Builtin::GlobalId, Axis}, K->Grid[Axis], Strides[Axis],
+               B, [&](Formula Id) {
+                 Ids[Axis] = Id;
+                 appendStrides(Axis, Strides, Ids);
+               });
+  }
+
+  const Kernel *K;
+  PassContext &Context;
+  AtomicUses Uses;
+  KernelEditor Editor;
+  uint32_t Invocations = 0;
+  SmallVector<const Variable *> Parts;
+  SmallVector<Table, 2> Tables;
+};
+
+const Kernel *combineOrExplain(const Kernel *K, PassContext &Context) {
+  const Summary Facts = summarize(K->Body);
+  if (!Facts.has(Effect::Atomic))
+    return K;
+  const char *Reason = Facts.has(Effect::OrdersMemory) ? "some of them order its accesses"
+                       : Facts.has(Effect::Returns)    ? "it returns early"
+                       : !std::has_single_bit(invocationsOf(*K))
+                           ? "the size of its workgroup is no power of two"
+                           : nullptr;
+  if (!Reason)
+    return AtomicCombiner(K, Context).run();
+  Context.Diags.remark(K->Loc, "combine-atomics: the atomics of '{}' stay, because {}", K->Name,
+                       Reason);
+  return K;
+}
+
+} // namespace
+
+std::vector<Variant> combineAtomics(const Kernel *K, PassContext &Context) {
+  const Kernel *Combined = combineOrExplain(K, Context);
+  const Expr *Pays =
+      Combined != K && Context.MayAddLaunches ? paysInSoftware(*K, Context) : nullptr;
+  if (!Pays)
+    return {{"combined", nullptr, Combined}};
+  return {{"combined", Pays, Combined}, {"plain", nullptr, K}};
+}
+
+} // namespace vyre

@@ -1,0 +1,57 @@
+vyre_add_library(Schedule
+  SOURCES
+    Analysis/Coverage.cpp
+    Analysis/Dependences.cpp
+    Analysis/LoopNest.cpp
+    Analysis/Recurrences.cpp
+    Analysis/Slices.cpp
+    Analysis/TeamCode.cpp
+    ApplySchedules.cpp
+    Atomics/AtomicUses.cpp
+    Atomics/CombineAtomics.cpp
+    Atomics/Postpone.cpp
+    Atomics/ReserveSlots.cpp
+    Choose/Candidates.cpp
+    Choose/Conditions.cpp
+    Choose/CostModel.cpp
+    Choose/KernelScheduler.cpp
+    Choose/Profile.cpp
+    Choose/Remarks.cpp
+    Choose/Samples.cpp
+    Contraction/Contraction.cpp
+    Contraction/ContractionTile.cpp
+    Contraction/MatrixProduct.cpp
+    Contraction/MatrixTile.cpp
+    Contraction/PackedProduct.cpp
+    Contraction/RegisterTile.cpp
+    Contraction/TileContractions.cpp
+    Contraction/UnflattenGrid.cpp
+    Legality.cpp
+    Lower/GroupReduction.cpp
+    Lower/LowerGrid.cpp
+    Lower/Lowering.cpp
+    Lower/Pieces.cpp
+    Lower/Reductions.cpp
+    Lower/SplitLaunches.cpp
+    Lower/SplitLoop.cpp
+    Lower/StageLoop.cpp
+    Lower/Transpose.cpp
+    Mapping.cpp
+    Normalize/Axes.cpp
+    Normalize/ExposeRecurrences.cpp
+    Normalize/FlattenAccesses.cpp
+    Normalize/HostModel.cpp
+    Normalize/Loops.cpp
+    Normalize/OpenNest.cpp
+    Normalize/PromoteElements.cpp
+    Normalize/SubstituteSizes.cpp
+    Normalize/Trees.cpp
+    ScheduleText.cpp
+    Vectorize/Alignment.cpp
+    Vectorize/HoistLoads.cpp
+    Vectorize/JoinStores.cpp
+    Vectorize/SLPVectorizer.cpp
+  USES Transforms)
+# Schedules are read with the lexer of the language, and built from the passes' own utilities.
+target_include_directories(VyreSchedule PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}
+  ${PROJECT_SOURCE_DIR}/lib/Transforms ${PROJECT_SOURCE_DIR}/lib/Format)

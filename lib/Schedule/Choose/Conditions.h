@@ -1,0 +1,34 @@
+// The `where` of a schedule: which conditions a mapping needs, and what they mean for a nest.
+
+#ifndef VYRE_LIB_SCHEDULE_CHOOSE_CONDITIONS_H
+#define VYRE_LIB_SCHEDULE_CHOOSE_CONDITIONS_H
+
+#include "Choose/CostModel.h"
+#include "Lower/Lowering.h"
+
+namespace vyre {
+
+/// Those that hold at the sample and let lowering move vectors and keep rows in registers.
+std::vector<SizeCondition> conditionsFor(const Kernel &K, LoopNest &Nest, const Mapping &Plan,
+                                         const Profile &Sample, const CostModel &Model, Builder &B);
+
+/// Those under which a mapping that was chosen for one shape also suits another.
+std::vector<SizeCondition> rangeOf(const LoopNest &Nest, const Mapping &Plan,
+                                   const Profile &Sample);
+
+/// The sizes and scalars that the conditions make constant.
+SizeSample constantsOf(const Kernel &K, ArrayRef<SizeCondition> Where);
+
+struct ResolvedConditions {
+  /// Host expressions.
+  ExprList Tests;
+  SizeFacts Facts;
+};
+
+/// `K` is the kernel before its constants were put in. Reports a name that means nothing.
+ResolvedConditions resolveConditions(const Kernel &K, const LoopNest &Nest,
+                                     ArrayRef<SizeCondition> Where, PassContext &Context);
+
+} // namespace vyre
+
+#endif // VYRE_LIB_SCHEDULE_CHOOSE_CONDITIONS_H

@@ -1,0 +1,504 @@
+#include "Choose/CostModel.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+#include <cmath>
+
+namespace vyre {
+namespace {
+
+/// One compute unit of an NVIDIA H200. A target scales them by its number of units.
+namespace unit {
+constexpr double CyclesPerMicrosecond = 1750;
+/// A device copy reaches 4.2 TB/s on 132 units.
+constexpr double DramBytesPerCycle = 18.5;
+constexpr double CacheBytesPerCycle = 32;
+constexpr double IssuesPerCycle = 3;
+constexpr double Threads = 2048, Workgroups = 32, Registers = 65536, SharedBytes = 200 << 10;
+/// The part of the second-level cache that a row can count on until it is read again.
+constexpr double CacheBytes = 200 << 10;
+} // namespace unit
+
+/// In cycles: a load from DRAM, a barrier, and an instruction that waits for the one before.
+constexpr double MemoryLatency = 1000, BarrierLatency = 60, ChainLatency = 4.5;
+/// Starting a launch, and a workgroup: 2^28 additions take 2.52 ms in workgroups of 64.
+constexpr double LaunchMicroseconds = 3, WorkgroupMicroseconds = 0.0006;
+constexpr double SectorBytes = 32, LineBytes = 128, WarpThreads = 32;
+
+/// The bytes that some accesses reach, as runs of contiguous memory.
+class Footprint {
+public:
+  explicit Footprint(double ElementBytes) : Element(ElementBytes) {}
+
+  /// `Count` places, `Stride` elements apart.
+  Footprint &add(double Count, double Stride) {
+    if (Count > 1 && Stride != 0)
+      Dimensions.emplace_back(std::abs(Stride) * Element, Count);
+    return *this;
+  }
+
+  /// The runs and the bytes of each, where gaps below `Granule` count as part of a run.
+  std::pair<double, double> runs(double Granule) {
+    llvm::sort(Dimensions);
+    double Count = 1, Run = Element;
+    for (const auto &[Stride, Places] : Dimensions) {
+      if (Count == 1 && Stride <= std::max(Run, Granule))
+        Run += (Places - 1) * Stride;
+      else
+        Count *= Places;
+    }
+    return {Count, Run};
+  }
+
+  double touches(double Granule) {
+    const auto [Count, Run] = runs(Granule);
+    return Count * std::ceil(Run / Granule);
+  }
+
+private:
+  double Element;
+  SmallVector<std::pair<double, double>, 12> Dimensions;
+};
+
+bool isStore(const AccessProfile &Use) { return Use.Use.How != MemoryAccess::Kind::Load; }
+double bytesOf(const AccessProfile &Use) { return Use.Use.Place.Target->Ty.bytes(); }
+
+} // namespace
+
+double Cost::total() const {
+  // The parts overlap, but not perfectly.
+  const auto Fourth = [](double Time) { return Time * Time * Time * Time; };
+  return Launches + std::sqrt(std::sqrt(Fourth(Dram) + Fourth(Cache) + Fourth(LoadStore) +
+                                        Fourth(Issue) + Fourth(Latency)));
+}
+
+CostModel::CostModel(LoopNest &Nest, const Profile &Sample, const Target &Device)
+    : Sample(Sample), Nest(Nest), Device(Device) {
+  for (const AccessProfile &Use : Sample.Accesses) {
+    const auto IsAlike = [&](const Stream &Other) {
+      return Other.First->Use.Place.Target == Use.Use.Place.Target &&
+             isStore(*Other.First) == isStore(Use) && Other.First->Strides == Use.Strides;
+    };
+    const auto Same = llvm::find_if(Streams, [&](const Stream &Other) {
+      return IsAlike(Other) && Other.First->Within == Use.Within;
+    });
+    if (Same != Streams.end()) {
+      Same->Offsets.push_back(Use.Offset);
+      continue;
+    }
+    Stream Added{&Use, {Use.Offset}, 0};
+    for (Stream &Earlier : Streams)
+      if (IsAlike(Earlier) && !isStore(Use))
+        Earlier.IsReread = Added.Rereads = true;
+    Streams.push_back(Added);
+  }
+  for (Stream &Each : Streams) {
+    Footprint Whole(bytesOf(*Each.First));
+    for (auto [Extent, Stride] : llvm::zip(Sample.Extents, Each.First->Strides))
+      Whole.add(Extent, Stride);
+    Each.Bytes = std::min(Whole.touches(SectorBytes) * SectorBytes * double(Each.Offsets.size()),
+                          Each.First->BufferBytes);
+  }
+}
+
+double CostModel::iterationsOf(size_t Axis) const {
+  if (Nest.Axes[Axis].isGrid())
+    return Sample.Extents[Axis];
+  double All = 1;
+  for (const ForStmt *Level : Nest.Axes[Axis].Loops.front()->Levels)
+    All *= Sample.Extents[Nest.loopAt(Level)->Axis];
+  return All;
+}
+
+bool CostModel::isHeld(const Mapping &Plan, size_t Axis) const {
+  return Nest.Open.MayRequire && Plan.isCooperative(Axis) && Nest.Axes[Axis].Extent &&
+         Plan.Axes[Axis].Stage != Staging::Packed && Plan.Axes[Axis].Groups == 1 &&
+         iterationsOf(Axis) <= Plan.Axes[Axis].span();
+}
+
+class CostModel::Estimator {
+public:
+  Estimator(const CostModel &Model, const Mapping &Plan)
+      : Model(Model), Nest(Model.Nest), Sample(Model.Sample), Plan(Plan),
+        First(Plan.firstGridAxis()), Team(Plan.teamSize()), Size(Plan.workgroupSize()),
+        Units(Model.Device.likelyComputeUnits()) {
+    // A perfect nest that is split behaves like its innermost level, with all its iterations.
+    for (size_t Axis = 0; Axis < Plan.Axes.size(); ++Axis)
+      Splits.push_back({Sample.Extents[Axis], &Plan.Axes[Axis], Model.isHeld(Plan, Axis)});
+    for (const Loop &Each : Nest.Loops) {
+      if (Each.Levels.size() == 1 || !Plan.Axes[Each.Axis].isSplit())
+        continue;
+      for (const ForStmt *Level : Each.Levels)
+        Splits[Nest.loopAt(Level)->Axis] = {1, &Unsplit};
+      Splits[Nest.loopAt(Each.Levels.back())->Axis] = {
+          Model.iterationsOf(Each.Axis), &Plan.Axes[Each.Axis], Model.isHeld(Plan, Each.Axis)};
+    }
+    if (Size == 1)
+      Size = std::min(256U, Model.Device.MaxWorkgroupInvocations);
+    Result.Threads = double(Team) * Plan.groups();
+    for (size_t Axis = 0; Axis < Plan.GridAxes; ++Axis)
+      Result.Threads *= placesAlong(Axis);
+    Groups = std::ceil(Result.Threads / Size);
+  }
+
+  Cost run() {
+    for (const Stream &Each : Model.Streams)
+      addStream(Each);
+    addRegion(nullptr);
+    for (const Loop &Each : Nest.Loops)
+      addRegion(&Each);
+
+    const double Registers = std::min(24 + InFlight + HeldWords + localWords(), 255.0);
+    const double Resident = std::max(
+        1.0, std::floor(std::min(
+                 {unit::Threads / Size, unit::Workgroups, unit::Registers / Registers / Size,
+                  unit::SharedBytes / double(sharedBytesOf(Nest, Plan, Model.Device) + 1024)})));
+    const double Spills =
+        std::max((24 + InFlight + HeldWords) / std::min(255.0, unit::Registers / Size), 1.0);
+    addDram(std::min(Resident * Units, Groups));
+    // The busiest unit has a whole number of workgroups.
+    const double PerUnit = std::ceil(Groups / Units);
+    const double Warps = PerUnit * std::ceil(Size / WarpThreads);
+    const auto Time = [&](double Cycles) {
+      return Cycles * Spills * Spills / unit::CyclesPerMicrosecond;
+    };
+    Result.Cache = Time(CacheBytes * Warps / unit::CacheBytesPerCycle);
+    Result.LoadStore = Time(Wavefronts * Warps);
+    Result.Issue =
+        std::max(Time(Instructions * Warps / unit::IssuesPerCycle), Groups * WorkgroupMicroseconds);
+    const double Waves = PerUnit / Resident;
+    Result.Latency = Time(Latency * (Waves < 4 ? std::ceil(Waves) : Waves + 0.5));
+    const auto IsSplit = [&](const Loop &Each) { return Plan.Axes[Each.Axis].Groups > 1; };
+    Result.Launches = LaunchMicroseconds * (1 + 1.5 * llvm::count_if(Nest.Loops, IsSplit));
+    return Result;
+  }
+
+  bool movesVectors(const Stream &Each) const {
+    const Loop *Within = Each.First->Within;
+    return countAccesses(Each).second > 1 && !(Within && peels(Within->Axis));
+  }
+
+private:
+  struct Split {
+    double Extent;
+    const AxisSchedule *How;
+    bool IsHeld = false;
+  };
+
+  bool isPacked(size_t Axis) const { return Splits[Axis].How->Stage == Staging::Packed; }
+
+  /// The threads that an axis of the grid has.
+  double placesAlong(size_t Axis) const {
+    const AxisSchedule &How = *Splits[Axis].How;
+    const bool IsBlocked = Plan.transposedAxis() && How.Threads > 1;
+    return IsBlocked ? std::ceil(Splits[Axis].Extent / How.span()) * How.Threads
+                     : std::ceil(Splits[Axis].Extent / (How.Vector * How.Unroll));
+  }
+
+  /// How often a thread runs the body of a loop, and the copies that it runs each time.
+  std::pair<double, double> runsOf(const Loop *Within) const {
+    double Steps = 1, Copies = Plan.copies();
+    for (; Within; Within = Within->Parent) {
+      const auto [Extent, How, IsHeld] = Splits[Within->Axis];
+      const double Exact = Extent / How->Groups / How->span();
+      // A subgroup waits for the longest of its ragged rows.
+      const bool Diverges = Sample.IsRagged[Within->Axis] && !isPacked(Within->Axis);
+      Steps *= isPacked(Within->Axis) ? Exact
+                                      : std::ceil(Exact * (Diverges && rowsInWarp() > 1 ? 2 : 1));
+      Copies *= How->Vector * How->Unroll;
+    }
+    return {Steps, Copies};
+  }
+
+  double rowsInWarp() const {
+    return Plan.teamComesFirst() ? std::max(WarpThreads / Team, 1.0) : WarpThreads;
+  }
+
+  bool isTransposed(const AccessProfile &Use) const {
+    const std::optional<size_t> Staged = Plan.transposedAxis();
+    return Staged && !isStore(Use) && std::abs(Use.Strides[*Staged]) == 1 &&
+           std::abs(Use.Strides[First]) >= 8;
+  }
+
+  /// Adds the places of some neighbouring threads.
+  void addThreads(Footprint &Reached, const AccessProfile &Use, double Threads) const {
+    const auto Take = [&](double Count, double Stride) {
+      const double Taken = std::min(Count, Threads);
+      Reached.add(Taken, Stride);
+      Threads = std::ceil(Threads / Taken);
+    };
+    const auto TakeTeam = [&] {
+      double Stride = 0;
+      for (const Loop *Around = Use.Within; Around; Around = Around->Parent)
+        if (Splits[Around->Axis].How->Threads > 1 || isPacked(Around->Axis))
+          Stride = Use.Strides[Around->Axis] * Splits[Around->Axis].How->Vector;
+      Take(Use.Within && isPacked(Use.Within->Axis) ? Threads : Team, Stride);
+    };
+    if (isTransposed(Use)) {
+      const AxisSchedule &Across = Plan.Axes[*Plan.transposedAxis()];
+      Take(Across.Threads * Across.Unroll, Across.Vector);
+      return Take(Threads, Use.Strides[First]);
+    }
+    if (Plan.teamComesFirst() || (Use.Within && isPacked(Use.Within->Axis)))
+      TakeTeam();
+    double Rows = Size / Team;
+    for (const size_t Axis : Plan.Order) {
+      if (Axis >= Plan.GridAxes)
+        continue;
+      const AxisSchedule &How = Plan.Axes[Axis];
+      const double Count = std::min(Plan.transposedAxis() ? How.Threads : placesAlong(Axis), Rows);
+      Take(Count, Use.Strides[Axis] * How.Vector * (Axis == First ? 1 : How.Unroll));
+      Rows = std::ceil(Rows / Count);
+    }
+    if (!Plan.teamComesFirst())
+      TakeTeam();
+  }
+
+  /// Calls `Visit` with the count and the stride of each dimension of a thread's register tile.
+  void forEachCopyDimension(const AccessProfile &Use,
+                            function_ref<void(uint32_t, double)> Visit) const {
+    if (isTransposed(Use)) {
+      const uint32_t Lanes = Plan.Axes[*Plan.transposedAxis()].Vector;
+      Visit(Lanes, 1);
+      return Visit(Plan.copies() / Lanes, Use.Strides[First] * 4);
+    }
+    const auto VisitAxis = [&](size_t Axis, double Apart) {
+      const AxisSchedule &How = *Splits[Axis].How;
+      Visit(How.Vector, Use.Strides[Axis]);
+      Visit(How.Unroll, Use.Strides[Axis] * How.Vector * Apart);
+    };
+    for (size_t Axis = 0; Axis < Plan.GridAxes; ++Axis)
+      VisitAxis(Axis, Axis == First ? placesAlong(Axis) : 1);
+    for (const Loop *Around = Use.Within; Around; Around = Around->Parent)
+      VisitAxis(Around->Axis, isPacked(Around->Axis) ? Size : Splits[Around->Axis].How->Threads);
+  }
+
+  /// Whether a thread's elements have the same remainder by a vector wherever it is.
+  bool isAligned(const AccessProfile &Use) const {
+    if (Use.Use.Place.Target->Ty.isVector() || Use.Use.How == MemoryAccess::Kind::Atomic)
+      return false;
+    bool IsPeeled = false;
+    bool Aligns = !Use.IsGather;
+    for (auto [Axis, Each] : llvm::enumerate(Splits)) {
+      const double Adjacent =
+          Each.How->Vector * (Axis < Plan.GridAxes && Axis != First ? Each.How->Unroll : 1);
+      if (Each.Extent > Adjacent)
+        Aligns &= std::fmod(Use.Strides[Axis] * Adjacent, VectorLanes) == 0 &&
+                  Use.Strides[Axis] == std::round(Use.Strides[Axis]);
+      if (Axis >= Plan.GridAxes && Use.Strides[Axis] == 1 && peels(Axis))
+        IsPeeled = true;
+    }
+    const bool MovesWithRow = llvm::any_of(ArrayRef(Use.Strides).take_front(Plan.GridAxes),
+                                           [](double Stride) { return Stride != 0; });
+    // Peeling aligns the rows, and so misaligns what they all share.
+    return IsPeeled ? MovesWithRow : Aligns;
+  }
+
+  bool peels(size_t Axis) const {
+    const AxisSchedule &How = Plan.Axes[Axis];
+    if (How.Vector < VectorLanes || How.Threads < How.Vector || Plan.copies() > 1 ||
+        Nest.stepsTogether(Axis) || !Nest.startOfRow(Axis).isValid())
+      return false;
+    return Sample.IsRagged[Axis] || llvm::any_of(Model.Streams, [&](const Stream &Each) {
+             return Each.First->Strides[Axis] == 1 &&
+                    std::fmod(Each.First->Strides[First], VectorLanes) != 0;
+           });
+  }
+
+  /// The instructions that one step takes for a stream, and the elements that each moves.
+  std::pair<double, double> countAccesses(const Stream &Each) const {
+    const AccessProfile &Use = *Each.First;
+    // Far copies share nothing, and nor do those of an irregular stride.
+    constexpr size_t MostListed = 512;
+    SmallVector<int64_t, 64> Places(Each.Offsets.begin(), Each.Offsets.end());
+    double Apart = 1;
+    forEachCopyDimension(Use, [&](uint32_t Count, double Stride) {
+      const bool MayShare = Stride == std::round(Stride) && Places.size() * Count <= MostListed &&
+                            (Each.Offsets.size() > 1 || std::abs(Stride) < 32);
+      if (!MayShare)
+        Apart *= Count;
+      for (size_t Index = 0, End = Places.size() * (Count - 1);
+           MayShare && Stride != 0 && Index < End; ++Index)
+        Places.push_back(Places[Index] + static_cast<int64_t>(Stride));
+    });
+    llvm::sort(Places);
+    Places.erase(llvm::unique(Places), Places.end());
+    double Count = double(Places.size());
+    if (isAligned(Use)) {
+      const int64_t Start = Use.IsGather || Each.Offsets.size() == 1 ? Places.front() : 0;
+      Count = 0;
+      for (ArrayRef Rest(Places); !Rest.empty();) {
+        const size_t Together = Rest.take_while([&](int64_t Place) {
+                                      return (Place - Start) >> 2 == (Rest.front() - Start) >> 2;
+                                    })
+                                    .size();
+        Count += isStore(Use) && Together < VectorLanes ? double(Together) : 1;
+        Rest = Rest.drop_front(Together);
+      }
+    }
+    return {Count * Apart, double(Places.size()) / Count};
+  }
+
+  bool isKept(const Stream &Each) const {
+    const Loop *Within = Each.First->Within;
+    return Within && Splits[Within->Axis].IsHeld && !Each.First->Use.Place.Target->isWritable();
+  }
+
+  void addStream(const Stream &Each) {
+    const AccessProfile &Use = *Each.First;
+    if (Each.Rereads && isKept(Each))
+      return;
+    const auto [Count, Lanes] = countAccesses(Each);
+    const double Steps = runsOf(Use.Within).first;
+    Footprint OfWarp(bytesOf(Use));
+    addThreads(OfWarp.add(std::ceil(Lanes), 1), Use, WarpThreads);
+    const double Lines = OfWarp.touches(LineBytes);
+    const double Ideal = std::ceil(WarpThreads * Lanes * bytesOf(Use) / LineBytes);
+    Wavefronts += Steps * Count * (Lines + (isTransposed(Use) ? 2 * Lanes : 0));
+    Instructions += Steps * Count * (3 + (isTransposed(Use) ? 2 * Lanes : 0));
+    if (const double Lost = Steps * Count * (Lines - Ideal); Lost > MostLost && !Use.IsGather) {
+      MostLost = Lost;
+      Result.Scattered = &Use;
+      Result.Waste = Lines / Ideal;
+    }
+
+    if (isStore(Use)) {
+      // Nothing gathers stores on their way, and part of a sector costs a read as well.
+      const double Sectors = OfWarp.touches(SectorBytes) * SectorBytes;
+      const bool IsPartial = Sectors > 1.5 * WarpThreads * Lanes * bytesOf(Use);
+      CacheBytes += Steps * Count * Sectors * (IsPartial ? 2 : 1);
+      return;
+    }
+    const double Words = Count * std::ceil(Lanes * bytesOf(Use) / 4);
+    (Each.IsReread && isKept(Each) ? HeldWords : Loaded[Use.Within]) += Words;
+    Rounds[Use.Within] = std::max(Rounds.lookup(Use.Within), Use.IsGather ? 2.0 : 1.0);
+    if (Each.Bytes < unit::CacheBytes / 2)
+      return;
+    // The first-level cache serves what a subgroup has touched lately.
+    forEachCopyDimension(Use, [&](uint32_t Copies, double Stride) { OfWarp.add(Copies, Stride); });
+    const double Recent = Use.Within ? std::min(Steps, 8.0) : 1;
+    if (Use.Within)
+      OfWarp.add(Recent, Use.Strides[Use.Within->Axis] * Splits[Use.Within->Axis].How->span());
+    CacheBytes += Steps / Recent *
+                  std::min(OfWarp.touches(SectorBytes) * std::sqrt(double(Each.Offsets.size())),
+                           Recent * Count * WarpThreads) *
+                  SectorBytes;
+  }
+
+  void addDram(double ResidentGroups) {
+    double Bytes = 0;
+    for (const Stream &Each : Model.Streams) {
+      const AccessProfile &Use = *Each.First;
+      const bool IsCached =
+          Plan.groups() == 1 && Each.Bytes * ResidentGroups / Groups < unit::CacheBytes * Units;
+      if (Each.Rereads && (IsCached || isKept(Each)))
+        continue;
+      // Short runs leave some of each burst of DRAM unused.
+      Footprint OfGroup(bytesOf(Use));
+      addThreads(OfGroup, Use, Size);
+      forEachCopyDimension(Use,
+                           [&](uint32_t Copies, double Stride) { OfGroup.add(Copies, Stride); });
+      const double Run = std::max(OfGroup.runs(SectorBytes).second, SectorBytes);
+      const bool IsScanned = Use.Within && !isStore(Use) &&
+                             Plan.Axes[Use.Within->Axis].Groups > 1 &&
+                             Use.Within->Carries.Kind == LoopKind::Scan;
+      Bytes += Each.Bytes * (1 + 12 / Run) * (IsScanned ? 2 : 1);
+    }
+    Result.Dram = Bytes / (Units * unit::DramBytesPerCycle * unit::CyclesPerMicrosecond);
+  }
+
+  double localWords() const {
+    double Words = 0;
+    for (const Buffer *Memory : declaredBuffers(Nest.Open.Body, BufferKind::Local))
+      Words += double(Memory->constantLength().value_or(0) * Memory->Ty.bytes()) / 4;
+    return Words * Plan.copies();
+  }
+
+  void addRegion(const Loop *Within) {
+    const auto [Steps, Copies] = runsOf(Within);
+    const double Own = Steps * (Copies * Sample.Operations.lookup(Within) +
+                                (Within ? 4 : 20 + 6.0 * Plan.GridAxes));
+    Instructions += Own;
+    InFlight = std::max(InFlight,
+                        Loaded.lookup(Within) +
+                            (Within ? double(Within->Carries.Carried.size() * Plan.copies()) : 0));
+    // The driver overlaps a few iterations of a loop that nothing has unrolled.
+    const bool IsRolled = Within && !Splits[Within->Axis].How->isSplit();
+    Latency += 2 * Own + Steps * Rounds.lookup(Within) * MemoryLatency / (IsRolled ? 2 : 1);
+    if (!Within)
+      return;
+    // One row of a skewed distribution may be very much longer than the mean.
+    if (Sample.IsRagged[Within->Axis] && !isPacked(Within->Axis) && Rounds.lookup(Within) > 0)
+      Latency += Steps * MemoryLatency * 4;
+    if (Plan.isCooperative(Within->Axis))
+      addCooperation(*Within, Steps);
+  }
+
+  void addCooperation(const Loop &Shared, double Steps) {
+    const AxisSchedule &How = Plan.Axes[Shared.Axis];
+    const double Iterations = runsOf(Shared.Parent).first * Model.iterationsOf(Shared.Axis);
+    if (Shared.Levels.size() > 1)
+      Steps = std::ceil(Iterations / How.Groups / How.span());
+    if (How.Stage == Staging::Packed) {
+      Wavefronts += Iterations * 16;
+      Instructions += Iterations * 40;
+      Latency += Steps * (2 * BarrierLatency + 400);
+    } else if (Shared.Staged) {
+      const double Core = operationsIn(Shared.Staged->Core);
+      const double Values = double(Shared.Staged->Terms.size() + Shared.Staged->Results.size());
+      const double Consumers =
+          std::ceil(Size / Team * Plan.copies() / WarpThreads) / std::ceil(Size / WarpThreads);
+      Wavefronts += Steps * How.Vector * How.Unroll * Plan.copies() * Values +
+                    Iterations * Values / 4 * Consumers;
+      Instructions += Iterations * (Core + Values / 4) * Consumers;
+      // The loads of the next step are under way meanwhile.
+      const double Chain = Iterations * std::max(ChainLatency, 2 * (Core + Values / 4));
+      const double Hidden = Splits[Shared.Axis].IsHeld ? 0 : std::min(Chain, Steps * MemoryLatency);
+      Latency += Chain - Hidden + (2 * Steps + 3) * BarrierLatency;
+    } else if (!Shared.Carries.Carried.empty()) {
+      const bool InEachStep = Shared.Carries.Kind == LoopKind::Scan || Shared.Carries.Tree;
+      const double Times = InEachStep ? Steps : runsOf(Shared.Parent).first;
+      const double Values =
+          double(Shared.Carries.Carried.size() + 2 * Shared.Carries.Selections.size()) *
+          Plan.copies() * (InEachStep ? How.Unroll : 1);
+      const double Shuffles = std::log2(std::min<double>(
+          Team,
+          WarpThreads / (Plan.teamComesFirst() ? 1 : std::min<double>(Size / Team, WarpThreads))));
+      const double ThroughMemory = std::ceil((std::log2(Team) - Shuffles) / 3);
+      Wavefronts += Times * Values * (Shuffles + 8 * ThroughMemory);
+      Instructions += Times * Values * (5 * Shuffles + 20 * ThroughMemory);
+      Latency += Times * (30 * Shuffles + 3 * BarrierLatency * ThroughMemory);
+      if (Shared.Carries.Tree)
+        Instructions += Steps * Plan.copies() * 3 * std::log2(Steps + 1);
+    }
+  }
+
+  const CostModel &Model;
+  LoopNest &Nest;
+  const Profile &Sample;
+  const Mapping &Plan;
+  size_t First;
+  double Team, Size, Units, Groups;
+  const AxisSchedule Unsplit;
+  SmallVector<Split, 6> Splits;
+
+  /// What one subgroup spends, and the cycles that it takes with the unit to itself.
+  double Wavefronts = 0, Instructions = 0, CacheBytes = 0, Latency = 0;
+  /// The words that a thread has under way in each loop, and its loads that wait for each other.
+  llvm::SmallDenseMap<const Loop *, double> Loaded, Rounds;
+  double InFlight = 0, HeldWords = 0, MostLost = 0;
+  Cost Result;
+};
+
+SmallVector<const AccessProfile *> CostModel::vectorAccesses(const Mapping &Plan) const {
+  const Estimator Mapped(*this, Plan);
+  SmallVector<const AccessProfile *> Found;
+  for (const Stream &Each : Streams)
+    if (Mapped.movesVectors(Each))
+      Found.push_back(Each.First);
+  return Found;
+}
+
+Cost CostModel::estimate(const Mapping &Plan) const { return Estimator(*this, Plan).run(); }
+
+} // namespace vyre

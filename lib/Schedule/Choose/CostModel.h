@@ -1,0 +1,62 @@
+// Estimates the time of a mapping without generating its code. A launch takes about the largest of
+// its times in DRAM, in the second-level cache, in the load/store units, in instruction issue and
+// in waiting, where waiting is the latency of one thread times the waves of workgroups.
+
+#ifndef VYRE_LIB_SCHEDULE_CHOOSE_COSTMODEL_H
+#define VYRE_LIB_SCHEDULE_CHOOSE_COSTMODEL_H
+
+#include "Choose/Profile.h"
+#include "Mapping.h"
+
+namespace vyre {
+
+/// In microseconds.
+struct Cost {
+  double Dram = 0, Cache = 0, LoadStore = 0, Issue = 0, Latency = 0, Launches = 0;
+  /// The threads that the mapping starts.
+  double Threads = 0;
+  /// The access that wastes the most of the load/store units' time, and the lines of memory that a
+  /// subgroup touches in it for each one that it needs.
+  const AccessProfile *Scattered = nullptr;
+  double Waste = 1;
+
+  double total() const;
+};
+
+class CostModel {
+public:
+  CostModel(LoopNest &Nest, const Profile &Sample, const Target &Device);
+
+  Cost estimate(const Mapping &Plan) const;
+
+  /// The iterations of an axis. Those of a perfect nest count together.
+  double iterationsOf(size_t Axis) const;
+  /// Whether one step of a mapping covers the loops of an axis, so that they can share their loads.
+  bool isHeld(const Mapping &Plan, size_t Axis) const;
+
+  /// The first of each stream of accesses that a mapping moves as vectors without peeling.
+  SmallVector<const AccessProfile *> vectorAccesses(const Mapping &Plan) const;
+
+  const Profile &Sample;
+
+private:
+  class Estimator;
+
+  /// Accesses that move alike and lie constant offsets apart, as those of a stencil do.
+  struct Stream {
+    const AccessProfile *First;
+    SmallVector<int64_t> Offsets;
+    /// What it touches over the whole launch.
+    double Bytes;
+    /// Whether an earlier loop has walked the same memory, and whether a later one does.
+    bool Rereads = false, IsReread = false;
+  };
+
+  LoopNest &Nest;
+  const Target &Device;
+  std::vector<Stream> Streams;
+};
+
+} // namespace vyre
+
+#endif // VYRE_LIB_SCHEDULE_CHOOSE_COSTMODEL_H

@@ -1,0 +1,329 @@
+#include "Choose/KernelScheduler.h"
+
+#include "Choose/Conditions.h"
+#include "Choose/Remarks.h"
+#include "Choose/Samples.h"
+#include "Utils/Obstacle.h"
+#include "Utils/Occupancy.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/Support/raw_ostream.h"
+
+namespace vyre {
+namespace {
+
+struct Ranked {
+  Mapping Plan;
+  Cost Estimate;
+};
+
+class KernelScheduler {
+public:
+  KernelScheduler(const Kernel *K, const SizeSample *Sizes, PassContext &Context)
+      : K(K), Sizes(Sizes), Context(Context), B(Context.B),
+        IsEager(Context.choose(Choice::Eager, 0) != 0), MayCooperate(!findSlowWorkgroups(Context)) {
+  }
+
+  void complete(const Schedule &Given);
+  void chooseForSizes();
+  void chooseForShapes();
+  void draw(uint64_t Seed);
+
+  std::vector<ScheduledNest> Chosen;
+
+private:
+  std::shared_ptr<LoopNest> analyse(const SizeSample &Constants) {
+    return std::make_shared<LoopNest>(normalize(substituteSizes(K, Constants, Context), Context),
+                                      K->FastMath, B);
+  }
+
+  /// The cheapest that is legal. The first candidate wins unless another is clearly better.
+  std::optional<Ranked> pick(LoopNest &Nest, const CostModel &Model, ArrayRef<Mapping> Candidates);
+  Schedule describe(LoopNest &Nest, const Mapping &Plan, std::vector<SizeCondition> Where) const;
+  std::optional<SmallVector<size_t>> resolveAxes(const LoopNest &Nest, const Schedule &Given);
+  void addForSample(const std::shared_ptr<LoopNest> &Nest, const SizeSample &Constants,
+                    const Mapping &Plan, const Profile &Sample, const CostModel &Model);
+
+  const Kernel *K;
+  const SizeSample *Sizes;
+  PassContext &Context;
+  Builder &B;
+  bool IsEager, MayCooperate;
+};
+
+bool isPlain(const Mapping &Plan) {
+  return llvm::none_of(Plan.Axes, std::mem_fn(&AxisSchedule::isSplit));
+}
+
+bool isSameMapping(const Mapping &Left, const Mapping &Right) {
+  const auto Factors = [](const AxisSchedule &How) {
+    return std::tuple(How.Threads, How.Vector, How.Unroll, How.Groups, How.Stage);
+  };
+  return Left.Order == Right.Order &&
+         std::ranges::equal(Left.Axes, Right.Axes, {}, Factors, Factors);
+}
+
+std::optional<Ranked> KernelScheduler::pick(LoopNest &Nest, const CostModel &Model,
+                                            ArrayRef<Mapping> Candidates) {
+  constexpr double ClearlyBetter = 0.93;
+  SmallVector<std::pair<double, size_t>, 0> Times;
+  for (auto [Index, Each] : llvm::enumerate(Candidates))
+    Times.emplace_back(Model.estimate(Each).total() * (Index == 0 && !IsEager ? ClearlyBetter : 1),
+                       Index);
+  llvm::sort(Times);
+  if (const char *Dump = getenv("VYRE_CANDIDATES")) { // TEMPORARY
+    for (const auto &[Time, Index] : Times) {
+      if (findIllegality(Nest, Candidates[Index], Context.Device))
+        continue;
+      const Cost C = Model.estimate(Candidates[Index]);
+      llvm::errs() << "// cost " << int(C.total()) << " dram " << int(C.Dram) << " l2 "
+                   << int(C.Cache) << " lsu " << int(C.LoadStore) << " issue " << int(C.Issue)
+                   << " lat " << int(C.Latency) << "\n";
+      std::vector<SizeCondition> W =
+          conditionsFor(*K, Nest, Candidates[Index], Model.Sample, Model, B);
+      if (Sizes)
+        for (const auto &[Name, Number] : findSmallSizes(*K, *Sizes))
+          W.push_back({{Name}, false, SizeCondition::Relation::Equals, Number.bits()});
+      printSchedules(llvm::errs(), describe(Nest, Candidates[Index], W));
+    }
+    (void)Dump;
+  } // TEMPORARY
+  for (const auto &[Time, Index] : Times)
+    if (!findIllegality(Nest, Candidates[Index], Context.Device))
+      return Ranked{Candidates[Index], Model.estimate(Candidates[Index])};
+  return std::nullopt;
+}
+
+Schedule KernelScheduler::describe(LoopNest &Nest, const Mapping &Plan,
+                                   std::vector<SizeCondition> Where) const {
+  Schedule Text{K->Name.str(), std::move(Where)};
+  for (const size_t Axis : Plan.Order) {
+    Text.Axes.push_back(Plan.Axes[Axis]);
+    Text.Axes.back().Name = Nest.Axes[Axis].Name;
+  }
+  return Text;
+}
+
+void KernelScheduler::addForSample(const std::shared_ptr<LoopNest> &Nest,
+                                   const SizeSample &Constants, const Mapping &Plan,
+                                   const Profile &Sample, const CostModel &Model) {
+  std::vector<SizeCondition> Where;
+  for (const auto &[Name, Number] : Constants)
+    Where.push_back({{Name}, false, SizeCondition::Relation::Equals, Number.bits()});
+  llvm::append_range(Where, conditionsFor(*K, *Nest, Plan, Sample, Model, B));
+  Chosen.push_back({describe(*Nest, Plan, std::move(Where)), Nest, Plan});
+}
+
+void KernelScheduler::chooseForSizes() {
+  const SizeSample Constants = Context.MayAddLaunches ? findSmallSizes(*K, *Sizes) : SizeSample();
+  const std::shared_ptr<LoopNest> Nest = analyse(Constants);
+  const Profile Sample(*Nest, *Sizes);
+  const CostModel Model(*Nest, Sample, Context.Device);
+  const std::vector<Mapping> Candidates =
+      proposeMappings(*Nest, Sample, Model, MayCooperate, Context);
+  const std::optional<Ranked> Best = pick(*Nest, Model, Candidates);
+  if (!Best)
+    return;
+  remarkOnCost(*K, *Nest, Best->Plan, Best->Estimate, /*SizesAreKnown=*/true, Context);
+  // A short launch is not worth a variant of its own.
+  const bool IsShort = Best->Estimate.total() < 2 * Best->Estimate.Launches;
+  if (isPlain(Best->Plan) && IsShort)
+    return;
+  reportChoices(Best->Plan, Context);
+  addForSample(Nest, Constants, Best->Plan, Sample, Model);
+}
+
+void KernelScheduler::chooseForShapes() {
+  // A variant for aligned sizes has to gain this much over the one for any.
+  constexpr double WorthAVariant = 0.97;
+  const std::shared_ptr<LoopNest> Nest = analyse({});
+  ArrayRef<TypicalShape> Shapes = typicalShapes(*Nest);
+  if (!Context.MayAddLaunches)
+    Shapes = Shapes.drop_back(Shapes.size() > 1 ? 1 : 0).take_back();
+  for (const TypicalShape &Shape : Shapes) {
+    const size_t First = Chosen.size();
+    for (const bool IsAligned : {false, true}) {
+      const SizeSample Typical = sampleOfShape(*K, *Nest, Shape, IsAligned);
+      const Profile Sample(*Nest, Typical);
+      const CostModel Model(*Nest, Sample, Context.Device);
+      const std::optional<Ranked> Best =
+          pick(*Nest, Model, proposeMappings(*Nest, Sample, Model, MayCooperate, Context));
+      if (Best && &Shape == &Shapes.front() && !IsAligned)
+        remarkOnCost(*K, *Nest, Best->Plan, Best->Estimate, /*SizesAreKnown=*/false, Context);
+      if (!Best || isPlain(Best->Plan) || (IsAligned && !Context.MayAddLaunches))
+        continue;
+      const auto IsServed = [&](const ScheduledNest &Earlier) {
+        return isSameMapping(Earlier.Plan, Best->Plan) && Model.vectorAccesses(Best->Plan).empty();
+      };
+      if (llvm::any_of(Chosen, IsServed) ||
+          (IsAligned && Chosen.size() > First && Model.vectorAccesses(Chosen.back().Plan).empty() &&
+           Best->Estimate.total() > WorthAVariant * Model.estimate(Chosen.back().Plan).total()))
+        continue;
+      reportChoices(Best->Plan, Context);
+      addForSample(Nest, {}, Best->Plan, Sample, Model);
+      std::vector<SizeCondition> &Where = Chosen.back().Text.Where;
+      // Odd sizes stand for all sizes.
+      if (!IsAligned)
+        std::erase_if(Where, [](const SizeCondition &Test) {
+          return Test.Test == SizeCondition::Relation::Residue;
+        });
+      if (!IsEager && Context.MayAddLaunches)
+        llvm::append_range(Where, rangeOf(*Nest, Best->Plan, Sample));
+      if (llvm::any_of(ArrayRef(Chosen).drop_back(), [&](const ScheduledNest &Earlier) {
+            return isSameMapping(Earlier.Plan, Best->Plan) &&
+                   llvm::all_of(Earlier.Text.Where, [&](const SizeCondition &Test) {
+                     return llvm::is_contained(Where, Test);
+                   });
+          }))
+        Chosen.pop_back();
+    }
+    std::reverse(Chosen.begin() + static_cast<ptrdiff_t>(First), Chosen.end());
+  }
+}
+
+std::optional<SmallVector<size_t>> KernelScheduler::resolveAxes(const LoopNest &Nest,
+                                                                const Schedule &Given) {
+  const auto Names =
+      llvm::map_to_vector(Nest.Axes, [](const Axis &Each) { return StringRef(Each.Name); });
+  SmallVector<size_t> Axes;
+  for (const AxisSchedule &Each : Given.Axes) {
+    const size_t Axis = llvm::find(Names, Each.Name) - Names.begin();
+    if (Axis == Names.size())
+      Context.Diags.error(Each.Loc, "'{}' has no axis '{}'", K->Name, Each.Name)
+          .fix("its axes are {}", quotedList(Names, "and"));
+    else if (llvm::is_contained(Axes, Axis))
+      Context.Diags.error(Each.Loc, "the axis '{}' is listed twice", Each.Name)
+          .fix("keep one line");
+    else
+      Axes.push_back(Axis);
+  }
+  return Axes.size() == Given.Axes.size() ? std::optional(Axes) : std::nullopt;
+}
+
+/// The factors that a schedule gives, and those of a candidate for the others.
+Mapping overlay(Mapping Plan, const Schedule &Given, ArrayRef<size_t> Axes) {
+  for (auto [Axis, Wanted] : llvm::reverse(llvm::to_vector(llvm::zip(Axes, Given.Axes)))) {
+    AxisSchedule &How = Plan.Axes[Axis];
+    for (const auto Factor : {&AxisSchedule::Threads, &AxisSchedule::Vector, &AxisSchedule::Unroll,
+                              &AxisSchedule::Groups})
+      How.*Factor = Wanted.*Factor != 0 ? Wanted.*Factor : How.*Factor;
+    How.Stage = Wanted.Stage != Staging::Open ? Wanted.Stage : How.Stage;
+    How.Loc = Wanted.Loc;
+    Plan.moveToFront(Axis);
+  }
+  return Plan;
+}
+
+void KernelScheduler::complete(const Schedule &Given) {
+  const std::shared_ptr<LoopNest> Nest = analyse(constantsOf(*K, Given.Where));
+  const std::optional<SmallVector<size_t>> Axes = resolveAxes(*Nest, Given);
+  if (!Axes)
+    return;
+  resolveConditions(*K, *Nest, Given.Where, Context);
+  std::optional<Mapping> Plan = overlay(Mapping(*Nest), Given, *Axes);
+  const auto IsOpen = [](const AxisSchedule &How) {
+    return How.Threads * How.Vector == 0 || How.Unroll * How.Groups == 0 ||
+           How.Stage == Staging::Open;
+  };
+  if (Axes->size() < Nest->Axes.size() || llvm::any_of(Given.Axes, IsOpen)) {
+    const ArrayRef<TypicalShape> Shapes = typicalShapes(*Nest);
+    const SizeSample Typical =
+        Sizes ? *Sizes : sampleOfShape(*K, *Nest, Shapes[Shapes.size() / 2], /*IsAligned=*/true);
+    const Profile Sample(*Nest, Typical);
+    const CostModel Model(*Nest, Sample, Context.Device);
+    std::vector<Mapping> Candidates =
+        proposeMappings(*Nest, Sample, Model, /*MayCooperate=*/true, Context);
+    // A loop that has to keep its order can be shared only so.
+    Candidates.push_back(Candidates.front());
+    for (const Loop &Each : Nest->Loops)
+      if (Plan->isCooperative(Each.Axis) && Each.Staged)
+        Candidates.back().Axes[Each.Axis].Stage = Staging::Shared;
+    for (Mapping &Each : Candidates)
+      Each = overlay(Each, Given, *Axes);
+    std::erase_if(Candidates, [&](const Mapping &Each) {
+      return findIllegality(*Nest, Each, Context.Device).has_value();
+    });
+    if (const std::optional<Ranked> Best = pick(*Nest, Model, Candidates))
+      Plan = Best->Plan;
+  }
+
+  if (const std::optional<Illegality> Found = findIllegality(*Nest, *Plan, Context.Device)) {
+    const Location Written = Plan->Axes[Found->Axis].Loc;
+    Diagnostic &Reported = Context.Diags.error(Written.isKnown() ? Written : Given.Loc,
+                                               "the axis '{}' of '{}' cannot be scheduled so: {}",
+                                               Nest->Axes[Found->Axis].Name, K->Name, Found->Cause);
+    Reported.fix("{}", Found->Fix);
+    if (Found->Code.isKnown())
+      Reported.note(Found->Code, "that is here");
+    return;
+  }
+  Chosen.push_back({describe(*Nest, *Plan, Given.Where), Nest, *Plan});
+}
+
+void KernelScheduler::draw(uint64_t Seed) {
+  constexpr unsigned MostTries = 60;
+  std::mt19937_64 Random(Seed);
+  const SizeSample Constants = Sizes && Context.MayAddLaunches && Random() % 4 == 0
+                                   ? findSmallSizes(*K, *Sizes)
+                                   : SizeSample();
+  const std::shared_ptr<LoopNest> Nest = analyse(Constants);
+  const SizeSample Known = Sizes ? *Sizes : SizeSample();
+  const Profile Sample(*Nest, Known);
+  const CostModel Model(*Nest, Sample, Context.Device);
+  // Most draws that share a loop are illegal, and they are the ones worth testing.
+  const bool WantsTeam = !Nest->Loops.empty() && Random() % 4 != 0;
+  for (unsigned Try = 0; Try < MostTries; ++Try) {
+    const Mapping Plan = drawMapping(*Nest, Random);
+    if ((WantsTeam && Try < MostTries / 2 && !Plan.isCooperative()) ||
+        findIllegality(*Nest, Plan, Context.Device))
+      continue;
+    addForSample(Nest, Constants, Plan, Sample, Model);
+    if (!Sizes)
+      Chosen.back().Text.Where.clear();
+    return;
+  }
+}
+
+} // namespace
+
+std::vector<ScheduledNest> scheduleKernel(const Kernel *K, const SizeSample *Sizes,
+                                          PassContext &Context) {
+  // The analyses take a few walks for each loop, and no copy of a larger body pays.
+  constexpr uint32_t MostNodes = 6000;
+  Obstacle Against = findFixedMapping(*K);
+  if (!Against && summarize(K->Body).Size > MostNodes)
+    Against = "its body is large";
+  KernelScheduler Scheduler(K, Sizes, Context);
+  bool IsGiven = false;
+  for (const Schedule &Given :
+       Context.Request ? ArrayRef(Context.Request->Given) : ArrayRef<Schedule>()) {
+    if (Given.Kernel != K->Name)
+      continue;
+    IsGiven = true;
+    if (Against)
+      Context.Diags.error(Given.Loc, "'{}' takes no schedule, because {}", K->Name, *Against)
+          .fix("leave this one out");
+    else
+      Scheduler.complete(Given);
+  }
+  if (IsGiven || K->Workgroup)
+    return std::move(Scheduler.Chosen);
+
+  const bool IsEager = Context.choose(Choice::Eager, 0) != 0;
+  if (!Against && findSlowWorkgroups(Context) && summarize(K->Body).has(Effect::Loops) &&
+      !(Context.Request && Context.Request->Seed))
+    Against = "a software device gains nothing by it in a loop";
+  if (Against)
+    Context.Diags.remark(K->Loc, "apply-schedules: '{}' runs as it is written, because {}", K->Name,
+                         *Against);
+  else if (Context.Request && Context.Request->Seed)
+    Scheduler.draw(*Context.Request->Seed);
+  else if (!Sizes || IsEager)
+    Scheduler.chooseForShapes();
+  else
+    Scheduler.chooseForSizes();
+  return std::move(Scheduler.Chosen);
+}
+
+} // namespace vyre

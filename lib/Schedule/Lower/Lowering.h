@@ -1,0 +1,167 @@
+// Turns a loop nest and a legal mapping into a kernel. It makes no choice of its own.
+//
+// A thread stands for several invocations and iterations at once. Each is a `Copy` of the code, and
+// the copies are unrolled and jammed: they go through each loop together, and between loops the SLP
+// vectorizer runs them as one. A tail is handled by predication, so every copy has a guard.
+
+#ifndef VYRE_LIB_SCHEDULE_LOWER_LOWERING_H
+#define VYRE_LIB_SCHEDULE_LOWER_LOWERING_H
+
+#include "Analysis/TeamCode.h"
+#include "Lower/GroupReduction.h"
+#include "Lower/Pieces.h"
+
+namespace vyre {
+
+/// What the host has tested, and lowering relies on.
+struct SizeFacts {
+  /// Host expressions, with their remainders by VectorLanes and their upper bounds.
+  SmallVector<std::pair<const Expr *, unsigned>, 4> Residues;
+  SmallVector<std::pair<const Expr *, uint64_t>, 1> Bounds;
+};
+
+/// The kernel keeps the parameters of the nest. What it needs of the sizes is added to the nest's
+/// requirements.
+const Kernel *lowerNest(LoopNest &Nest, const Mapping &Plan, const SizeFacts &Facts,
+                        PassContext &Context);
+
+class Lowering {
+public:
+  Lowering(LoopNest &Nest, const Mapping &Plan, const SizeFacts &Facts, PassContext &Context);
+  const Kernel *run();
+
+private:
+  struct Copy {
+    CopyCloner Clone;
+    /// Where the copy runs, or null for everywhere.
+    const Expr *Guard = nullptr;
+
+    const Expr *valueOf(const Expr *E) { return Clone.rewriteExpr(E); }
+  };
+  using Copies = std::vector<Copy>;
+
+  // Lowering.cpp: blocks, and what no schedule splits.
+
+  /// With `InTeam`, all threads of a team run the code, which may hold shared loops.
+  void appendBlock(Block Body, Copies &Rows, bool InTeam);
+  void appendStraight(Block Body, Copies &Rows, bool KeepsDeclarations);
+  void appendBranch(const IfStmt *S, Copies &Rows, bool InTeam);
+  void appendLoopOf(const Loop &Counted, Copies &Rows, bool InTeam);
+  void appendSerial(const Loop &Counted, Copies &Rows, bool InTeam);
+  void appendEachAlone(const Stmt *S, Copies &Rows);
+  void appendForLeader(Block Body, const Copies &Rows);
+  bool isSameInAll(const Expr *E, Copies &Rows);
+  /// The count of a loop, or 0 where no copy runs.
+  Formula lengthOf(const Loop &Counted, Copies &Rows, bool Collapses);
+  /// A count that is the same for the whole workgroup, and no less than the thread's own.
+  Formula commonLength(const Loop &Counted, Formula Own, bool Collapses);
+  const Expr *both(const Expr *Left, const Expr *Right);
+  /// The guard that all copies have, or else nothing.
+  static std::optional<const Expr *> sharedGuardOf(const Copies &Rows);
+  static SmallVector<Lane> lanesOf(Block Body, Copies &Rows);
+  /// A `let` that the forms look through.
+  Formula transparent(StringRef Name, const Expr *E);
+  /// Whether a host value is known to be a multiple of a power of two.
+  bool isMultiple(const Expr *OnHost, uint32_t Unit);
+  /// The quotient of an index below 2^31 by a positive host value.
+  Formula divide(Formula Index, const Expr *OnHost);
+
+  // LowerGrid.cpp: which invocations a thread stands for.
+
+  /// The ids that a thread takes along one axis, each with its guard.
+  using Places = SmallVector<std::pair<Formula, const Expr *>, 8>;
+  void appendGrid();
+  SmallVector<Formula> appendPositions(ArrayRef<const Expr *> Tiles, Formula &IsActive);
+  Places adjacentPlaces(size_t Axis, Formula Position);
+  Copies copiesAt(ArrayRef<Places> ByAxis, const Expr *Guard);
+  void appendTile(ArrayRef<Places> ByAxis, ArrayRef<Formula> Positions,
+                  ArrayRef<const Expr *> Tiles);
+  bool clampsIds();
+
+  // Transpose.cpp.
+
+  void appendTransposed(size_t Staged);
+
+  // SplitLoop.cpp: the iterations of a loop go to threads, vectors and unrolled copies.
+
+  /// The neighbouring iterations that a thread takes together.
+  struct Chunk {
+    Formula First;
+    /// Its place within a step.
+    Formula Offset;
+    /// One for each iteration.
+    ExprList Guards;
+  };
+  using Chunks = SmallVector<Chunk, 8>;
+  using StepAppender = function_ref<void(const Chunks &, Formula Step)>;
+
+  void appendUnrolled(const Loop &Counted, Copies &Rows);
+  void appendShared(const Loop &Counted, Copies &Rows);
+  void appendReduction(const Loop &Counted, Copies &Rows);
+  void appendTotals(const Loop &Counted, Copies &Rows, Copies &Parts,
+                    ArrayRef<const Variable *> Ranks);
+  void appendScan(const Loop &Counted, Copies &Rows);
+  void appendTree(const Loop &Counted, Copies &Rows);
+  /// Gives each iteration to one call of `Append`, without waiting for other threads.
+  void forEachChunk(const Loop &Counted, Copies &Rows, function_ref<void(const Chunks &)> Append);
+  /// Likewise, but in the order of the steps, and with the whole workgroup in each.
+  void forEachStep(const Loop &Counted, Copies &Rows, Formula Length, StepAppender Append);
+  Chunks chunksAt(const Loop &Counted, Formula Base, Formula Taken, bool IsWhole);
+  Chunks stepChunks(const Loop &Counted, Formula Step, Formula Length);
+  const Chunks &heldChunks(const Loop &Counted, Copies &Rows, function_ref<Chunks()> Make);
+  Formula takenAt(const Loop &Counted, Formula Step, Formula Length);
+  std::optional<Formula> appendPeel(const Loop &Counted, Copies &Rows, Formula Length);
+  /// Whether one step covers the loop, so that what it loads can stay in registers.
+  bool isHeld(const Loop &Counted);
+  uint64_t mostIterations(const Loop &Counted);
+  /// Whether the iterations of a loop are known to make whole vectors.
+  bool makesWholeVectors(const Loop &Counted);
+  /// The copies for some iterations of each row, chunk by chunk. `Number`, if any, counts them.
+  Copies iterationsOf(const Loop &Counted, const Copies &Rows, ArrayRef<Chunk> Taken,
+                      const Variable *Number = nullptr);
+  /// The counters of the levels at each iteration of a chunk.
+  SmallVector<ExprList> countersOf(const Loop &Counted, const Chunk &Taken);
+  void appendIterations(const Loop &Counted, Block Body, Copies &Iterations);
+  Team team() const;
+
+  // StageLoop.cpp: a loop that runs in order, with its terms in Shared memory.
+
+  struct StagedTiles;
+  void appendStaged(const Loop &Counted, Copies &Rows);
+  void appendPacked(const Loop &Counted, Copies &Rows);
+  void appendCore(const Loop &Counted, const StagedTiles &Tiles, const Copy &Consumer,
+                  Formula First, Formula Place, Formula Count);
+
+  LoopNest &Nest;
+  const Mapping &Plan;
+  const SizeFacts &Facts;
+  PassContext &Context;
+  Builder &B;
+  KernelEditor &Editor;
+  Forms Known;
+  Alignment Aligned;
+  SLPVectorizer Vectorizer;
+  std::optional<TeamCode> Teams;
+  std::optional<GroupReduction> Workgroup;
+
+  /// The thread's place in its team, and its team's place in the workgroup.
+  Formula Member, Row;
+  /// The loops that lowering has opened around the present statement.
+  unsigned Depth = 0;
+  /// The conditions around it that have become guards.
+  unsigned Predicates = 0;
+  /// The buffers in which the present copies may meet.
+  BufferSet Pinned;
+  llvm::DenseMap<std::pair<const Expr *, const Expr *>, const Expr *> Conjunctions;
+  /// By axis and guard, for the loops outside all others. The anchor is that of the alignment.
+  struct Held {
+    Chunks All;
+    std::optional<Polynomial> Anchor;
+  };
+  std::map<std::pair<size_t, const Expr *>, Held> HeldByAxis;
+  Held Latest;
+};
+
+} // namespace vyre
+
+#endif // VYRE_LIB_SCHEDULE_LOWER_LOWERING_H

@@ -1,0 +1,59 @@
+#include "Lower/Pieces.h"
+
+#include "Lower/GroupReduction.h"
+
+#include "vyre/IR/Walk.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace vyre {
+
+Formula stepsOf(Formula Count, Formula::Operand Step) {
+  if (!Step.E && Step.Number == 1)
+    return Count;
+  return Count / Step + (Count % Step).atMost(1);
+}
+
+const Expr *startOfPart(Op Combine, const Expr *Total, Builder &B) {
+  return Combine == Op::Min || Combine == Op::Max ? Total : identityOf(Combine, Total->type(), B);
+}
+
+Block withoutEffects(Block Body, Builder &B) {
+  struct Silencer : Rewriter {
+    using Rewriter::Rewriter;
+    void rewriteStmt(const Stmt *S) override {
+      if (!isa<EvalStmt>(S) && !(isa<StoreStmt>(S) && accessOf(S)->Place.Target->isBound()))
+        rewriteChildren(S);
+    }
+  };
+  return Silencer(B).rewrite(Body);
+}
+
+TreeCounter::TreeCounter(Op Combine, Type T, unsigned Height, Builder &B) : Combine(Combine), B(B) {
+  while (Levels.size() < Height)
+    Levels.push_back(B.var("level", identityOf(Combine, T, B)));
+}
+
+/// A level whose bit is clear holds the identity.
+void TreeCounter::push(Formula Position, const Expr *Subtree) {
+  const Variable *Carry = B.var("carry", Subtree);
+  const Formula Changed = (Position ^ (Position + 1)).named("changed");
+  for (auto [Index, Level] : llvm::enumerate(Levels)) {
+    const uint32_t Bit = 1U << Index;
+    B.ifThen((Changed & Bit).differs(0), [&, Level = Level] {
+      B.assign(Carry, B.op(Combine, B.ref(Level), B.ref(Carry)));
+      B.assign(Level, B.ref(Carry));
+      B.ifThen((Position & Bit).differs(0),
+               [&] { B.assign(Level, identityOf(Combine, Level->Ty, B)); });
+    });
+  }
+}
+
+const Expr *TreeCounter::finish() {
+  const Expr *Total = B.ref(Levels.front());
+  for (const Variable *Level : llvm::drop_begin(Levels))
+    Total = B.op(Combine, B.ref(Level), Total);
+  return Total;
+}
+
+} // namespace vyre

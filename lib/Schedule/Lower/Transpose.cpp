@@ -1,0 +1,98 @@
+// Stages the loads that are contiguous along another axis than the stores. A workgroup fills a
+// padded tile in Shared memory along that axis, and then uses it along its first.
+//   before: t[y, x] = a[x, y];
+//   after:  tile[i * 33 + j] = a[x0 + i, y0 + j];       with j along the threads
+//           barrier();
+//           t[y0 + j, x0 + i] = tile[i * 33 + j];       with i along the threads
+
+#include "Lower/Lowering.h"
+#include "Utils/SharedMemory.h"
+
+#include "vyre/IR/Walk.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/SmallVectorExtras.h"
+
+namespace vyre {
+
+void Lowering::appendTransposed(size_t Staged) {
+  const size_t First = Plan.firstGridAxis();
+  const AxisSchedule &Along = Plan.Axes[First], &Across = Plan.Axes[Staged];
+  const uint32_t Threads = Plan.workgroupSize();
+  Editor.Workgroup = {Threads, 1, 1};
+
+  // The corner of the workgroup's tile, on each axis.
+  SmallVector<Places> ByAxis(Plan.GridAxes);
+  SmallVector<Formula> Corner(Plan.GridAxes, Formula::of(B, 0));
+  Formula Index(B, Builtin::GroupId);
+  Formula Groups = Formula::of(B, 1);
+  for (const size_t Axis : Plan.Order) {
+    if (Axis >= Plan.GridAxes)
+      continue;
+    const uint32_t Span = Plan.Axes[Axis].span();
+    const Expr *Count =
+        Editor.derive("tiles", Formula(B, Nest.Axes[Axis].Extent).dividedRoundingUp(Span));
+    const Formula Above = divide(Index, Count);
+    Corner[Axis] = (Index - Above * Count).named("tile") * Span;
+    ByAxis[Axis] = {{Corner[Axis], nullptr}};
+    Index = Above;
+    Groups = Groups * Count;
+  }
+  Nest.Open.require({Groups * Threads <= INT32_MAX});
+  Editor.Grid = {Editor.derive("threads", Groups * Threads)};
+
+  // `Count` vectors, `Apart` elements from one to the next.
+  const auto Place = [&](size_t Axis, Formula Start, uint32_t Count, uint32_t Apart,
+                         uint32_t Lanes) {
+    const Expr *Extent = Nest.Axes[Axis].Extent;
+    const bool IsWhole = isMultiple(Extent, Lanes);
+    ByAxis[Axis].clear();
+    for (uint32_t Vector = 0; Vector < Count; ++Vector) {
+      const Formula Id = Corner[Axis] + Start + Vector * Apart;
+      const Expr *Exists = Id < Extent;
+      for (uint32_t Lane = 0; Lane < Lanes; ++Lane)
+        ByAxis[Axis].emplace_back(Id + Lane, IsWhole ? Exists : Id + Lane < Extent);
+    }
+  };
+  const auto InTile = [&](size_t Axis) {
+    return Formula(B, Nest.Open.Grid[Axis].Id) - Corner[Axis];
+  };
+
+  // The tile is filled whether or not the kernel gets to a load, so each keeps its check.
+  llvm::DenseMap<const Expr *, const Expr *> FromTile;
+  std::vector<const Stmt *> Filling;
+  for (const LoadExpr *Load : Nest.findTransposed(Staged, First)) {
+    const ExprList Indices = llvm::map_to_vector<4>(Load->indices(), [&](const Expr *Given) {
+      return Nest.Known.spell(Nest.Known.of(Given), Given->type(), B);
+    });
+    const uint32_t Pitch = transposedPitch(Load->type(), Across.span());
+    const Access Tile =
+        Access::unchecked(appendScratch(compose("{}_tile", declOf(Load)->Name), Load->type(),
+                                        Along.span() * Pitch, B.at(Load->loc())));
+    const Formula Position = InTile(First) * Pitch + InTile(Staged);
+    llvm::append_range(Filling, B.block([&] {
+      B.store(Tile, {Position}, B.load({Load->access().Target}, Indices));
+    }));
+    FromTile[Load] = B.load(Tile, {Position});
+  }
+
+  const Formula Thread(B, Builtin::LocalId);
+  const uint32_t InRow = Across.Threads * Across.Unroll;
+  const uint32_t Rows = Threads / InRow;
+  Place(Staged, (Thread % InRow).named("column") * Across.Vector, 1, 0, Across.Vector);
+  Place(First, (Thread / InRow).named("row"), Along.span() / Rows, Rows, 1);
+  Copies Fillers = copiesAt(ByAxis, nullptr);
+  appendBlock(Filling, Fillers, /*InTeam=*/false);
+  B.barrier();
+
+  Place(First, (Thread % Along.Threads).named("column") * Along.Vector, Along.Unroll,
+        Along.Threads * Along.Vector, Along.Vector);
+  Place(Staged, (Thread / Along.Threads).named("row"), Across.Vector * Across.Unroll,
+        Across.Threads, 1);
+  Copies Users = copiesAt(ByAxis, nullptr);
+  for (Copy &Each : Users)
+    Each.Clone.Replacements = &FromTile;
+  Depth = 1;
+  appendBlock(Nest.Open.Body, Users, /*InTeam=*/false);
+}
+
+} // namespace vyre

@@ -1,0 +1,92 @@
+// A kernel in the one form that the scheduler analyses, however it was written:
+//  - its ids are variables that nothing declares, one for each axis, and there may be any number;
+//  - a counted loop runs a `u32` from 0 up to a count, in steps of 1;
+//  - what a loop carries is in variables, not in memory;
+//  - bounds are proved, and a buffer whose accesses are all proved has flat indices.
+
+#ifndef VYRE_LIB_SCHEDULE_NORMALIZE_OPENNEST_H
+#define VYRE_LIB_SCHEDULE_NORMALIZE_OPENNEST_H
+
+#include "Utils/Formula.h"
+#include "Utils/KernelEditor.h"
+
+#include "vyre/Analysis/Forms.h"
+#include "vyre/Schedule/Schedule.h"
+#include "vyre/Transforms/Passes.h"
+
+#include "llvm/ADT/DenseSet.h"
+
+namespace vyre {
+
+struct GridAxis {
+  std::string Name;
+  const Variable *Id;
+  /// A leaf that the host knows.
+  const Expr *Extent;
+};
+
+struct OpenNest {
+  OpenNest(const Kernel *K, Builder &B) : Editor(K, B) {}
+  /// Has the parameters, and gains those that the host derives.
+  KernelEditor Editor;
+  SmallVector<GridAxis, 4> Grid = {};
+  Block Body = {};
+
+  /// Whether the host may test the sizes, and launch the plain kernel where a test fails.
+  bool MayRequire = false;
+  /// Those tests. They rule out the sizes at which something wraps.
+  ExprList Requires = {};
+  /// Whether each axis must stay an axis of the device's grid.
+  bool KeepsGrid = false;
+  /// The step that each loop had, by its counter. Counter times step never wraps.
+  llvm::DenseMap<const Variable *, const Expr *> Steps;
+  /// The totals of `reduce`, which follow its tree.
+  llvm::DenseSet<const Decl *> Trees = {};
+
+  /// What is known of a loop that an earlier split has made: it runs at most one of `Chunks` equal
+  /// parts of `Whole` iterations. That is a host expression, or null.
+  struct Part {
+    const Expr *Whole;
+    uint32_t Chunks;
+  };
+  llvm::DenseMap<const Variable *, Part> Parts;
+
+  /// Adds tests, unless none may be added. Returns whether they can be relied on.
+  bool require(ArrayRef<const Expr *> Conditions);
+};
+
+/// `K` has no workgroup and no `return`.
+OpenNest normalize(const Kernel *K, PassContext &Context);
+
+/// A copy of a kernel in which some sizes and scalars are constants, with the loops that this
+/// makes short unrolled.
+const Kernel *substituteSizes(const Kernel *K, const SizeSample &Constants, PassContext &Context);
+
+// The steps of normalize(), in their order.
+
+/// `id / w` and `id % w` become two axes.
+void splitAxes(OpenNest &Nest, Builder &B);
+/// Folds what range analysis decides, and marks the indices that it proves.
+void proveBounds(OpenNest &Nest, Builder &B);
+/// `continue` becomes a condition, and the ways to update a variable become one.
+Block exposeRecurrences(Block Body, Builder &B);
+/// A `while` that counts becomes a `for`, each `for` counts from 0, and a variable that only steps
+/// along becomes a function of the counter.
+void normalizeLoops(OpenNest &Nest, Builder &B);
+void raiseTrees(OpenNest &Nest, bool FastMath, Builder &B);
+/// An element that an iteration leaves for the next, or that a loop updates, becomes a variable.
+Block promoteElements(Block Body, Builder &B);
+void flattenAccesses(OpenNest &Nest, Builder &B);
+/// Two axes, or two nested loops, that only ever count through memory together become one.
+void mergeAxes(OpenNest &Nest, Builder &B);
+
+/// Whether a loop has the normal form.
+bool isNormalLoop(const ForStmt *Loop);
+
+/// The inner loop of a perfect nest, whose count the host knows, or null. Only `let`s that compute
+/// stand beside it.
+const ForStmt *innerLevelOf(const ForStmt *Outer);
+
+} // namespace vyre
+
+#endif // VYRE_LIB_SCHEDULE_NORMALIZE_OPENNEST_H

@@ -1,0 +1,216 @@
+// Scalar replacement (Callahan, Carr and Kennedy, PLDI 1990): a value that goes from one statement
+// or iteration to the next through an element of a result goes through a variable instead.
+//   before: for j in 0..n { y[j + 1] = y[j] + x[j]; }
+//   after:  var last = y[0]; for j in 0..n { last = last + x[j]; y[j + 1] = last; }
+
+#include "Normalize/OpenNest.h"
+
+#include "vyre/Analysis/Elements.h"
+#include "vyre/Analysis/Writes.h"
+#include "vyre/IR/Rewriter.h"
+#include "vyre/IR/Walk.h"
+
+#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/SmallVectorExtras.h"
+
+namespace vyre {
+namespace {
+
+/// Lets a variable stand for every access to a buffer.
+class ElementReplacer : public Rewriter {
+public:
+  ElementReplacer(const Buffer *Memory, const Variable *Value, const Variable *IsChanged,
+                  Builder &B)
+      : Rewriter(B), Memory(Memory), Value(Value), IsChanged(IsChanged) {}
+
+  const Expr *rewriteExpr(const Expr *E) override {
+    return isa<LoadExpr>(E) && declOf(E) == Memory ? B.at(E->loc()).ref(Value) : rewriteOperands(E);
+  }
+
+  void rewriteStmt(const Stmt *S) override {
+    const auto *Store = dyn_cast<StoreStmt>(S);
+    if (!Store || Store->access().Target != Memory)
+      return rewriteChildren(S);
+    B.assign(Value, rewriteExpr(Store->value()));
+    if (IsChanged)
+      B.assign(IsChanged, B.boolean(true));
+  }
+
+private:
+  const Buffer *Memory;
+  const Variable *Value, *IsChanged;
+};
+
+/// How some statements use one result.
+struct ResultUses {
+  size_t First = 0, Last = 0;
+  SmallVector<MemoryAccess, 4> All;
+  /// Whether an access may follow a store.
+  bool IsRevisited = false;
+  bool IsStored = false;
+};
+
+llvm::MapVector<const Buffer *, ResultUses> findResultUses(Block Body) {
+  llvm::MapVector<const Buffer *, ResultUses> Found;
+  for (size_t Index = 0; Index < Body.size(); ++Index) {
+    llvm::SmallDenseSet<const Buffer *> Stored;
+    forEachAccess(Body[Index], [&](const MemoryAccess &Use) {
+      if (!Use.Place.Target->isResult())
+        return;
+      ResultUses &Uses = Found[Use.Place.Target];
+      Uses.First = Uses.All.empty() ? Index : Uses.First;
+      Uses.Last = Index;
+      Uses.All.push_back(Use);
+      const bool Stores = Use.How == MemoryAccess::Kind::Store;
+      Uses.IsRevisited |= Uses.IsStored || (Stores && Body[Index]->has(Effect::Loops));
+      if (Stores)
+        Stored.insert(Use.Place.Target);
+    });
+    for (const Buffer *Memory : Stored)
+      Found[Memory].IsStored = true;
+  }
+  return Found;
+}
+
+class ScalarReplacer : public Rewriter {
+public:
+  ScalarReplacer(Block Body, Builder &B) : Rewriter(B), Known(Body) {}
+
+  const Expr *rewriteExpr(const Expr *E) override { return E; }
+
+  void rewriteStmts(Block Body) override {
+    // Each promotion walks the block again.
+    constexpr unsigned MostPromotions = 16;
+    for (unsigned Done = 0; Done < MostPromotions; ++Done) {
+      const Block Before = std::exchange(Body, promoteOne(Body));
+      if (Before == Body)
+        break;
+    }
+    Rewriter::rewriteStmts(Body);
+  }
+
+  void rewriteStmt(const Stmt *S) override {
+    const auto *Loop = dyn_cast<ForStmt>(S);
+    if (!Loop)
+      return rewriteChildren(S);
+    Block Body = rewrite(Loop->body());
+    if (asInteger(Loop->begin()) == 0 && asInteger(Loop->step()) == 1 &&
+        !summarize(Body).has(Effect::Jumps))
+      for (const auto &[Memory, Uses] : findResultUses(Body))
+        Body = carryElement(Loop, Body, Memory);
+    B.append(B.withChildren(S, S->operands(), Body));
+  }
+
+private:
+  bool isInvariant(const Polynomial &Form, Block Within, const Variable *Except = nullptr) {
+    llvm::DenseSet<const Decl *> Defined;
+    forEachStmt(Within, [&](const Stmt *S) { Defined.insert(definedBy(S)); });
+    return Known.isFixed(Form, [&](const Variable *Input) {
+      return Input != Except && (Input->Role == VariableKind::Var || Defined.contains(Input));
+    });
+  }
+
+  /// Whether index after index of one access is that of another, plus what `Shift` gives.
+  bool isShifted(const MemoryAccess &Use, const MemoryAccess &Model,
+                 function_ref<Polynomial(const Polynomial &)> Shift) {
+    return Use.How != MemoryAccess::Kind::Atomic &&
+           std::ranges::equal(Use.Indices, Model.Indices, [&](const Expr *Own, const Expr *Other) {
+             const Polynomial Expected = Known.of(Other) + Shift(Known.of(Other));
+             return Own->type() == Other->type() && Own->type().bits() == 32 &&
+                    Expected.isValid() && Known.of(Own) == Expected;
+           });
+  }
+
+  ExprList spellIndices(const MemoryAccess &Use) {
+    return llvm::map_to_vector<4>(Use.Indices, [&](const Expr *Index) {
+      return Known.spell(Known.of(Index), Index->type(), B);
+    });
+  }
+
+  /// Out of bounds a store would be lost, so the element has to be proved.
+  bool isOneElement(const ResultUses &Uses, Block Range) {
+    const MemoryAccess &Model = Uses.All.front();
+    return llvm::all_of(Uses.All,
+                        [&](const MemoryAccess &Use) {
+                          return Use.Place.isWhollyUnchecked(Use.Indices.size()) &&
+                                 isShifted(Use, Model, [](const Polynomial &) { return 0; });
+                        }) &&
+           llvm::all_of(Model.Indices,
+                        [&](const Expr *Index) { return isInvariant(Known.of(Index), Range); });
+  }
+
+  Block promoteOne(Block Body) {
+    for (const auto &Entry : findResultUses(Body)) {
+      const ResultUses &Uses = Entry.second;
+      const Block Range = Body.slice(Uses.First, Uses.Last - Uses.First + 1);
+      if (!Uses.IsRevisited || summarize(Range).has(Effect::Jumps) || !isOneElement(Uses, Range))
+        continue;
+      return B.block([&] {
+        B.append(Body.take_front(Uses.First));
+        appendPromoted(Range, Uses.All.front());
+        B.append(Body.drop_front(Uses.Last + 1));
+      });
+    }
+    return Body;
+  }
+
+  void appendPromoted(Block Range, const MemoryAccess &Model) {
+    const Buffer *Memory = Model.Place.Target;
+    const ExprList Indices = spellIndices(Model);
+    const bool StoresFirst = storesFirst(Range, Memory);
+    const bool AlwaysStores = StoresFirst || llvm::any_of(Range, [&](const Stmt *S) {
+                                return isa<StoreStmt>(S) && accessOf(S)->Place.Target == Memory;
+                              });
+    B.at(Model.Site->loc());
+    const Variable *Value =
+        B.var(compose("{}_element", Memory->Name),
+              StoresFirst ? B.constant(Memory->Ty, 0)
+                          : B.load(AlwaysStores ? Model.Place : Access{Memory}, Indices));
+    const Variable *IsChanged =
+        AlwaysStores ? nullptr : B.var(compose("{}_changed", Memory->Name), B.boolean(false));
+    ElementReplacer(Memory, Value, IsChanged, B).rewriteStmts(Range);
+    appendIf(IsChanged ? Formula(B, IsChanged) : Formula::truth(B, true), B,
+             [&] { B.store(Model.Place, Indices, B.ref(Value)); });
+  }
+
+  /// Where every load names the element that the iteration before has stored to, appends a variable
+  /// for that element and returns the body that uses it.
+  Block carryElement(const ForStmt *Loop, Block Body, const Buffer *Memory) {
+    const ResultUses Uses = findResultUses(Body).lookup(Memory);
+    const auto *Store = dyn_cast<StoreStmt>(Body[Uses.Last]);
+    if (!Store || Store->access().Target != Memory || Uses.All.size() < 2 ||
+        !Store->access().isWhollyUnchecked(Store->indices().size()))
+      return Body;
+    const MemoryAccess *Load = nullptr;
+    for (const MemoryAccess &Use : Uses.All) {
+      if (Use.Site == Store)
+        continue;
+      Load = &Use;
+      if (Use.How != MemoryAccess::Kind::Load ||
+          !isShifted(Use, *accessOf(Store), [&](const Polynomial &Index) {
+            return isInvariant(Index, Body, Loop->counter())
+                       ? Known.strideOf(Index, Loop->counter()) * -1
+                       : Polynomial::invalid();
+          }))
+        return Body;
+    }
+    Rewriter AtStart(B.at(Load->Site->loc()));
+    AtStart.substitute(Loop->counter(), B.u32(0));
+    const Variable *Last = B.var(compose("{}_last", Memory->Name),
+                                 AtStart.rewriteExpr(B.load({Memory}, spellIndices(*Load))));
+    return B.block([&] {
+      ElementReplacer(Memory, Last, nullptr, B).rewriteStmts(Body.take_front(Uses.Last + 1));
+      B.at(Store->loc()).store(Store->access(), spellIndices(*accessOf(Store)), B.ref(Last));
+      B.append(Body.drop_front(Uses.Last + 1));
+    });
+  }
+
+  Forms Known;
+};
+
+} // namespace
+
+Block promoteElements(Block Body, Builder &B) { return ScalarReplacer(Body, B).rewrite(Body); }
+
+} // namespace vyre

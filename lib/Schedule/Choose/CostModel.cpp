@@ -21,6 +21,8 @@ constexpr double CacheBytes = 200 << 10;
 
 /// In cycles: a load from DRAM, a barrier, and an instruction that waits for the one before.
 constexpr double MemoryLatency = 1000, BarrierLatency = 60, ChainLatency = 4.5;
+/// Likewise from the end of one workgroup until the next has its first load under way.
+constexpr double StartLatency = 900;
 /// Starting a launch, and a workgroup: 2^28 additions take 2.52 ms in workgroups of 64.
 constexpr double LaunchMicroseconds = 3, WorkgroupMicroseconds = 0.0006;
 constexpr double SectorBytes = 32, LineBytes = 128, WarpThreads = 32;
@@ -346,7 +348,10 @@ private:
 
   void addStream(const Stream &Each) {
     const AccessProfile &Use = *Each.First;
-    if (Each.Rereads && isKept(Each))
+    // combine-atomics keeps a small table in Shared memory.
+    const bool IsPrivatized =
+        Use.Use.How == MemoryAccess::Kind::Atomic && Use.BufferBytes <= 16 << 10;
+    if (IsPrivatized || (Each.Rereads && isKept(Each)))
       return;
     const auto [Count, Lanes] = countAccesses(Each);
     const double Steps = runsOf(Use.Within).first;
@@ -358,7 +363,7 @@ private:
     Instructions += Steps * Count * (3 + (isTransposed(Use) ? 2 * Lanes : 0));
     if (const double Lost = Steps * Count * (Lines - Ideal); Lost > MostLost && !Use.IsGather) {
       MostLost = Lost;
-      Result.Scattered = &Use;
+      Result.Scattered = Use.Use;
       Result.Waste = Lines / Ideal;
     }
 
@@ -483,7 +488,7 @@ private:
   SmallVector<Split, 6> Splits;
 
   /// What one subgroup spends, and the cycles that it takes with the unit to itself.
-  double Wavefronts = 0, Instructions = 0, CacheBytes = 0, Latency = 0;
+  double Wavefronts = 0, Instructions = 0, CacheBytes = 0, Latency = StartLatency;
   /// The words that a thread has under way in each loop, and its loads that wait for each other.
   llvm::SmallDenseMap<const Loop *, double> Loaded, Rounds;
   double InFlight = 0, HeldWords = 0, MostLost = 0;

@@ -17,7 +17,7 @@ struct Cost {
   double Threads = 0;
   /// The access that wastes the most of the load/store units' time, and the lines of memory that a
   /// subgroup touches in it for each one that it needs.
-  const AccessProfile *Scattered = nullptr;
+  std::optional<MemoryAccess> Scattered = std::nullopt;
   double Waste = 1;
 
   double total() const;

@@ -38,7 +38,7 @@ private:
                                       K->FastMath, B);
   }
 
-  /// The cheapest that is legal. The first candidate wins unless another is clearly better.
+  /// The cheapest that is legal.
   std::optional<Ranked> pick(LoopNest &Nest, const CostModel &Model, ArrayRef<Mapping> Candidates);
   Schedule describe(LoopNest &Nest, const Mapping &Plan, std::vector<SizeCondition> Where) const;
   std::optional<SmallVector<size_t>> resolveAxes(const LoopNest &Nest, const Schedule &Given);
@@ -50,6 +50,7 @@ private:
   PassContext &Context;
   Builder &B;
   bool IsEager, MayCooperate;
+  SizeSample Now; // TEMPORARY
 };
 
 bool isPlain(const Mapping &Plan) {
@@ -66,11 +67,10 @@ bool isSameMapping(const Mapping &Left, const Mapping &Right) {
 
 std::optional<Ranked> KernelScheduler::pick(LoopNest &Nest, const CostModel &Model,
                                             ArrayRef<Mapping> Candidates) {
-  constexpr double ClearlyBetter = 0.93;
+
   SmallVector<std::pair<double, size_t>, 0> Times;
   for (auto [Index, Each] : llvm::enumerate(Candidates))
-    Times.emplace_back(Model.estimate(Each).total() * (Index == 0 && !IsEager ? ClearlyBetter : 1),
-                       Index);
+    Times.emplace_back(Model.estimate(Each).total(), Index);
   llvm::sort(Times);
   if (const char *Dump = getenv("VYRE_CANDIDATES")) { // TEMPORARY
     for (const auto &[Time, Index] : Times) {
@@ -82,9 +82,8 @@ std::optional<Ranked> KernelScheduler::pick(LoopNest &Nest, const CostModel &Mod
                    << " lat " << int(C.Latency) << "\n";
       std::vector<SizeCondition> W =
           conditionsFor(*K, Nest, Candidates[Index], Model.Sample, Model, B);
-      if (Sizes)
-        for (const auto &[Name, Number] : findSmallSizes(*K, *Sizes))
-          W.push_back({{Name}, false, SizeCondition::Relation::Equals, Number.bits()});
+      for (const auto &[Name, Number] : Now)
+        W.push_back({{Name}, false, SizeCondition::Relation::Equals, Number.bits()});
       printSchedules(llvm::errs(), describe(Nest, Candidates[Index], W));
     }
     (void)Dump;
@@ -116,22 +115,37 @@ void KernelScheduler::addForSample(const std::shared_ptr<LoopNest> &Nest,
 }
 
 void KernelScheduler::chooseForSizes() {
-  const SizeSample Constants = Context.MayAddLaunches ? findSmallSizes(*K, *Sizes) : SizeSample();
-  const std::shared_ptr<LoopNest> Nest = analyse(Constants);
-  const Profile Sample(*Nest, *Sizes);
-  const CostModel Model(*Nest, Sample, Context.Device);
-  const std::vector<Mapping> Candidates =
-      proposeMappings(*Nest, Sample, Model, MayCooperate, Context);
-  const std::optional<Ranked> Best = pick(*Nest, Model, Candidates);
-  if (!Best)
+  // A mapping that takes this much longer than its memory traffic leaves room for a better one.
+  constexpr double Improvable = 1.5;
+  std::optional<Cost> Least;
+  bool IsShort = false;
+  // Constants unroll the short loops, which is usually best, but leaves no loop to share.
+  SizeSample Constants = Context.MayAddLaunches ? findSmallSizes(*K, *Sizes) : SizeSample();
+  for (bool IsLast = false; !IsLast; Constants.clear()) {
+    Now = Constants; // TEMPORARY
+    const std::shared_ptr<LoopNest> Nest = analyse(Constants);
+    const Profile Sample(*Nest, *Sizes);
+    const CostModel Model(*Nest, Sample, Context.Device);
+    const std::vector<Mapping> Candidates =
+        proposeMappings(*Nest, Sample, Model, MayCooperate, Context);
+    const std::optional<Ranked> Best = pick(*Nest, Model, Candidates);
+    IsLast = Constants.empty() ||
+             (Best && Best->Estimate.total() <
+                          Improvable * (Best->Estimate.Dram + Best->Estimate.Launches));
+    if (!Best || (Least && Least->total() <= Best->Estimate.total()))
+      continue;
+    Least = Best->Estimate;
+    Chosen.clear();
+    addForSample(Nest, Constants, Best->Plan, Sample, Model);
+    // A launch that is over at once is not worth a variant.
+    IsShort = Model.estimate(Candidates.front()).total() < Least->total() + 0.5;
+  }
+  if (!Least)
     return;
-  remarkOnCost(*K, *Nest, Best->Plan, Best->Estimate, /*SizesAreKnown=*/true, Context);
-  // A short launch is not worth a variant of its own.
-  const bool IsShort = Best->Estimate.total() < 2 * Best->Estimate.Launches;
-  if (isPlain(Best->Plan) && IsShort)
-    return;
-  reportChoices(Best->Plan, Context);
-  addForSample(Nest, Constants, Best->Plan, Sample, Model);
+  remarkOnCost(*K, *Chosen[0].Nest, Chosen[0].Plan, *Least, /*SizesAreKnown=*/true, Context);
+  reportChoices(Chosen[0].Plan, Context);
+  if (IsShort && Least->total() < 2 * Least->Launches)
+    Chosen.clear();
 }
 
 void KernelScheduler::chooseForShapes() {

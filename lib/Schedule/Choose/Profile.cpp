@@ -172,14 +172,19 @@ double operationsIn(Block Body) {
   return Sum;
 }
 
-void Profile::countOperations(const LoopNest &Nest, Block Body, const Loop *Within, double Weight) {
+void Profile::countOperations(LoopNest &Nest, Block Body, const Loop *Within) {
   for (const Stmt *S : Body) {
     const Loop *Counted = Nest.loopAt(S);
+    // Most arithmetic on ids is shared between copies, or folds away inside a tile.
+    constexpr double OfIndex = 0.15;
+    const bool IsIndex = isa<LetStmt>(S) && !S->has(Effect::ReadsMemory) &&
+                         S->operand(0)->type().isInteger() &&
+                         Nest.isSteady(Nest.Known.of(S->operand(0)));
     if (!Counted && !Nest.holdsLoop(S))
-      Operations[Within] += Weight * operationsIn(S);
+      Operations[Within] += (IsIndex ? OfIndex : 1) * operationsIn(S);
     else
       for (const Block Inner : S->blocks())
-        countOperations(Nest, Inner, Counted ? Counted : Within, Weight);
+        countOperations(Nest, Inner, Counted ? Counted : Within);
   }
 }
 
@@ -216,7 +221,7 @@ Profile::Profile(LoopNest &Nest, const SizeSample &Sizes)
                                double(Further.Distance));
   }
   estimateRagged(Nest);
-  countOperations(Nest, Nest.Open.Body, nullptr, 1);
+  countOperations(Nest, Nest.Open.Body, nullptr);
 }
 
 } // namespace vyre

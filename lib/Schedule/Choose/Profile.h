@@ -39,7 +39,7 @@ public:
 private:
   class Probe;
 
-  void countOperations(const LoopNest &Nest, Block Body, const Loop *Within, double Weight);
+  void countOperations(LoopNest &Nest, Block Body, const Loop *Within);
   void estimateRagged(const LoopNest &Nest);
 
   const SizeSample &Sizes;

@@ -69,7 +69,7 @@ void remarkOnCost(const Kernel &K, const LoopNest &Nest, const Mapping &Plan, co
   constexpr double Slow = 2;
   if (Estimate.Scattered && Estimate.Waste >= 4 &&
       std::max(Estimate.LoadStore, Estimate.Cache) > Slow * Estimate.Dram) {
-    const MemoryAccess &Use = Estimate.Scattered->Use;
+    const MemoryAccess &Use = *Estimate.Scattered;
     Context.Diags
         .remark(Use.Site->loc(),
                 "apply-schedules: this access to '{}' is uncoalesced: a subgroup touches {} times "

@@ -87,8 +87,7 @@ private:
   /// The neighbouring iterations that a thread takes together.
   struct Chunk {
     Formula First;
-    /// Its place within a step.
-    Formula Offset;
+
     /// One for each iteration.
     ExprList Guards;
   };
@@ -127,6 +126,11 @@ private:
   // StageLoop.cpp: a loop that runs in order, with its terms in Shared memory.
 
   struct StagedTiles;
+  /// A place in a tile. The constant stays apart, so that it can become part of an instruction.
+  struct TilePlace {
+    Formula Start;
+    uint32_t Offset = 0;
+  };
   void appendStaged(const Loop &Counted, Copies &Rows);
   void appendPacked(const Loop &Counted, Copies &Rows);
   void appendCore(const Loop &Counted, const StagedTiles &Tiles, const Copy &Consumer,

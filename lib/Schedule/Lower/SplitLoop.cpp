@@ -122,14 +122,14 @@ void Lowering::appendUnrolled(const Loop &Counted, Copies &Rows) {
   appendLoop("step", Zero, Steps, 1, B, [&](Formula Step) {
     Chunks All;
     for (uint32_t Offset = 0; Offset < How.span(); Offset += How.Vector)
-      All.push_back({Step * How.span() + Offset, Zero, ExprList(How.Vector)});
+      All.push_back({Step * How.span() + Offset, ExprList(How.Vector)});
     Copies Iterations = iterationsOf(Counted, Rows, All);
     appendIterations(Counted, Counted.Body, Iterations);
   });
   if (isMultiple(Nest.Axes[Counted.Axis].Extent, How.span()))
     return;
   appendLoop(How.Name, Steps * How.span(), Length, 1, B, [&](Formula Index) {
-    Copies Iterations = iterationsOf(Counted, Rows, Chunk{Index, Zero, ExprList(1)});
+    Copies Iterations = iterationsOf(Counted, Rows, Chunk{Index, ExprList(1)});
     appendIterations(Counted, Counted.Body, Iterations);
   });
 }
@@ -140,15 +140,18 @@ Lowering::Chunks Lowering::chunksAt(const Loop &Counted, Formula Base, Formula T
                                     bool IsWhole) {
   const AxisSchedule &How = Plan.Axes[Counted.Axis];
   const Formula Own = How.Threads > 1 ? Member : Formula::of(B, 0);
+  // Tests against constants need no register for each offset.
+  const Formula Room =
+      (Taken.atMost(How.span()).as(Type::I32) - (Own * How.Vector).as(Type::I32)).named("room");
   Chunks All;
   for (uint32_t Index = 0; Index < How.Unroll; ++Index) {
-    const Formula Offset = Own * How.Vector + Index * How.Threads * How.Vector;
+    const uint32_t Offset = Index * How.Threads * How.Vector;
     ExprList Guards;
     for (uint32_t Lane = 0; Lane < How.Vector; ++Lane)
       Guards.push_back(IsWhole && Lane > 0
                            ? Guards.front()
-                           : static_cast<const Expr *>((Offset + Lane < Taken).named("exists")));
-    All.push_back({Base + Offset, Offset, Guards});
+                           : static_cast<const Expr *>((Room > Offset + Lane).named("exists")));
+    All.push_back({Base + Own * How.Vector + Offset, Guards});
   }
   return All;
 }
@@ -210,12 +213,12 @@ void Lowering::forEachChunk(const Loop &Counted, Copies &Rows,
   const auto Partition = [&] {
     const std::optional<Formula> Peeled = appendPeel(Counted, Rows, Length);
     if (Peeled)
-      Before.push_back({Member, Zero, {(Member < (Head = *Peeled)).named("has_head")}});
+      Before.push_back({Member, {(Member < (Head = *Peeled)).named("has_head")}});
     if (!Peeled && makesWholeVectors(Counted))
       return;
     Middle = ((Length - Head) / How.Vector).named("vectors") * How.Vector;
     After.push_back(
-        {Head + Middle + Member, Zero, {(Member < Length - Head - Middle).named("has_tail")}});
+        {Head + Middle + Member, {(Member < Length - Head - Middle).named("has_tail")}});
   };
   if (isHeld(Counted)) {
     const llvm::SaveAndRestore Keeps(Vectorizer.Remembers, Depth == 0);

@@ -36,12 +36,16 @@ struct Lowering::StagedTiles {
            !Tile->Ty.isBool();
   }
 
-  ExprList load(const Buffer *Tile, Formula Place, size_t Count) const {
+  static Formula indexOf(TilePlace Place, size_t Done, unsigned Width) {
+    return Place.Start / Width + (Place.Offset + Done) / Width;
+  }
+
+  ExprList load(const Buffer *Tile, TilePlace Place, size_t Count) const {
     const unsigned Width = movesVectors(Tile, Count) ? VectorLanes : 1;
     ExprList Values;
     for (size_t Done = 0; Done < Count; Done += Width) {
       const Expr *Read =
-          B.once("staged", B.load(Access::unchecked(Tile, Width), {(Place + Done) / Width}));
+          B.once("staged", B.load(Access::unchecked(Tile, Width), {indexOf(Place, Done, Width)}));
       for (unsigned Lane = 0; Lane < Width; ++Lane)
         Values.push_back(Width > 1 ? B.lane(Read, Lane) : Read);
     }
@@ -49,19 +53,19 @@ struct Lowering::StagedTiles {
   }
 
   /// Stores what a variable is in each of some neighbouring iterations.
-  void store(const Buffer *Tile, Formula Place, const Variable *Named,
+  void store(const Buffer *Tile, TilePlace Place, const Variable *Named,
              MutableArrayRef<Copy> From) const {
     const unsigned Width = movesVectors(Tile, From.size()) ? VectorLanes : 1;
     for (size_t Done = 0; Done < From.size(); Done += Width) {
       const ExprList Values = llvm::map_to_vector<4>(
           From.slice(Done, Width), [&](Copy &Each) { return Each.valueOf(B.ref(Named)); });
-      B.store(Access::unchecked(Tile, Width), {(Place + Done) / Width},
+      B.store(Access::unchecked(Tile, Width), {indexOf(Place, Done, Width)},
               Width > 1 ? B.vector(Tile->Ty.withLanes(Width), Values) : Values[0]);
     }
   }
 
   /// Lets variables stand for what their tiles hold in each of some neighbouring iterations.
-  void bind(ArrayRef<const Variable *> Names, ArrayRef<const Buffer *> Tiles, Formula Place,
+  void bind(ArrayRef<const Variable *> Names, ArrayRef<const Buffer *> Tiles, TilePlace Place,
             MutableArrayRef<Copy> Into) const {
     for (auto [Named, Tile] : llvm::zip(Names, Tiles))
       for (auto [Each, Value] : llvm::zip(Into, load(Tile, Place, Into.size())))
@@ -80,16 +84,16 @@ void Lowering::appendCore(const Loop &Counted, const StagedTiles &Tiles, const C
                           Formula First, Formula Place, Formula Count) {
   const Slices &Parts = Tiles.Parts;
   const Formula Zero = Formula::of(B, 0);
-  const auto AppendRun = [&](Formula Offset, uint32_t Lanes) {
+  const auto AppendRun = [&](Formula From, uint32_t Offset, uint32_t Lanes) {
     Copies Iterations =
-        iterationsOf(Counted, {Consumer}, Chunk{First + Offset, Zero, ExprList(Lanes)});
-    Tiles.bind(Parts.Terms, Tiles.ForTerms, Place + Offset, Iterations);
+        iterationsOf(Counted, {Consumer}, Chunk{First + From + Offset, ExprList(Lanes)});
+    Tiles.bind(Parts.Terms, Tiles.ForTerms, {Place + From, Offset}, Iterations);
     for (Copy &Each : Iterations)
       Each.Clone.rewriteStmts(Parts.Core);
     for (auto [Result, Tile] : llvm::zip(Parts.Results, Tiles.ForResults))
-      Tiles.store(Tile, Place + Offset, Result, Iterations);
+      Tiles.store(Tile, {Place + From, Offset}, Result, Iterations);
   };
-  // The driver unrolls a batch, and so reads ahead of the chain of dependent instructions.
+  // A batch is written out, so that the driver reads ahead of the chain of dependent instructions.
   const AxisSchedule &How = Plan.Axes[Counted.Axis];
   const uint32_t Longest = summarize(Parts.Core).Size > 40 ? 8
                            : getenv("VYRE_BATCH")          ? atoi(getenv("VYRE_BATCH"))
@@ -98,12 +102,11 @@ void Lowering::appendCore(const Loop &Counted, const StagedTiles &Tiles, const C
       How.Stage == Staging::Packed ? Longest : std::min(Longest, std::bit_floor(How.span()));
   const Formula Batches = (Count / Batch).named("batches");
   appendLoop("batch", Zero, Batches, 1, B, [&](Formula Index) {
-    appendLoop(
-        "run", Zero, Batch / Tiles.Lanes, 1, B,
-        [&](Formula Run) { AppendRun(Index * Batch + Run * Tiles.Lanes, Tiles.Lanes); },
-        /*Unroll=*/true);
+    for (uint32_t Offset = 0; Offset < Batch; Offset += Tiles.Lanes)
+      AppendRun(Index * Batch, Offset, Tiles.Lanes);
   });
-  appendLoop("rest", Batches * Batch, Count, 1, B, [&](Formula Offset) { AppendRun(Offset, 1); });
+  appendLoop("rest", Batches * Batch, Count, 1, B,
+             [&](Formula Offset) { AppendRun(Offset, 0, 1); });
 }
 
 /// Gives a value of each team to the consumers, or to the threads that work for a packed row.
@@ -154,9 +157,10 @@ void Lowering::appendStaged(const Loop &Counted, Copies &Rows) {
 
   const auto ForEachVector = [&](const Chunks &Taken, Copies &Iterations, auto Visit) {
     MutableArrayRef Rest(Iterations);
-    for (const Chunk &Each : Taken)
+    for (uint32_t Index = 0; Index < Taken.size(); ++Index)
       for (const Formula Slot : Slots) {
-        Visit(Slot * Pitch + Each.Offset, Rest.take_front(How.Vector));
+        Visit(TilePlace{Slot * Pitch + Member * How.Vector, Index * How.Threads * How.Vector},
+              Rest.take_front(How.Vector));
         Rest = Rest.drop_front(How.Vector);
       }
   };
@@ -166,7 +170,7 @@ void Lowering::appendStaged(const Loop &Counted, Copies &Rows) {
     Vectorizer.hoistLoads(Producers);
     Meanwhile();
     Vectorizer.appendBodies(Producers, {}, /*KeepsDeclarations=*/true);
-    ForEachVector(Taken, Iterations, [&](Formula Place, MutableArrayRef<Copy> Vector) {
+    ForEachVector(Taken, Iterations, [&](TilePlace Place, MutableArrayRef<Copy> Vector) {
       for (auto [Term, Tile] : llvm::zip(Parts.Terms, Tiles.ForTerms))
         Tiles.store(Tile, Place, Term, Vector);
     });
@@ -180,7 +184,7 @@ void Lowering::appendStaged(const Loop &Counted, Copies &Rows) {
       return;
     const Chunks Done = Taken();
     Copies Iterations = iterationsOf(Counted, Rows, Done);
-    ForEachVector(Done, Iterations, [&](Formula Place, MutableArrayRef<Copy> Vector) {
+    ForEachVector(Done, Iterations, [&](TilePlace Place, MutableArrayRef<Copy> Vector) {
       Tiles.bind(Parts.Results, Tiles.ForResults, Place, Vector);
     });
     Vectorizer.appendBodies(lanesOf(Parts.Drain, Iterations));
@@ -253,14 +257,13 @@ void Lowering::appendPacked(const Loop &Counted, Copies &Rows) {
       for (auto [Named, Memory] : llvm::zip(Parts.ProducerInputs, Inputs))
         ForRow.Clone.substitute(Named, B.once(Named->Name, B.load(Memory, {Owner})));
       const Formula Index = (Item - B.load(Starts, {Owner})).named("iteration");
-      Iterations.push_back(
-          iterationsOf(Counted, {ForRow}, Chunk{Index, Zero, {Item < Total}}).front());
+      Iterations.push_back(iterationsOf(Counted, {ForRow}, Chunk{Index, {Item < Total}}).front());
     }
     SmallVector<Lane> Producers = lanesOf(Parts.Producer, Iterations);
     Vectorizer.append(Producers, {}, /*KeepsDeclarations=*/true);
     for (auto [Index, Each] : llvm::enumerate(Iterations))
       for (auto [Term, Tile] : llvm::zip(Parts.Terms, Tiles.ForTerms))
-        Tiles.store(Tile, Thread + Threads * Index, Term, Each);
+        Tiles.store(Tile, {Thread, Threads * static_cast<uint32_t>(Index)}, Term, Each);
     B.barrier();
     const Formula From = Start.atLeast(Base).named("from");
     const Formula To = (Start + Count).atMost(Base + Span).atLeast(From);
@@ -268,7 +271,7 @@ void Lowering::appendPacked(const Loop &Counted, Copies &Rows) {
     B.barrier();
   });
   appendLoop("rest", Count, Length, 1, B, [&](Formula Index) {
-    Copies Alone = iterationsOf(Counted, Rows, Chunk{Index, Zero, ExprList(1)});
+    Copies Alone = iterationsOf(Counted, Rows, Chunk{Index, ExprList(1)});
     Alone.front().Clone.rewriteStmts(Counted.Body);
   });
 }

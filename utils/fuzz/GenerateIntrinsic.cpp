@@ -1,4 +1,4 @@
-// Subgroup operators, orderings, traps and async copies.
+// Subgroup operators, orderings, traps, async copies and the trees of `reduce`.
 
 #include "Generator.h"
 #include "Values.h"
@@ -102,6 +102,31 @@ void Generator::asyncCopy() {
   B.intrinsic(Intrinsic::AsyncWait, {}, Tag);
   for (int Count = Local ? 2 : 0; Count > 0; --Count)
     observe(B.load({Local->Target}, B.u32(R.below(3))));
+}
+
+/// What the text reader makes of a `reduce` of floats. Its terms are at least 1, since
+/// watchForLatitude() would not see a subnormal inside the tree.
+void Generator::floatReduce() {
+  const Type T = typeIn(Domain::Floats);
+  const Reduction How = R.pick({Reduction::Sum, Reduction::Product});
+  const Expr *Count = R.percent(40) ? B.u32(R.below(10))
+                                    : B.once("count", B.op(Op::Rem, expr(Type::U32, 1), B.u32(10)));
+  const Expr *Levels = B.u32(TreeLevels);
+  const Expr *Partials = B.ref(B.declare(Buffer("partials", T, BufferKind::Local, Levels)));
+  B.allocate(asBuffer(Partials));
+  const Variable *Counter = B.variable(randomName(R), Type::U32, VariableKind::Counter);
+  const Block Body = scope([&] {
+    diverge();
+    ++Here.Loops;
+    Here.Readable.push_back(Counter);
+    const Expr *Mixed = B.op(Op::Add, expr(Type::U32, 2), B.ref(Counter));
+    const Expr *Whole = B.op(Op::Add, B.op(Op::Rem, Mixed, B.u32(100)), B.u32(1));
+    const Expr *Term = B.op(Op::Mul, B.cast(T, Whole), B.literal(Value::fromDouble(T, 1.1)));
+    B.intrinsic(Intrinsic::TreePush, {Partials, B.ref(Counter), Term}, "", How);
+  });
+  B.forLoop(Counter, B.u32(0), Count, B.u32(1), Body);
+  B.intrinsic(Intrinsic::TreeFinish, {Partials, Count}, "", How);
+  define(B.load({asBuffer(Partials)}, B.u32(0)), /*IsAssignable=*/false);
 }
 
 } // namespace vyre::fuzz

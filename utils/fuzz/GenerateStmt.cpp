@@ -67,6 +67,7 @@ void Generator::statement() {
       {when(MayNest, 1), [&] { region(); }},
       {when(MayLoop, 5), [&] { forLoop(); }},
       {when(MayLoop, 2), [&] { whileLoop(); }},
+      {when(MayLoop && !FastMath, 1), [&] { floatReduce(); }},
       {when(Here.MayBarrier && HasTile, 8), [&] { exchange(/*WasRead=*/true); }},
       {when(Here.MayBarrier, 1), [&] { B.barrier(); }},
       {when(MaySynchronize, 2), [&] { synchronizedBranch(); }},

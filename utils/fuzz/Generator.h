@@ -115,6 +115,7 @@ private:
   void trap();
   void remark();
   void asyncCopy();
+  void floatReduce();
 
   // GenerateStmt.cpp
   Block scope(Builder::BodyBuilder Fill);

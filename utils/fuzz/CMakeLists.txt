@@ -9,9 +9,12 @@ vyre_add_executable(vyre-fuzz
     GenerateIntrinsic.cpp
     GenerateKernel.cpp
     GenerateMemory.cpp
+    GenerateNest.cpp
     GeneratePattern.cpp
     GeneratePipeline.cpp
     GenerateStmt.cpp
+    NestData.cpp
+    Plants.cpp
     Report.cpp
     Shrink.cpp
     Values.cpp

@@ -1,12 +1,12 @@
 #include "Check.h"
 
 #include "Exactness.h"
-#include "Random.h"
 
 #include "vyre/Analysis/Verifier.h"
 #include "vyre/Format/Json.h"
 #include "vyre/IR/Equality.h"
 #include "vyre/Plan/Requirements.h"
+#include "vyre/Schedule/Scheduler.h"
 #include "vyre/Tools/Compile.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -59,6 +59,11 @@ static Choices withShortCode(Choices Tuning) {
     llvm::cantFail(Tuning.fix(spelling(Which), std::min(Tuning.choose(Which, Short), Short)));
   }
   return Tuning;
+}
+
+static bool seesSubgroups(const Module &M) {
+  return llvm::any_of(M.Kernels,
+                      [](const Kernel *K) { return summarize(K->Body).has(Effect::SeesSubgroup); });
 }
 
 /// Turns an error into a fault, with the first diagnostic that stands behind it.
@@ -147,7 +152,11 @@ std::optional<Fault> Checker::checkStage(const Module &M, const Route &Along, bo
 std::optional<Fault> Checker::applyPasses(ArrayRef<const Pass *> Passes, Module &M,
                                           const Route &Along) {
   Choices Tuning = Along.Tuning;
-  PassManager Manager({.B = B, .Diags = Work.Diags, .Device = Along.CompileFor, .Chosen = &Tuning});
+  PassManager Manager({.B = B,
+                       .Diags = Work.Diags,
+                       .Device = Along.CompileFor,
+                       .Chosen = &Tuning,
+                       .Request = &Along.Scheduling});
   return blame(Symptom::Compile, Along, Manager.run(Passes, M, /*VerifyEach=*/true));
 }
 
@@ -241,15 +250,68 @@ std::optional<Fault> Checker::check(const Route &Along) {
   return Along.IsReread ? checkReread(M, Along) : checkStage(M, Along, /*WithFormats=*/true);
 }
 
-std::optional<Fault> Checker::checkAll(uint64_t Seed) {
-  Random R(~Seed);
-  Route Start = {.CompileFor = varyLimits(Tools.CompileFor, R), .Tuning = varyChoices(R)};
-  if (Start.CompileFor.SubgroupSize != 0)
-    Start.SubgroupSize = Start.CompileFor.SubgroupSize;
-  if (auto Found = check(Start))
-    return Found;
-  Checked.insert(toText(Subject.Program));
+std::string Checker::schedulesOf(const Route &Along) {
+  Module M = Subject.Program;
+  if (!Along.Scheduling.Seed || applyPasses(passesBeforeScheduling(), M, Along))
+    return "";
+  Choices Tuning = Along.Tuning;
+  PassContext Context{.B = B,
+                      .Diags = Work.Diags,
+                      .Device = Along.CompileFor,
+                      .Chosen = &Tuning,
+                      .Request = &Along.Scheduling};
+  std::string Text;
+  llvm::raw_string_ostream OS(Text);
+  printSchedules(OS, chooseSchedules(M, Context));
+  return Text;
+}
 
+/// With the sizes, a schedule relies on conditions that they meet.
+ScheduleRequest Checker::drawRequest(Random &R) {
+  ScheduleRequest Request = {.Seed = R.next()};
+  if (R.percent(60))
+    Request.Sizes =
+        llvm::expectedToStdOptional(sizesOfRun(Subject.Program, Subject.Inputs, Work.Ctx));
+  return Request;
+}
+
+std::optional<Fault> Checker::checkSchedule(Route Along, Random &R) {
+  Along.Scheduling = drawRequest(R);
+  if (R.percent(70))
+    Along.Tuning = {};
+  if (R.percent(20))
+    Along.CompileFor = varyLimits(Target(), R);
+  if (Target &Limits = Along.CompileFor;
+      Limits.SubgroupSize != 0 && !seesSubgroups(Subject.Program)) {
+    Along.SubgroupSize = Limits.SubgroupSize = R.pick({4, 8, 16, 32, 32, 64});
+    Limits.MinSubgroupSize = Limits.MaxSubgroupSize = 0;
+  }
+
+  const std::vector<const Pass *> All = compilerPipeline(/*Tune=*/true);
+  const ArrayRef<const Pass *> Later =
+      ArrayRef(All).drop_front(passesBeforeScheduling().size() + 1);
+  Along.Passes = ArrayRef(All).drop_back(Later.size());
+  if (Tools.PlantedInSchedule)
+    Along.Passes.push_back(Tools.PlantedInSchedule);
+  Module M = Subject.Program;
+  if (auto Found = applyPasses(Along.Passes, M, Along))
+    return Found;
+  for (const Kernel *K : M.Kernels)
+    Covered.Variants.push_back(K->Name.rsplit('.').second.str());
+  if (auto Found = checkStage(M, Along, /*WithFormats=*/R.percent(5)))
+    return findEarliest(std::move(*Found));
+
+  if (R.percent(80))
+    return std::nullopt;
+  llvm::append_range(Along.Passes, Later);
+  std::optional<Fault> Found = applyPasses(Later, M, Along);
+  if (!Found)
+    Found = checkStage(M, Along, /*WithFormats=*/false);
+  return Found ? findEarliest(std::move(*Found)) : std::nullopt;
+}
+
+std::optional<Fault> Checker::checkPasses(const Route &Start, bool Rereads) {
+  Checked.insert(toText(Subject.Program));
   auto Singles = llvm::to_vector(llvm::make_pointer_range(allPasses()));
   if (Tools.PlantedPass)
     Singles.push_back(Tools.PlantedPass);
@@ -260,39 +322,53 @@ std::optional<Fault> Checker::checkAll(uint64_t Seed) {
   for (const bool Tune : {false, true})
     if (auto Found = checkEachPrefix(compilerPipeline(Tune), Start, Covered.Fired))
       return Found;
-  if (Tools.ChecksFormats && Seed % 3 == 0) {
-    Route Reread = Start;
-    Reread.Passes = compilerPipeline(/*Tune=*/true);
-    Reread.IsReread = true;
-    if (auto Found = check(Reread))
-      return Found;
-  }
-
-  if (!Tools.Gpu)
+  if (!Rereads)
     return std::nullopt;
-  const uint32_t Width = Tools.Gpu->target().SubgroupSize;
-  const auto SeesSubgroup = [](const Kernel *K) {
-    return summarize(K->Body).has(Effect::SeesSubgroup);
-  };
-  if (Width != Start.SubgroupSize && llvm::any_of(Subject.Program.Kernels, SeesSubgroup))
-    if (auto Found = findReference({.SubgroupSize = Width}))
+  Route Reread = Start;
+  Reread.Passes = compilerPipeline(/*Tune=*/true);
+  Reread.IsReread = true;
+  return check(Reread);
+}
+
+std::optional<Fault> Checker::checkDevice(const Route &Start, Random &R) {
+  const Target &Own = Tools.Gpu->target();
+  if (Own.SubgroupSize != Start.SubgroupSize && seesSubgroups(Subject.Program))
+    if (auto Found = findReference({.SubgroupSize = Own.SubgroupSize}))
       return Found;
-  for (const bool Tune : {false, true}) {
+  for (uint32_t Run = 0; Run < (Tools.Schedules > 0 ? Tools.Schedules : 2); ++Run) {
     ProgramOptions Options;
-    Options.Tune = Tune;
-    if (Tune)
-      Options.Tuning = Tools.Gpu->target().Kind == DeviceKind::Software
-                           ? withShortCode(Start.Tuning)
-                           : Start.Tuning;
+    Options.Tune = Tools.Schedules > 0 || Run > 0;
+    if (Options.Tune && Tools.Schedules == 0)
+      Options.Tuning =
+          Own.Kind == DeviceKind::Software ? withShortCode(Start.Tuning) : Start.Tuning;
+    if (Options.Tune && (Tools.Schedules > 0 || R.percent(40)))
+      Options.Scheduling = drawRequest(R);
     Options.Inlining = static_cast<InlineMode>(R.below(spellings<InlineMode>().size()));
-    const Target Base = R.percent(Tune ? 25 : 50) ? Target() : Tools.Gpu->target();
+    const Target Base = R.percent(Options.Tune ? 25 : 50) ? Target() : Own;
     if (auto Found = checkOnDevice({.CompileFor = varyLimits(Base, R),
                                     .Tuning = Options.Tuning,
+                                    .Scheduling = Options.Scheduling,
                                     .OnDevice = Options,
-                                    .SubgroupSize = Width}))
+                                    .SubgroupSize = Own.SubgroupSize}))
       return Found;
   }
   return std::nullopt;
+}
+
+std::optional<Fault> Checker::checkAll(uint64_t Seed) {
+  Random R(~Seed);
+  Route Start = {.CompileFor = varyLimits(Tools.CompileFor, R), .Tuning = varyChoices(R)};
+  if (Start.CompileFor.SubgroupSize != 0)
+    Start.SubgroupSize = Start.CompileFor.SubgroupSize;
+  if (auto Found = Tools.Schedules > 0 ? findReference(Start) : check(Start))
+    return Found;
+  if (Tools.Schedules == 0)
+    if (auto Found = checkPasses(Start, /*Rereads=*/Tools.ChecksFormats && Seed % 3 == 0))
+      return Found;
+  for (uint32_t Drawn = 0; Drawn < std::max(Tools.Schedules, 1U); ++Drawn)
+    if (auto Found = checkSchedule(Start, R))
+      return Found;
+  return Tools.Gpu ? checkDevice(Start, R) : std::nullopt;
 }
 
 } // namespace vyre::fuzz

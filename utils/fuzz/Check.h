@@ -5,6 +5,7 @@
 #define VYRE_FUZZ_CHECK_H
 
 #include "Execute.h"
+#include "Random.h"
 #include "Sample.h"
 
 #include "vyre/Tools/Tool.h"
@@ -22,6 +23,7 @@ struct Route {
   std::vector<const Pass *> Passes = {};
   Target CompileFor = {};
   Choices Tuning = {};
+  ScheduleRequest Scheduling = {};
   /// With these the compiler and the device come after the passes, and without them the
   /// interpreter.
   std::optional<ProgramOptions> OnDevice = std::nullopt;
@@ -46,10 +48,13 @@ struct Bench {
   /// For the passes whose results the interpreter runs.
   Target CompileFor;
   bool ChecksFormats = true;
-  /// Wrong passes, to show that a fault is caught: one that is checked like the real ones, and one
-  /// that only the device's code goes through.
+  /// If not 0, each sample goes through this many random schedules, and through nothing else.
+  uint32_t Schedules = 0;
+  /// Wrong passes, to show that a fault is caught: one that is checked like the real ones, one
+  /// that only the device's code goes through, and one that follows each random schedule.
   const Pass *PlantedPass = nullptr;
   const Pass *PlantedOnDevice = nullptr;
+  const Pass *PlantedInSchedule = nullptr;
 };
 
 /// What checking one sample came to, besides a fault.
@@ -61,6 +66,8 @@ struct Coverage {
   unsigned Refused = 0;
   /// The passes that changed the program at their place in the compiler.
   std::set<const Pass *> Fired;
+  /// The kernels that random schedules have made, by the last part of their names.
+  std::vector<std::string> Variants;
 };
 
 class Checker {
@@ -75,11 +82,18 @@ public:
   /// Runs the sample as written, at the width of subgroups that a route has.
   std::optional<Fault> findReference(const Route &Along);
 
+  /// The schedules that a route draws, as `--schedule` takes them.
+  std::string schedulesOf(const Route &Along);
+
   const Coverage &coverage() const { return Covered; }
   /// Nothing where the sample itself does not run, or has latitude.
   const std::optional<Outputs> &reference() const { return Reference; }
 
 private:
+  std::optional<Fault> checkPasses(const Route &Start, bool Rereads);
+  std::optional<Fault> checkSchedule(Route Along, Random &R);
+  std::optional<Fault> checkDevice(const Route &Start, Random &R);
+  ScheduleRequest drawRequest(Random &R);
   std::optional<Fault> checkEachPrefix(ArrayRef<const Pass *> Passes, Route Along,
                                        std::set<const Pass *> &Fired);
   std::optional<Fault> findEarliest(Fault Found);

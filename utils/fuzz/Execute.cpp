@@ -2,6 +2,7 @@
 
 #include "vyre/Interpreter/Interpreter.h"
 #include "vyre/Runtime/Execution.h"
+#include "vyre/Tools/Compile.h"
 #include "vyre/Transforms/Passes.h"
 
 #include <algorithm>
@@ -25,10 +26,7 @@ Expected<Outputs> execute(Device &On, const Abi &Interface, ArrayRef<uint32_t> S
   return Results;
 }
 
-Expected<Outputs> executeInInterpreter(const Module &M, ArrayRef<NamedSource> Inputs,
-                                       uint32_t SubgroupSize, Context &Ctx) {
-  // Far more than any sample takes, unless a pass has made a loop endless.
-  constexpr uint64_t MaxSteps = 2'000'000'000;
+static Expected<InterpretedProgram> layOut(const Module &M, Context &Ctx) {
   Builder B(Ctx);
   Diagnostics Diags;
   const Target Limits = interpreterTarget();
@@ -36,7 +34,20 @@ Expected<Outputs> executeInInterpreter(const Module &M, ArrayRef<NamedSource> In
   const Module Cut =
       M.Pipelines.empty() ? M : moveWorkToHost(inlinePipelines(M, Lowering), Lowering);
   VYRE_CHECK(Diags.status());
-  VYRE_TRY(const InterpretedProgram Laid, layOutForInterpreter(Cut, InlineMode::Auto, B));
+  return layOutForInterpreter(Cut, InlineMode::Auto, B);
+}
+
+Expected<SizeSample> sizesOfRun(const Module &M, ArrayRef<NamedSource> Inputs, Context &Ctx) {
+  VYRE_TRY(const InterpretedProgram Laid, layOut(M, Ctx));
+  VYRE_TRY(const Arguments Given, readArguments(Laid.Interface, Inputs));
+  return sizesOf(Laid.Interface, Given);
+}
+
+Expected<Outputs> executeInInterpreter(const Module &M, ArrayRef<NamedSource> Inputs,
+                                       uint32_t SubgroupSize, Context &Ctx) {
+  // Far more than any sample takes, unless a pass has made a loop endless.
+  constexpr uint64_t MaxSteps = 2'000'000'000;
+  VYRE_TRY(const InterpretedProgram Laid, layOut(M, Ctx));
   Observations Seen;
   const std::unique_ptr<Device> Interpreter = openInterpreter(
       Laid.Code, {.Check = true, .MaxSteps = MaxSteps, .SubgroupSize = SubgroupSize}, Seen);
@@ -65,6 +76,8 @@ static std::vector<Value> elementsOf(const Array &Result, bool IsUnordered, bool
 Error compareExactly(const Outputs &Actual, const Outputs &Wanted, StringRef Unordered,
                      bool ZeroHasSign) {
   for (const auto &[Name, Right] : Wanted) {
+    if (!Actual.contains(Name))
+      return badInput("'{}' is no longer a result", Name);
     const Array &Found = Actual.at(Name);
     if (Found.shape() != Right.shape())
       return badInput("'{}' has the shape {}, and should have {}", Name,

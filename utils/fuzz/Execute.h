@@ -5,6 +5,7 @@
 
 #include "vyre/Runtime/Arguments.h"
 #include "vyre/Runtime/Device.h"
+#include "vyre/Schedule/Schedule.h"
 
 #include <map>
 #include <string>
@@ -20,6 +21,9 @@ Expected<Outputs> execute(Device &On, const Abi &Interface, ArrayRef<uint32_t> S
 /// A race fails the run, and so does any other error that the interpreter finds.
 Expected<Outputs> executeInInterpreter(const Module &M, ArrayRef<NamedSource> Inputs,
                                        uint32_t SubgroupSize, Context &Ctx);
+
+/// What a run tells the scheduler.
+Expected<SizeSample> sizesOfRun(const Module &M, ArrayRef<NamedSource> Inputs, Context &Ctx);
 
 /// Fails at the first element whose bits differ, unless both are NaN. The result named
 /// `Unordered` is sorted first.

@@ -280,15 +280,19 @@ std::string PipelineWriter::write() {
          Steps + "}\n";
 }
 
-Sample generatePipeline(uint64_t Seed, bool IsShort, Context &Ctx) {
-  Random R(Seed);
-  const auto Element = R.pick<Type>({Type::U32, Type::I32, Type::F32, Type::F32, Type::U8});
-  const std::string Text = PipelineWriter(Element, IsShort, R).write();
+Sample parseSample(const std::string &Text, Context &Ctx) {
   const auto Origin = std::make_shared<Diagnostics>();
   Diagnostics &Diags = *Origin;
   Sample Made = {parseText(Diags.sources().add("generated", Text), Ctx, Diags), {}, {}, {}, Origin};
   if (llvm::errorToBool(Diags.status()))
     llvm::report_fatal_error(llvm::Twine(Diags.take().front().Message) + " in\n" + Text);
+  return Made;
+}
+
+Sample generatePipeline(uint64_t Seed, bool IsShort, Context &Ctx) {
+  Random R(Seed);
+  const auto Element = R.pick<Type>({Type::U32, Type::I32, Type::F32, Type::F32, Type::U8});
+  Sample Made = parseSample(PipelineWriter(Element, IsShort, R).write(), Ctx);
   forEachStmt(Made.Program.Pipelines[0]->Body, [&](const Stmt *S) { Made.Arbitrary.insert(S); });
 
   const int Height = R.pick({0, 1, 2, 3, 4, 4, 5, 8, 9, 17});

@@ -56,8 +56,10 @@ static std::string flagsOf(const Route &Along) {
   return Flags;
 }
 
-static std::string commandFor(const Fault &Found, StringRef Data) {
-  const std::string Options = flagsOf(Found.Where) + targetOption(Found.Where.CompileFor);
+static std::string commandFor(const Fault &Found, StringRef Data, std::string Schedules) {
+  std::ranges::replace(Schedules, '\n', ' ');
+  const std::string Options = (Schedules.empty() ? "" : " --schedule <(echo '" + Schedules + "')") +
+                              flagsOf(Found.Where) + targetOption(Found.Where.CompileFor);
   if (Found.Where.OnDevice)
     return compose("vyre-run %s{}{}", Options, Data);
   std::string Transform = "vyre-opt %s" + Options;
@@ -103,13 +105,13 @@ void printSample(raw_ostream &OS, uint64_t Seed, const Sample &Subject) {
 }
 
 void printFault(raw_ostream &OS, uint64_t Seed, const Sample &Subject, const Fault &Found,
-                const std::optional<Outputs> &Reference) {
+                const std::optional<Outputs> &Reference, const std::string &Schedules) {
   const std::string Headline = compose("Seed {} fails {}: {}", Seed, placeOf(Found), Found.Message);
   for (const StringRef Line : llvm::split(Headline, '\n'))
     OS << "// " << Line << '\n';
   const std::string Data =
       inputsOf(Subject) + (Reference ? expectationsOf(*Reference, Subject.Unordered) : "");
-  OS << compose("// RUN: {}\n{}\n", commandFor(Found, Data), toText(Subject.Program));
+  OS << compose("// RUN: {}\n{}\n", commandFor(Found, Data, Schedules), toText(Subject.Program));
 }
 
 } // namespace vyre::fuzz

@@ -11,7 +11,7 @@ void printSample(raw_ostream &OS, uint64_t Seed, const Sample &Subject);
 
 /// The file is a lit test, whose command fails for as long as the fault is there.
 void printFault(raw_ostream &OS, uint64_t Seed, const Sample &Subject, const Fault &Found,
-                const std::optional<Outputs> &Reference);
+                const std::optional<Outputs> &Reference, const std::string &Schedules);
 
 } // namespace vyre::fuzz
 

@@ -32,6 +32,12 @@ Sample generate(uint64_t Seed, bool IsShort, Context &Ctx);
 
 Sample generatePipeline(uint64_t Seed, bool IsShort, Context &Ctx);
 
+/// A grid and a nest of loops, for the scheduler.
+Sample generateNest(uint64_t Seed, Context &Ctx);
+
+/// A sample without inputs, from text that has no error.
+Sample parseSample(const std::string &Text, Context &Ctx);
+
 /// The sizes that the shapes of some parameters declare.
 SmallVector<const Variable *> sizesOf(ArrayRef<const Decl *> Params);
 

@@ -1,9 +1,9 @@
 // vyre-fuzz: checks generated programs through every format, every pass and a device.
 
+#include "Plants.h"
 #include "Report.h"
 #include "Shrink.h"
 
-#include "vyre/IR/Rewriter.h"
 #include "vyre/Tools/Input.h"
 #include "vyre/Vulkan/Vulkan.h"
 
@@ -11,6 +11,7 @@
 #include "llvm/Support/Process.h"
 #include "llvm/Support/raw_ostream.h"
 
+#include <array>
 #include <map>
 
 namespace vyre::fuzz {
@@ -23,27 +24,12 @@ constexpr ToolDescription Description = {
     "  vyre-fuzz --count=20000 --keep-going > failures.txt\n"
     "  vyre-fuzz --seed=17 --count=1 --print\n"};
 
-Module subtractInsteadOfAdding(const Module &M, PassContext &Context) {
-  Builder &B = Context.B;
-  Module Wrong = inlineFunctions(M, Context);
-  for (const Kernel *&K : Wrong.Kernels)
-    K = withBody(K,
-                 rewriteExprs(K->Body, B,
-                              [&](const Expr *E) {
-                                const bool IsHit = asOp(E, Op::Add) && E->type() == Type::I32;
-                                return IsHit ? B.op(Op::Sub, E->operands()) : E;
-                              }),
-                 B);
-  return Wrong;
-}
-
-constexpr Pass Planted = {"planted", "Subtract instead of adding", subtractInsteadOfAdding};
-
 struct FuzzOptions {
   uint32_t Seed = 0;
   uint32_t Count = 1000;
   bool IsShort = false;
   bool OnlyPipelines = false;
+  bool OnlyNests = false;
   bool Print = false;
   bool KeepGoing = false;
   bool Shrink = true;
@@ -65,6 +51,9 @@ struct FuzzOptions {
     Table.flag("--short", "Make short programs, which a software device compiles sooner", IsShort);
     Table.flag("--pipelines", "Make only pipelines, and not one for every fifth seed",
                OnlyPipelines);
+    Table.flag("--nests", "Make only loop nests, and not one for every tenth seed", OnlyNests);
+    Table.value("--schedules", "N", "Check N random schedules of each program, and nothing else",
+                CountInto(Tools.Schedules));
     Table.flag("--print", "Print each program before it is checked", Print);
     Table.flag("--no-formats", "Leave out text and JSON", [this] { Tools.ChecksFormats = false; });
     Table.value("--target", "portable|FILE", "The target of the passes that the interpreter checks",
@@ -76,10 +65,13 @@ struct FuzzOptions {
     Table.flag("--keep-going", "Go on after a program fails", KeepGoing);
     Table.flag("--no-shrink", "Print a failing program as it was generated",
                [this] { Shrink = false; });
-    Table.choice("--plant", {"pass", "result"},
-                 "Add a wrong pass, or make the device's results wrong, to see it caught",
+    Table.choice("--plant", {"pass", "result", "barrier", "tail", "identity"},
+                 "Spoil a pass, the device's results or each schedule, to see it caught",
                  [this](size_t Index) {
-                   (Index == 0 ? Tools.PlantedPass : Tools.PlantedOnDevice) = &Planted;
+                   (Index == 0   ? Tools.PlantedPass
+                    : Index == 1 ? Tools.PlantedOnDevice
+                                 : Tools.PlantedInSchedule) = std::array{
+                       &WrongSum, &WrongSum, &MissingBarrier, &ShortTail, &WrongIdentity}[Index];
                  });
     Table.group("The device");
     Table.value("--device", "none|auto|INDEX|NAME", "Where to run; VYRE_DEVICE sets the default",
@@ -95,6 +87,7 @@ struct FuzzOptions {
 struct Tally {
   unsigned Agreed = 0, Discarded = 0, Failed = 0, DeviceRuns = 0, Refused = 0;
   std::map<const Pass *, unsigned> Fired;
+  std::map<std::string, unsigned> Variants;
 
   void add(const Coverage &Covered, bool HasFailed) {
     ++(HasFailed ? Failed : Covered.HasLatitude ? Discarded : Agreed);
@@ -102,11 +95,16 @@ struct Tally {
     Refused += Covered.Refused;
     for (const Pass *Each : Covered.Fired)
       ++Fired[Each];
+    for (const std::string &Name : Covered.Variants)
+      ++Variants[Name];
   }
 
   void print(raw_ostream &OS) {
-    OS << compose("agreed={} discarded={} failed={} device-runs={} refused={}; changed by", Agreed,
+    OS << compose("agreed={} discarded={} failed={} device-runs={} refused={}; drawn", Agreed,
                   Discarded, Failed, DeviceRuns, Refused);
+    for (const char *Name : {"tiled", "transposed", "shared", "staged", "packed"})
+      OS << compose(" {}={}", Name, Variants[Name]);
+    OS << "; changed by";
     const std::vector<const Pass *> Compiling = compilerPipeline(/*Tune=*/true);
     for (const Pass &Each : allPasses())
       if (llvm::is_contained(Compiling, &Each))
@@ -129,7 +127,7 @@ void report(uint64_t Seed, Sample Subject, Fault Found, const FuzzOptions &Optio
     });
   Checker Last(Subject, Options.Tools);
   Last.findReference(Found.Where);
-  printFault(llvm::outs(), Seed, Subject, Found, Last.reference());
+  printFault(llvm::outs(), Seed, Subject, Found, Last.reference(), Last.schedulesOf(Found.Where));
 }
 
 void checkSeed(uint64_t Seed, const FuzzOptions &Options, Tally &Counts) {
@@ -137,7 +135,10 @@ void checkSeed(uint64_t Seed, const FuzzOptions &Options, Tally &Counts) {
   const llvm::PrettyStackTraceString OnCrash(Doing.c_str());
   Context Ctx;
   const bool IsPipeline = Options.OnlyPipelines || Seed % 5 == 4;
-  const Sample Subject = (IsPipeline ? generatePipeline : generate)(Seed, Options.IsShort, Ctx);
+  const bool IsNest = Options.OnlyNests || (!IsPipeline && !Options.IsShort && Seed % 10 == 3);
+  const Sample Subject =
+      IsNest ? generateNest(Seed, Ctx)
+             : (IsPipeline ? generatePipeline : generate)(Seed, Options.IsShort, Ctx);
   if (Options.Print)
     printSample(llvm::outs(), Seed, Subject);
   llvm::outs().flush();

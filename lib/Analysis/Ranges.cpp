@@ -20,6 +20,8 @@ struct Known {
   std::vector<Polynomial> IfTrue = {};
   std::vector<Polynomial> IfFalse = {};
   std::optional<bool> Truth = std::nullopt;
+  /// Whether it is a loaded value, about which a proof has only its type to go by.
+  bool IsData = false;
 };
 
 bool isScalarInteger(Type T) { return T.isInteger() && !T.isVector(); }
@@ -142,7 +144,8 @@ private:
     if (const std::optional<MemoryAccess> Found = accessOf(E))
       checkBounds(*Found, Operands);
     if (const Variable *Read = asVariable(E); Read && Values.contains(Read))
-      return isScalarInteger(Read->Ty) ? Known{Model.bestForm(Values[Read].Form, Read->Ty)}
+      return isScalarInteger(Read->Ty) ? Known{.Form = Model.bestForm(Values[Read].Form, Read->Ty),
+                                               .IsData = Values[Read].IsData}
                                        : Values[Read];
     if (!isScalarInteger(E->type()))
       return {};
@@ -157,8 +160,12 @@ private:
       return {Model.lengthOf(Length->buffer())};
     if (isa<CastExpr, BitcastExpr>(E) && E->operand(0)->type().isInteger())
       return {Model.exact(Operands[0].Form, E->operand(0)->type())};
-    if (!Operation || Operation->info().isConvergent())
-      return unknown(E->type());
+    // A sorting network or a long sum of such values would cost many proofs, and none could
+    // succeed.
+    const bool MixesData = Operation && llvm::all_of(Operands, std::mem_fn(&Known::IsData)) &&
+                           llvm::is_contained({Op::Add, Op::Min, Op::Max}, Operation->op());
+    if (!Operation || Operation->info().isConvergent() || MixesData)
+      return {.Form = Model.unknown(E->type()), .IsData = true};
     const auto Values = llvm::map_to_vector(Operands, std::mem_fn(&Known::Form));
     if (llvm::is_contained({Op::Min, Op::Max, Op::Clamp, Op::Rem}, Operation->op())) {
       const Outcome Found = decide(Operation, Values);

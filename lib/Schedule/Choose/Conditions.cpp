@@ -108,7 +108,10 @@ std::vector<SizeCondition> conditionsFor(const Kernel &K, LoopNest &Nest, const 
   const bool IsFlat = Plan.GridAxes == 1 && !Plan.isCooperative();
   for (auto [Index, Each] : llvm::enumerate(Nest.Axes)) {
     const Expr *Extent = Each.isGrid() ? Each.Extent : Each.Loops.front()->Levels.back()->end();
-    if (Plan.Axes[Index].Vector > 1 && Each.Extent && !(IsFlat && Each.isGrid()) &&
+    // Rows that a thread takes together share more where none of them needs a guard.
+    const bool IsAdjacent = Each.isGrid() && Index != Plan.firstGridAxis() && Model.hasHalo() &&
+                            Plan.Axes[Index].Unroll > 1 && Plan.Axes[Index].Unroll <= VectorLanes;
+    if ((Plan.Axes[Index].Vector > 1 || IsAdjacent) && Each.Extent && !(IsFlat && Each.isGrid()) &&
         Sample.valueOf(Extent).value_or(1) % VectorLanes == 0)
       Residues.settle(Known.ofHost(Extent));
   }

@@ -103,6 +103,11 @@ CostModel::CostModel(LoopNest &Nest, const Profile &Sample, const Target &Device
   }
 }
 
+bool CostModel::hasHalo() const {
+  return llvm::any_of(
+      Streams, [](const Stream &Each) { return !isStore(*Each.First) && Each.Offsets.size() > 2; });
+}
+
 double CostModel::iterationsOf(size_t Axis) const {
   if (Nest.Axes[Axis].isGrid())
     return Sample.Extents[Axis];
@@ -280,7 +285,7 @@ private:
     if (Use.Use.Place.Target->Ty.isVector() || Use.Use.How == MemoryAccess::Kind::Atomic)
       return false;
     bool IsPeeled = false;
-    bool Aligns = !Use.IsGather;
+    bool Aligns = !Use.IsGather || Use.GathersRows;
     for (auto [Axis, Each] : llvm::enumerate(Splits)) {
       const double Adjacent =
           Each.How->Vector * (Axis < Plan.GridAxes && Axis != First ? Each.How->Unroll : 1);

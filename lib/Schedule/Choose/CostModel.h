@@ -34,6 +34,8 @@ public:
   /// Whether one step of a mapping covers the loops of an axis, so that they can share their loads.
   bool isHeld(const Mapping &Plan, size_t Axis) const;
 
+  /// Whether some load is made at several offsets, as in a stencil.
+  bool hasHalo() const;
   /// The first of each stream of accesses that a mapping moves as vectors without peeling.
   SmallVector<const AccessProfile *> vectorAccesses(const Mapping &Plan) const;
 

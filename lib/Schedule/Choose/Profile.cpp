@@ -99,6 +99,7 @@ private:
       const int64_t Extent = Axis == 0 ? 0 : Result.valueOf(Memory->Shape[Axis]).value_or(1);
       Found.Offset = static_cast<int32_t>(Found.Offset * Extent +
                                           static_cast<uint32_t>(Operands[Axis].Number.bits()));
+      Found.GathersRows = Found.IsGather && !Operands[Axis].IsLoaded && Extent % VectorLanes == 0;
       Found.IsGather |= Operands[Axis].IsLoaded;
     }
     if (Memory->isBound()) {
@@ -216,9 +217,12 @@ Profile::Profile(LoopNest &Nest, const SizeSample &Sizes)
   Accesses = Probe(Nest, *this, std::nullopt).Accesses;
   for (size_t Axis = 0; Axis < Nest.Axes.size(); ++Axis) {
     const Probe Further(Nest, *this, Axis);
-    for (auto [Middle, Other] : llvm::zip(Accesses, Further.Accesses))
-      Middle.Strides.push_back(static_cast<int32_t>(Other.Offset - Middle.Offset) /
-                               double(Further.Distance));
+    for (auto [Middle, Other] : llvm::zip(Accesses, Further.Accesses)) {
+      const double Moved = static_cast<int32_t>(Other.Offset - Middle.Offset);
+      const bool IsOtherRow =
+          Middle.GathersRows && std::abs(Moved) > VectorLanes * Further.Distance;
+      Middle.Strides.push_back(IsOtherRow ? Moved : Moved / Further.Distance);
+    }
   }
   estimateRagged(Nest);
   countOperations(Nest, Nest.Open.Body, nullptr);

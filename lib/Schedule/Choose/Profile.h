@@ -19,6 +19,8 @@ struct AccessProfile {
   SmallVector<double, 6> Strides = {};
   /// Whether its position is loaded from memory.
   bool IsGather = false;
+  /// Whether what is loaded picks only a row, and rows are whole vectors.
+  bool GathersRows = false;
   double BufferBytes = 0;
 };
 

@@ -143,7 +143,7 @@ void Lowering::appendTile(ArrayRef<Places> ByAxis, ArrayRef<Formula> Positions,
   RangeFolder Folder(*Editor.finish(Model), Small, B);
   for (Lane &Each : Lanes)
     Each.Body = canonicalize(Folder.rewrite(Each.Body), B);
-  Vectorizer.append(Lanes);
+  Vectorizer.append(Lanes, {}, /*KeepsDeclarations=*/!getenv("VYRE_NOKEEP"));
 }
 
 void Lowering::appendGrid() {
@@ -154,9 +154,9 @@ void Lowering::appendGrid() {
   const Formula Extent(B, Nest.Axes[First].Extent);
   const bool IsWhole = isMultiple(Extent, Along.Vector);
   const bool HasRest = !IsWhole && !Teams;
-  const Formula Vectors(B,
-                        Editor.derive("vectors", HasRest ? Extent / Along.Vector
-                                                         : Extent.dividedRoundingUp(Along.Vector)));
+  const Formula Vectors(B, Editor.derive("vectors", HasRest || IsWhole
+                                                        ? Extent / Along.Vector
+                                                        : Extent.dividedRoundingUp(Along.Vector)));
   // Each of them should start on a line of memory.
   const uint32_t Line = Plan.GridAxes == 1 && Along.Unroll > 1 && !asInteger(Extent) ? 32 : 1;
   const Formula Spread = Vectors.dividedRoundingUp(Along.Unroll * Line) * Line;
@@ -165,9 +165,12 @@ void Lowering::appendGrid() {
   const auto Axes = llvm::to_vector(
       llvm::make_filter_range(Plan.Order, [&](size_t Axis) { return Axis < Plan.GridAxes; }));
   ExprList Tiles = {Editor.derive("tiles", HasRest ? Apart + Extent % Along.Vector : Apart)};
-  for (const size_t Axis : llvm::drop_begin(Axes))
+  for (const size_t Axis : llvm::drop_begin(Axes)) {
+    const Formula Other(B, Nest.Axes[Axis].Extent);
+    const uint32_t Span = Plan.Axes[Axis].span();
     Tiles.push_back(Editor.derive(
-        "tiles", Formula(B, Nest.Axes[Axis].Extent).dividedRoundingUp(Plan.Axes[Axis].span())));
+        "tiles", isMultiple(Other, Span) ? Other / Span : Other.dividedRoundingUp(Span)));
+  }
   Formula IsActive = Formula::truth(B, true);
   const SmallVector<Formula> Positions = appendPositions(Tiles, IsActive);
 

@@ -138,7 +138,9 @@ void Lowering::appendBlock(Block Body, Copies &Rows, bool InTeam) {
     else if (Nest.holdsLoop(S))
       appendBranch(cast<IfStmt>(S), Rows, InTeam && Teams->isShared(S));
   }
-  appendStraight(Body.drop_front(Start), Rows, /*KeepsDeclarations=*/false);
+  // Outside their guards, the copies of a grid's tile can share what they compute.
+  appendStraight(Body.drop_front(Start), Rows,
+                 /*KeepsDeclarations=*/Nest.Loops.empty() && !getenv("VYRE_NOKEEP"));
 }
 
 bool Lowering::isSameInAll(const Expr *E, Copies &Rows) {

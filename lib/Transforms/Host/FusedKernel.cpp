@@ -8,6 +8,7 @@
 #include "vyre/Analysis/Ranges.h"
 #include "vyre/IR/Names.h"
 #include "vyre/IR/Rewriter.h"
+#include "vyre/IR/Walk.h"
 #include "vyre/Plan/ElementCount.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -17,6 +18,27 @@
 
 namespace vyre {
 namespace {
+
+/// A size that is solved from a shape comes as `max(a, b) - b`. Where the pipeline also computes
+/// `a - b`, that is not negative, and so the same.
+const Expr *withoutFloor(const Expr *OnHost, Builder &B) {
+  const OpExpr *Floor = asOp(OnHost, Op::Sub) ? asOp(OnHost->operand(0), Op::Max) : nullptr;
+  return Floor && isSameTree(Floor->operand(1), OnHost->operand(1))
+             ? B.op(Op::Sub, Floor->operands())
+             : OnHost;
+}
+
+bool areEqualSizes(const Expr *Left, const Expr *Right, Builder &B) {
+  const auto Definition = [](const Expr *E) {
+    return asVariable(E) && asVariable(E)->Role == VariableKind::Derived ? asVariable(E)->Init : E;
+  };
+  const auto IsDifferenceOf = [&](const Expr *Plain, const Expr *Floored) {
+    return asOp(Plain, Op::Sub) && Plain->type().isUnsigned() &&
+           isSameOnHost(Plain, withoutFloor(Floored, B));
+  };
+  return isSameOnHost(Left, Right) || IsDifferenceOf(Definition(Left), Definition(Right)) ||
+         IsDifferenceOf(Definition(Right), Definition(Left));
+}
 
 /// The parameters of the fused kernel. Those that the pipeline gives the same value are one, which
 /// is how later passes know that the two kernels' sizes agree.
@@ -28,7 +50,8 @@ public:
     if (isa<LiteralExpr>(Argument))
       return Argument;
     for (const auto &[Param, Value] : Given)
-      if (isa<Variable>(Param) && Param->Ty == Argument->type() && isSameOnHost(Value, Argument))
+      if (isa<Variable>(Param) && Param->Ty == Argument->type() &&
+          areEqualSizes(Value, Argument, B))
         return B.ref(Param);
     const Expr *Value = B.exactOnce(Name, Argument);
     return B.ref(add(B.variable(fresh(Name), Argument->type(), VariableKind::Scalar), Value));
@@ -142,7 +165,8 @@ public:
                       ArrayRef<const Expr *> Bounds, ExprList Conditions) {
     const Kernel &K = *Launch.Code;
     const ExprList OwnBounds = boundsOf(Result, Axes.size());
-    if (!std::ranges::equal(Bounds, OwnBounds, isSameTree))
+    // Both shapes have the temporary's length, so the first extents agree if the others do.
+    if (!std::ranges::equal(Bounds.drop_front(), ArrayRef(OwnBounds).drop_front(), isSameTree))
       Indices = reshape(Indices, Bounds, OwnBounds);
     Ids.fill(B.u32(0));
     for (auto [Position, Axis] : llvm::enumerate(Axes)) {

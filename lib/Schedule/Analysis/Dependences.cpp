@@ -194,6 +194,8 @@ Dependences::Dependences(ArrayRef<const ForStmt *> Levels, Block Body, OpenNest 
   forEachStmt(Body, [&](const Stmt *S) { HoldsTree |= Nest.Trees.contains(declaredBy(S)); });
   findRecurrences(Body, FastMath || Tree, *this);
   findMemoryDependences(Levels, Body, Nest, Known, B, *this);
+  if (Tree && Carried.size() > 1)
+    serialize("its term updates a value besides");
   if (Kind == LoopKind::Scan && HoldsTree)
     serialize("its terms come from a 'reduce'");
   if (summarize(Body).has(Effect::Fails))

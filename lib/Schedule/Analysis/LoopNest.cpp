@@ -128,6 +128,24 @@ bool LoopNest::followsFromIds(const MemoryAccess &Use) {
   });
 }
 
+BufferSet LoopNest::findContested() {
+  BufferSet Found;
+  llvm::DenseMap<const Buffer *, Polynomial> Positions;
+  forEachAccess(Open.Body, [&](const MemoryAccess &Use) {
+    if (!Use.Place.Target->isResult())
+      return;
+    const Polynomial Position = Known.positionOf(Use);
+    const auto Moves = [&](const GridAxis &Each) {
+      const Polynomial Stride = Known.strideOf(Position, Each.Id);
+      return asInteger(Each.Extent) == 1 || (Stride.isValid() && Stride != 0);
+    };
+    if (Positions.try_emplace(Use.Place.Target, Position).first->second != Position ||
+        !llvm::all_of(Open.Grid, Moves))
+      Found.insert(Use.Place.Target);
+  });
+  return Found;
+}
+
 ArrayRef<const LoadExpr *> LoopNest::findTransposed(size_t Contiguous, size_t Across) {
   // At this many elements apart, neighbouring threads share no sector of memory.
   constexpr Int128 Far = 8;

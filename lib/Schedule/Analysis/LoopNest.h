@@ -65,6 +65,9 @@ public:
   const Polynomial &startOfRow(size_t Axis) const { return Axes[Axis].Start; }
   /// Whether the indices of an access follow from the ids and from what the host knows.
   bool followsFromIds(const MemoryAccess &Use);
+  /// The results that are not simply shared out by the ids: their accesses differ in position, or
+  /// an axis of the grid does not move them.
+  BufferSet findContested();
   /// The loads from `in` buffers that are contiguous along one grid axis and far apart along
   /// another.
   ArrayRef<const LoadExpr *> findTransposed(size_t Contiguous, size_t Across);

@@ -179,7 +179,7 @@ private:
       B.define(Made.Offset, Total + Before);
       Total = (Total + All).named("total");
     }
-    Shared.Reserved = appendCounters("reserved", 2, B);
+    Shared.Reserved = appendZeroed("reserved", Type::U32, 2, B);
     const Expr *Take = B.atomic(AtomicOp::Add, {Shared.Reserved}, B.u32(0), {Total});
     if (Subgroup == 0)
       return Formula(B, Take).named("taken");

@@ -9,6 +9,7 @@
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SetVector.h"
+#include "llvm/Support/MathExtras.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 namespace vyre {
@@ -26,11 +27,16 @@ Lowering::Lowering(LoopNest &Nest, const Mapping &Plan, const SizeFacts &Facts,
       Member(Formula::of(B, 0)), Row(Member) {
   for (const auto &[OnHost, Residue] : Facts.Residues)
     Aligned.assume(OnHost, Residue);
+  Vectorizer.Contested = Nest.findContested();
   if (Plan.isCooperative())
     Teams.emplace(Nest, Plan);
 }
 
 const Kernel *Lowering::run() {
+  // The ids of a last tile could pass 2^32, unless tiles divide that.
+  for (size_t Axis = 0; Axis < Plan.GridAxes; ++Axis)
+    if (!llvm::isPowerOf2_32(Plan.Axes[Axis].Unroll))
+      Nest.Open.require({Formula(B, Nest.Axes[Axis].Extent) <= INT32_MAX});
   const Block Body = B.block([&] {
     if (const std::optional<size_t> Staged = Plan.transposedAxis())
       appendTransposed(*Staged);

@@ -178,7 +178,8 @@ void Lowering::appendScan(const Loop &Counted, Copies &Rows) {
 
 /// A missing term counts as the identity, which is the same as moving its neighbour up.
 void Lowering::appendTree(const Loop &Counted, Copies &Rows) {
-  const auto [Total, Combine] = Counted.Carries.Accumulators.front();
+  const auto [Total, Combine] =
+      *std::ranges::find(Counted.Carries.Accumulators, Counted.Carries.Tree, &Accumulator::Total);
   const AxisSchedule &How = Plan.Axes[Counted.Axis];
   const Formula Length = lengthOf(Counted, Rows, /*Collapses=*/true);
   const Formula Steps = stepsOf(Length, How.span());

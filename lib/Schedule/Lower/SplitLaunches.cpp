@@ -64,12 +64,7 @@ public:
     const Kernel *Lowered = lowerNest(Part, Derived, Facts, Context);
     Whole.Open.require(Part.Open.Requires);
 
-    // A launch zeroes the results that it takes.
-    BufferSet Reached;
-    forEachAccess(Lowered->Body,
-                  [&](const MemoryAccess &Use) { Reached.insert(Use.Place.Target); });
-    return withoutResults(
-        Lowered, [&](const Buffer *Memory) { return !Reached.contains(Memory); }, B);
+    return Lowered;
   }
 
 private:
@@ -244,6 +239,21 @@ private:
   llvm::DenseMap<const Variable *, AxisSchedule> Schedules;
 };
 
+/// A launch zeroes the results that it takes, so each takes only those that it reaches. The last
+/// also takes those that none reaches.
+void shareOutResults(MutableArrayRef<const Kernel *> Kernels, Builder &B) {
+  BufferSet Earlier;
+  for (const Kernel *&K : Kernels) {
+    BufferSet Reached;
+    forEachAccess(K->Body, [&](const MemoryAccess &Use) { Reached.insert(Use.Place.Target); });
+    const auto IsUnused = [&](const Buffer *Memory) {
+      return !Reached.contains(Memory) && (&K != &Kernels.back() || Earlier.contains(Memory));
+    };
+    K = withoutResults(K, IsUnused, B);
+    Earlier.insert(Reached.begin(), Reached.end());
+  }
+}
+
 std::vector<Launch> planLaunches(const LoopNest &Nest, const Mapping &Plan) {
   std::vector<Launch> All;
   for (const Loop &Each : Nest.Loops) {
@@ -276,6 +286,7 @@ std::vector<const Kernel *> lowerInLaunches(LoopNest &Nest, const Mapping &Plan,
     for (const Launch &Each : Launches)
       Kernels.push_back(
           LaunchBuilder(Nest, Plan, Facts, Names, Context).run(Each, &Each == &Launches.back()));
+    shareOutResults(Kernels, Context.B);
   }
   for (const Kernel *&K : Kernels)
     if (!Overwritten.empty())

@@ -24,8 +24,10 @@ struct Lowering::StagedTiles {
   StagedTiles(const Slices &Parts, uint32_t Length, uint32_t Lanes, Builder &B)
       : Parts(Parts), Lanes(Lanes), B(B) {
     SmallVector<size_t> OfResults;
+    // The drain reads whole vectors, of which the core may have written only a part.
     for (const Type T : tileTypesOf(Parts, &OfResults))
-      ForTerms.push_back(appendScratch("tile", T, Length, B));
+      ForTerms.push_back(ForTerms.size() < Parts.Terms.size() ? appendScratch("tile", T, Length, B)
+                                                              : appendZeroed("tile", T, Length, B));
     for (const size_t Index : OfResults)
       ForResults.push_back(ForTerms[Index]);
     ForTerms.resize(Parts.Terms.size());
@@ -182,12 +184,15 @@ void Lowering::appendStaged(const Loop &Counted, Copies &Rows) {
     B.barrier();
     if (Parts.Results.empty())
       return;
-    const Chunks Done = Taken();
-    Copies Iterations = iterationsOf(Counted, Rows, Done);
-    ForEachVector(Done, Iterations, [&](TilePlace Place, MutableArrayRef<Copy> Vector) {
-      Tiles.bind(Parts.Results, Tiles.ForResults, Place, Vector);
+    // Before the first step the tiles hold nothing.
+    appendIf(Step.differs(UINT32_MAX), B, [&] {
+      const Chunks Done = Taken();
+      Copies Iterations = iterationsOf(Counted, Rows, Done);
+      ForEachVector(Done, Iterations, [&](TilePlace Place, MutableArrayRef<Copy> Vector) {
+        Tiles.bind(Parts.Results, Tiles.ForResults, Place, Vector);
+      });
+      Vectorizer.appendBodies(lanesOf(Parts.Drain, Iterations));
     });
-    Vectorizer.appendBodies(lanesOf(Parts.Drain, Iterations));
   };
 
   if (isHeld(Counted)) {

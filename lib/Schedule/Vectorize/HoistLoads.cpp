@@ -8,6 +8,7 @@
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"
+#include "llvm/ADT/SetVector.h"
 
 #include <deque>
 
@@ -55,6 +56,8 @@ private:
     std::array<bool, VectorLanes> IsUsed = {};
     llvm::SmallMapVector<const Expr *, Proofs, 2> ByGuard = {};
     GroupValues Values = {};
+    /// The guards of the lanes that want each slot.
+    std::array<llvm::SmallSetVector<const Expr *, 2>, VectorLanes> Guards = {};
   };
 
   /// A proof of bounds holds only where its access runs, so it is kept only if that `IsCertain`.
@@ -98,6 +101,7 @@ private:
     HasGathers |= !Place && Use.Place.Target->Role <= BufferKind::InOut;
     const bool MayMove =
         Place && !Pinned.contains(Use.Place.Target) &&
+        (IsCertain || !Owner.Contested.contains(Use.Place.Target)) &&
         llvm::none_of(Stores, [&](const MemoryAccess &Store) { return mayMeet(Use, Store); });
     // A node may stand both before and after a store.
     const auto [Site, IsNew] = Sites.try_emplace({Current, Use.Site}, nullptr, 0);
@@ -110,6 +114,7 @@ private:
     if (!Found)
       Found = &Groups.emplace_back(Loaded{Group, Use.Site->loc()});
     Found->IsUsed[Slot] = true;
+    Found->Guards[Slot].insert(Current->Guard);
     Found->ByGuard[Current->Guard][Slot] |= IsCertain ? Use.Place.UncheckedMask : 0;
     Site->second = {Found, Slot};
   }
@@ -173,6 +178,14 @@ private:
            });
   }
 
+  template <typename Range>
+  Formula anyOf(const Range &Guards) {
+    Formula Any = Formula::truth(B, false);
+    for (const Expr *Guard : Guards)
+      Any = Any | (Guard ? Guard : B.boolean(true));
+    return Any;
+  }
+
   void appendLoads(Loaded &Wanted) {
     const std::pair Key(Wanted.Group, Wanted.ByGuard.front().first);
     if (const auto Earlier = Owner.Remembered.find(Key);
@@ -183,16 +196,21 @@ private:
           return Wanted.IsUsed[Slot] && !Wanted.Values[Slot];
         }));
 
-    Formula IsWanted = Formula::truth(B.at(Wanted.Loc), false);
-    for (const auto &[Guard, Slots] : Wanted.ByGuard)
-      IsWanted = IsWanted | (Guard ? Guard : B.boolean(true));
-    const Expr *Vector = Missing.size() > 1 && Owner.canBeVector(Wanted.Group)
+    // To load an element that no lane wants would race with the thread that writes it.
+    const bool TakesAll =
+        !Wanted.Group.Memory->isWritable() || llvm::all_of(Wanted.Guards, [&](const auto &Own) {
+          return Own.size() == Wanted.ByGuard.size() || Own.contains(nullptr);
+        });
+    B.at(Wanted.Loc);
+    const Formula IsWanted = anyOf(llvm::make_first_range(Wanted.ByGuard));
+    const Expr *Vector = TakesAll && Missing.size() > 1 && Owner.canBeVector(Wanted.Group)
                              ? loadVector(Wanted, IsWanted)
                              : nullptr;
     const std::string Name = compose("{}_element", Wanted.Group.Memory->Name);
     for (const unsigned Slot : Missing)
-      Wanted.Values[Slot] =
-          Vector ? B.lane(Vector, Slot) : loadIf(IsWanted, Name, loadOf(Wanted, Slot));
+      Wanted.Values[Slot] = Vector ? B.lane(Vector, Slot)
+                                   : loadIf(TakesAll ? IsWanted : anyOf(Wanted.Guards[Slot]), Name,
+                                            loadOf(Wanted, Slot));
     if (Owner.Remembers && isMemorable(Wanted))
       Owner.Remembered[Key] = Wanted.Values;
   }

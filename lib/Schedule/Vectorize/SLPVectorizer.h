@@ -75,6 +75,8 @@ public:
   /// While set, loads from read-only memory are remembered, and later lanes reuse them. The caller
   /// appends to a block that encloses all of those.
   bool Remembers = false;
+  /// The buffers in which an element that a lane does not get to may be another thread's to write.
+  BufferSet Contested;
   /// The vector accesses so far.
   unsigned Vectors = 0;
 

@@ -60,7 +60,7 @@ void KeptState::forEachElement(const Buffer *Memory, function_ref<void(const Exp
 /// One invocation of the workgroup that has not returned. What all read from its column is visibly
 /// uniform, so it may still decide about barriers.
 const Expr *KeptState::electSurvivor() {
-  const Buffer *Elected = appendCounters("survivor", 1, B);
+  const Buffer *Elected = appendZeroed("survivor", Type::U32, 1, B);
   B.eval(B.atomic(AtomicOp::Max, {Elected}, B.u32(0), Invocation));
   B.barrier();
   return B.ref(B.let("column", B.load({Elected}, B.u32(0))));

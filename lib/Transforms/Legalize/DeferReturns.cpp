@@ -37,7 +37,7 @@ public:
           S->isLoop() && !Control.isDivergent(S) && S->has(Effect::Returns | Effect::MayNotEnd);
     });
     if (MayLoopForEver)
-      Ghosts = appendCounters("ghosts", 1, B);
+      Ghosts = appendZeroed("ghosts", Type::U32, 1, B);
     Alive = B.var("alive", B.boolean(true));
     rewriteStmts(Synchronized);
     if (!Rest.empty())

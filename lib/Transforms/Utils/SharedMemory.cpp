@@ -27,8 +27,8 @@ const Buffer *appendScratch(StringRef Name, Type Element, uint32_t Length, Build
   return appendShared(Name, Element, Length, /*IsOverwritten=*/true, B);
 }
 
-const Buffer *appendCounters(StringRef Name, uint32_t Length, Builder &B) {
-  return appendShared(Name, Type::U32, Length, /*IsOverwritten=*/false, B);
+const Buffer *appendZeroed(StringRef Name, Type Element, uint32_t Length, Builder &B) {
+  return appendShared(Name, Element, Length, /*IsOverwritten=*/false, B);
 }
 
 } // namespace vyre

@@ -13,8 +13,8 @@ uint64_t sharedBytesOf(Block Body);
 /// Appends the declaration of Shared memory that its user writes before reading.
 const Buffer *appendScratch(StringRef Name, Type Element, uint32_t Length, Builder &B);
 
-/// Appends the declaration of Shared words that start as zeros.
-const Buffer *appendCounters(StringRef Name, uint32_t Length, Builder &B);
+/// Appends the declaration of Shared memory that starts as zeros.
+const Buffer *appendZeroed(StringRef Name, Type Element, uint32_t Length, Builder &B);
 
 } // namespace vyre
 

@@ -13,6 +13,11 @@ namespace vyre::fuzz {
 /// Starts the name of each variable that makes a `while` end.
 constexpr StringRef Cursor = "at";
 
+constexpr StringRef Functions = R"(
+fn larger(a: T, b: T) -> T { if a > b { return a; } else { return b; } }
+fn logged(inout log: T[n], place: u32, term: T) -> T { log[place] += term; return term; }
+)";
+
 /// Usually a size that nothing around counts through.
 std::optional<NestWriter::Extent> NestWriter::affordableExtent() {
   constexpr uint64_t MostRuns = 4000;
@@ -66,7 +71,9 @@ NestWriter::Bracket NestWriter::grid() {
 
 NestWriter::Bracket NestWriter::countedLoop(const Extent &Length, bool &MayContinue) {
   const std::string J = fresh("j"), N = Length.Text, At = fresh(Cursor);
-  const std::string Outer = Here.Indices.empty() ? "s" : R.pick(Here.Indices).Name;
+  const std::string Outer = Here.Indices.empty() || R.percent(30)
+                                ? compose("({} % 70)", R.pick(Here.Counts))
+                                : R.pick(Here.Indices).Name;
   enter({J, Length});
   const auto For = [&](const std::string &Head, const std::string &Value = "") {
     return Bracket{
@@ -102,9 +109,30 @@ NestWriter::Bracket NestWriter::countedLoop(const Extent &Length, bool &MayConti
       {2, Shifted},
       {2, [&] { return While("0", "< " + N, At, "+= " + (R.percent(60) ? "1" : Step)); }},
       {1, [&] { return While("1", "<= " + N, At + " - 1", "+= 1"); }},
+      {1, [&] { return While("1", "< " + N, At, "*= 2"); }},
       {1, [&] { return While(N, "> 0", At + " - 1", "-= 1"); }},
       {1, [&] { return While(compose("i32({}) - 1", N), ">= 0", "u32(" + At + ")", "-= 2"); }},
   });
+}
+
+/// Counts at an end of its type, where a bound may wrap.
+NestWriter::Bracket NestWriter::extremeLoop(const Extent &Length) {
+  const Type Counted =
+      R.pick<Type>({Type::U32, Type::U32, Type::I32, Type::I32, Type::U64, Type::I64, Type::U16});
+  const std::string Edge = fresh("e"), J = fresh("j");
+  const Int128 Limit =
+      R.pick<Int128>({Counted.maximum(), Counted.maximum(), INT32_MAX, UINT32_MAX});
+  Params.push_back(compose("{}: {}", Edge, Counted));
+  Inputs.push_back(
+      {Edge, toString(Value::fromInteger(Counted, Limit - Length.Count + R.between(-3, 2)))});
+  const std::string Begin = Here.Indices.empty() || R.percent(60)
+                                ? Edge
+                                : compose("{} + {}({})", Edge, Counted, R.pick(Here.Indices).Name);
+  enter({J, Length});
+  return {compose("for q in {}..{} + {}({}) step {} ", Begin, Begin, Counted, Length.Text,
+                  R.pick({1, 1, 2, 3})) +
+              "{\n" + compose("let {} = u32(q - ({}));\n", J, Begin),
+          "}\n"};
 }
 
 /// The rows of a sparse matrix. Many are empty, a few are long, and some end before they start.
@@ -205,11 +233,17 @@ std::string NestWriter::selection(Carried &Around) {
   if (R.percent(10))
     return Let + Take + "\n";
   const char *Relation = R.pick({"<", "<=", ">", ">="});
+  if (R.percent(10))
+    return Let +
+           compose("{} = select({} {} {}, {}, {});\n", Place, Key, Relation, Best, Counter, Place) +
+           compose("{} = {}({}, {});\n", Best, *Relation == '<' ? "min" : "max", Best, Key);
   std::string Test = R.percent(70) ? compose("{} {} {}", Key, Relation, Best)
                                    : compose("{} {} {}", Best, Relation, Key);
   if (R.percent(40))
     Test = R.percent(50) ? condition() : condition() + " && " + Test;
-  return Let + "if " + Test + " { " + Take + " }\n";
+  const std::string Else = R.percent(8) ? " else { " + Place + " += 1; }" : "";
+  return Let + "if " + Test + " { " + Take + " }" + Else + "\n" +
+         (R.percent(6) ? observe(Best, T) : "");
 }
 
 /// Each iteration needs the one before.
@@ -229,6 +263,36 @@ std::string NestWriter::recurrence(Carried &Around) {
   return R.percent(50) ? Update + observe(State, T) : Update;
 }
 
+/// A place that moves on in each iteration, or in some as an append does.
+std::string NestWriter::walk(Carried &Around) {
+  const std::string Place = fresh("p"), Term = value();
+  Around.Declarations += compose("var {} = {};\n", Place, R.pick({"0", "0", "s"}));
+  Around.Counts.push_back(Place);
+  std::string Step = compose("{} += {};\n", Place, R.pick({"1", "1", "2", "s"}));
+  Here.Counts.push_back(Place);
+  const Tensor To = newResult(T);
+  std::string Store;
+  if (!To.IsFlat && !Here.Indices.empty() && !Here.Indices.back().IsId) {
+    const llvm::SaveAndRestore Moved(Here.Indices.back().Name, Place);
+    Store = compose("{} = {};\n", element(To, 0), Term);
+  }
+  Step = R.percent(70) ? Store + Step : Step + Store;
+  return R.percent(50) ? Step : "if " + condition() + " {\n" + Step + "}\n";
+}
+
+/// Into a table of all invocations, or with its result into the invocation's own element.
+std::string NestWriter::atomic() {
+  const std::string Term = value();
+  if (R.percent(25)) {
+    const std::string Place = element(anyResult(), 20);
+    return compose("let {} = atomic_add({}, {});\n", Here.Values.emplace_back(fresh("v")), Place,
+                   Term);
+  }
+  const std::string Bins = fresh("bins"), Key = load();
+  Params.push_back(compose("out {}: {}[5]", Bins, T));
+  return compose("atomic_add({}[u32({}) % {}], {});\n", Bins, Key, R.pick({1, 5}), Term);
+}
+
 /// A map, an update in place, a total or a recurrence, as the indices fall.
 std::string NestWriter::inMemory() {
   const std::string Term = value(R.pick({1, 1, 2}));
@@ -238,11 +302,8 @@ std::string NestWriter::inMemory() {
                                   : R.pick(Here.Indices).Name + " % 4";
     return compose("{}[{}] += {};\n", R.pick(Here.Locals), Place, Term);
   }
-  if ((T.isInteger() && T.bits() == 32) && R.percent(8)) {
-    const std::string Bins = fresh("bins"), Key = load();
-    Params.push_back(compose("out {}: {}[5]", Bins, T));
-    return compose("atomic_add({}[u32({}) % {}], {});\n", Bins, Key, R.pick({1, 5}), Term);
-  }
+  if (T.isInteger() && T.bits() == 32 && R.percent(10))
+    return atomic();
   if (R.percent(45))
     return Stored == T ? observe(Term, T) : observe(compose("{}({})", Stored, Term), Stored);
   Tensor To = anyResult();
@@ -266,10 +327,10 @@ std::string NestWriter::loop() {
     const bool IsInside = !Here.Indices.empty();
     if (!Length && (!Levels.Before.empty() || !IsInside))
       break;
-    const Bracket Next = !Length || (IsInside && R.percent(5)) ? window()
-                         : IsInside && Length->Count > 0 && R.percent(14)
-                             ? raggedLoop(*Length)
-                             : countedLoop(*Length, MayContinue);
+    const Bracket Next = !Length || (IsInside && R.percent(5))            ? window()
+                         : IsInside && Length->Count > 0 && R.percent(14) ? raggedLoop(*Length)
+                         : R.percent(7)                                   ? extremeLoop(*Length)
+                                        : countedLoop(*Length, MayContinue);
     Levels = {Levels.Before + Next.Before, Next.After + Levels.After};
   }
   ++Here.Loops;
@@ -281,6 +342,7 @@ std::string NestWriter::loop() {
         {8, [&] { return accumulation(Around); }},
         {3, [&] { return selection(Around); }},
         {2, [&] { return recurrence(Around); }},
+        {1, [&] { return walk(Around); }},
         {8, [&] { return statement(); }},
     });
   Here = Outside;
@@ -289,7 +351,7 @@ std::string NestWriter::loop() {
   for (const std::string &Name : Around.Values)
     After += observe(Here.Values.emplace_back(Name), T);
   for (const std::string &Name : Around.Counts)
-    After += observe(Name, Type::U32);
+    After += observe(Here.Counts.emplace_back(Name), Type::U32);
   return Around.Declarations + Levels.Before + Body + Levels.After + After;
 }
 
@@ -316,6 +378,12 @@ std::string NestWriter::reduction() {
     Term = compose("reduce(+, {} in 0..{}, {})", Here.Indices.back().Name, Inner->Text, value());
   }
   Here = Outside;
+  if (R.percent(6)) {
+    const Tensor Log = newResult(T);
+    Term = Log.IsFlat || Log.Dimensions.size() > 1
+               ? Term
+               : compose("logged({}, {}, {})", Log.Name, Log.Dimensions[0].Name, Term);
+  }
   Here.Values.push_back(Name);
   const char *Start = R.pick({"0", "0", "0", "1"}), *Step = R.percent(10) ? " step 2" : "";
   return compose("let {} = reduce({}, {} in {}..{}{}, {});\n", Name,
@@ -337,6 +405,10 @@ std::string NestWriter::statement() {
     const std::string Term = value();
     return compose("let {} = {};\n", Here.Values.emplace_back(fresh("v")), Term);
   };
+  const auto Gather = [&] {
+    const std::string Key = load();
+    return compose("let {} = u32({});\n", Here.Counts.emplace_back(fresh("p")), Key);
+  };
   const auto Local = [&] {
     const std::string Name = Here.Locals.emplace_back(fresh("l")), Use = statement();
     return compose("local {}: {}[4];\n", Name, T) + Use +
@@ -349,6 +421,7 @@ std::string NestWriter::statement() {
       {8, [&] { return inMemory(); }},
       {2 + Looping / 8, [&] { return branch(); }},
       {2, Let},
+      {1, Gather},
       {1, Local},
   });
 }
@@ -371,7 +444,8 @@ std::string NestWriter::write() {
   }
   Params.push_back(compose("out sizes: u32[{}], s: u32", llvm::join(Shape, " + ")));
   Inputs.push_back({"s", std::to_string(R.below(4))});
-  return compose("{}kernel k({}) grid({}) ", FastMath ? "@fast_math " : "",
+  return compose("type T = {};\n", T) + Functions.str() +
+         compose("{}kernel k({}) grid({}) ", FastMath ? "@fast_math " : "",
                  llvm::join(Params, ", "), Grid) +
          "{\n" + Around.Before + Body + Around.After + "}\n";
 }

@@ -75,6 +75,8 @@ NestWriter::Tensor NestWriter::declare(StringRef Role, Type Element, ArrayRef<In
     Shape.push_back(Each.Below.Text);
     Length *= Each.Below.Count;
   }
+  if (Made.IsFlat && Role == "in" && R.percent(30))
+    Shape.clear();
   Params.push_back(compose("{} {}: {}[{}]", Role, Made.Name, Element,
                            llvm::join(Shape, Made.IsFlat && R.percent(50) ? " * " : ", ")));
   if (Role != "out")
@@ -98,10 +100,16 @@ NestWriter::Tensor NestWriter::anyResult() {
 }
 
 /// An index that may be out of bounds, or no longer follows the counter.
-std::string NestWriter::near(const Index &At) {
-  const char *Form = R.pick({"# + 1", "# - 1", "# + 2", "min(# + 1, $ - 1)", "max(#, 1) - 1",
-                             "u32(clamp(i32(#) - 2, 0, i32($) - 1))", "(# + 1) % $", "$ - 1 - #",
-                             "# / 2", "# * 2", "# * 7 % $", "select(# > 0, # - 1, 0)", "0"});
+std::string NestWriter::near(const Index &At, bool StaysInside) {
+  if (R.percent(10))
+    return compose("{} % {}", R.pick(Here.Counts), At.Below.Text);
+  const char *Form =
+      StaysInside || R.percent(55)
+          ? R.pick({"min(# + 1, $ - 1)", "max(#, 1) - 1", "u32(clamp(i32(#) - 2, 0, i32($) - 1))",
+                    "(# + 1) % $", "$ - 1 - #", "# / 2", "# * 7 % $", "select(# > 0, # - 1, 0)",
+                    "0"})
+          : R.pick({"# + 1", "# - 1", "# + 2", "# + 4", "# * 2", "# * 2 + 1", "# + s", "# + $ / 2",
+                    "# * 2147483648"});
   std::string Text;
   for (const char Letter : StringRef(Form))
     Text += Letter == '#' ? At.Name : Letter == '$' ? At.Below.Text : std::string(1, Letter);
@@ -119,11 +127,15 @@ std::string NestWriter::element(const Tensor &Of, unsigned Irregularity) {
           (Each.Below.Text == Dimension.Below.Text && (!At || At->Name != Dimension.Name)))
         At = &Each;
     // A flat index that leaves its row would reach that of another invocation.
-    const bool MayStray = !IsResult || (!Dimension.IsId && !Of.IsFlat);
-    Indices.push_back(!At ? "0" : MayStray && R.percent(Irregularity) ? near(*At) : At->Name);
+    const bool MayStray = !IsResult || !Dimension.IsId;
+    Indices.push_back(!At                                   ? "0"
+                      : MayStray && R.percent(Irregularity) ? near(*At, IsResult && Of.IsFlat)
+                                                            : At->Name);
     Flat = Flat.empty() ? Indices.back()
                         : compose("({}) * {} + ({})", Flat, Dimension.Below.Text, Indices.back());
   }
+  if (!Of.IsFlat && R.percent(4))
+    Indices.back() = compose("{}({})", R.pick({"i32", "u64", "i64"}), Indices.back());
   return compose("{}[{}]", Of.Name, Of.IsFlat ? Flat : llvm::join(Indices, ", "));
 }
 
@@ -160,6 +172,8 @@ StringRef NestWriter::anyOperator() {
 std::string NestWriter::combine(StringRef Operator, StringRef Left, StringRef Right) {
   if (R.percent(Operator == "-" ? 5 : 25))
     std::swap(Left, Right);
+  if (Operator == "max" && R.percent(15))
+    Operator = "larger";
   return Operator.size() > 1 ? compose("{}({}, {})", Operator, Left, Right)
                              : compose("({} {} {})", Left, Operator, Right);
 }

@@ -45,6 +45,8 @@ private:
   struct Scope {
     SmallVector<Index, 4> Indices;
     std::vector<std::string> Values;
+    /// `u32`s that may be anything.
+    std::vector<std::string> Counts = {"s"};
     /// Variables, each with the operator that usually updates it.
     std::vector<std::pair<std::string, StringRef>> Totals;
     std::vector<std::string> Locals;
@@ -71,7 +73,7 @@ private:
   Tensor declare(StringRef Role, Type Element, ArrayRef<Index> Dimensions);
   Tensor newResult(Type Element);
   Tensor anyResult();
-  std::string near(const Index &At);
+  std::string near(const Index &At, bool StaysInside);
   std::string element(const Tensor &Of, unsigned Irregularity);
   std::string load();
   std::string value(unsigned Depth = 1);
@@ -85,12 +87,15 @@ private:
   void enter(const Index &Counter);
   Bracket grid();
   Bracket countedLoop(const Extent &Length, bool &MayContinue);
+  Bracket extremeLoop(const Extent &Length);
   Bracket raggedLoop(const Extent &Longest);
   Bracket window();
   std::string observe(StringRef Value, Type Of);
   std::string accumulation(Carried &Around);
   std::string selection(Carried &Around);
   std::string recurrence(Carried &Around);
+  std::string walk(Carried &Around);
+  std::string atomic();
   std::string inMemory();
   std::string loop();
   std::string reduction();

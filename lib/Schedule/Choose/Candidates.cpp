@@ -316,19 +316,19 @@ Mapping drawMapping(const LoopNest &Nest, std::mt19937_64 &Random) {
   Mapping Plan(Nest);
   for (size_t Count = Plan.Order.size(); Count > 0; --Count)
     Plan.moveToFront(Random() % Plan.Order.size());
-  const uint32_t Team = Pick({1, 2, 4, 8, 16, 64});
-  const uint32_t Groups = Pick({1, 1, 1, 2, 3});
+  const uint32_t Team = Pick({1, 1, 2, 4, 8, 16, 32, 64, 128});
+  const uint32_t Groups = Pick({1, 1, 1, 1, 2, 3, 8});
   const size_t First = Plan.firstGridAxis();
-  Plan.Axes[First].Threads = std::max(Pick({8, 32, 64, 128}) / Team, 1U);
+  Plan.Axes[First].Threads = std::max(Pick({2, 8, 32, 64, 128}) / Team, 1U);
   for (auto [Axis, How] : llvm::enumerate(Plan.Axes)) {
     const bool IsGrid = Axis < Plan.GridAxes;
     if (Random() % 3 == 0 || (IsGrid && !Nest.Loops.empty() && Random() % 2 == 0))
       continue;
-    How.Vector = Pick({1, 2, 4, 4});
+    How.Vector = Pick({1, 1, 2, 2, 4, 4, 4, 4, 8});
     How.Unroll = Pick({1, 1, 2, 3, 4});
     if (IsGrid && Axis != First && Random() % 2 == 0)
       How = {How.Name, Pick({2, 4}), How.Vector, Pick({1, 2}), 1, Staging::Shared};
-    else if (!IsGrid && Random() % 8 == 0)
+    else if (!IsGrid && Team == 1 && Random() % 2 == 0)
       How = {How.Name, 1, 1, How.Unroll, 1, Staging::Packed};
     else if (!IsGrid)
       How = {How.Name, Team, How.Vector, How.Unroll, Groups, static_cast<Staging>(Pick({0, 1}))};

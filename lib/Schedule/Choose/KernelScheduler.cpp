@@ -276,7 +276,7 @@ void KernelScheduler::complete(const Schedule &Given) {
 }
 
 void KernelScheduler::draw(uint64_t Seed) {
-  constexpr unsigned MostTries = 60;
+  constexpr unsigned MostTries = 300;
   std::mt19937_64 Random(Seed);
   const SizeSample Constants = Sizes && Context.MayAddLaunches && Random() % 4 == 0
                                    ? findSmallSizes(*K, *Sizes)
@@ -287,9 +287,20 @@ void KernelScheduler::draw(uint64_t Seed) {
   const CostModel Model(*Nest, Sample, Context.Device);
   // Most draws that share a loop are illegal, and they are the ones worth testing.
   const bool WantsTeam = !Nest->Loops.empty() && Random() % 4 != 0;
+  // Likewise the rarer kinds, of which a draw asks for one at first.
+  const auto IsRare = [Kind = Random() % 4](const Mapping &Plan) {
+    const auto IsPacked = [](const AxisSchedule &How) { return How.Stage == Staging::Packed; };
+    return Kind == 0   ? Plan.groups() > 1
+           : Kind == 1 ? Plan.transposedAxis() || llvm::any_of(Plan.Axes, IsPacked)
+                       : true;
+  };
+  const std::vector<Mapping> Usual = Random() % 8 == 0
+                                         ? proposeMappings(*Nest, Sample, Model, true, Context)
+                                         : std::vector<Mapping>();
   for (unsigned Try = 0; Try < MostTries; ++Try) {
-    const Mapping Plan = drawMapping(*Nest, Random);
-    if ((WantsTeam && Try < MostTries / 2 && !Plan.isCooperative()) ||
+    const Mapping Plan = Usual.empty() ? drawMapping(*Nest, Random) : Usual[Random() % Usual.size()];
+    if ((Try < MostTries / 2 && !IsRare(Plan)) ||
+        (WantsTeam && Try < MostTries * 3 / 4 && !Plan.isCooperative() && !Plan.transposedAxis()) ||
         findIllegality(*Nest, Plan, Context.Device))
       continue;
     addForSample(Nest, Constants, Plan, Sample, Model);

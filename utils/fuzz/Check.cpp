@@ -155,6 +155,7 @@ std::optional<Fault> Checker::applyPasses(ArrayRef<const Pass *> Passes, Module 
   PassManager Manager({.B = B,
                        .Diags = Work.Diags,
                        .Device = Along.CompileFor,
+                       .MayAddLaunches = Along.MayAddLaunches,
                        .Chosen = &Tuning,
                        .Request = &Along.Scheduling});
   return blame(Symptom::Compile, Along, Manager.run(Passes, M, /*VerifyEach=*/true));
@@ -252,12 +253,14 @@ std::optional<Fault> Checker::check(const Route &Along) {
 
 std::string Checker::schedulesOf(const Route &Along) {
   Module M = Subject.Program;
-  if (!Along.Scheduling.Seed || applyPasses(passesBeforeScheduling(), M, Along))
+  if ((!Along.Scheduling.Seed && !Along.Scheduling.Sizes) ||
+      applyPasses(passesBeforeScheduling(), M, Along))
     return "";
   Choices Tuning = Along.Tuning;
   PassContext Context{.B = B,
                       .Diags = Work.Diags,
                       .Device = Along.CompileFor,
+                      .MayAddLaunches = Along.MayAddLaunches,
                       .Chosen = &Tuning,
                       .Request = &Along.Scheduling};
   std::string Text;
@@ -266,17 +269,25 @@ std::string Checker::schedulesOf(const Route &Along) {
   return Text;
 }
 
-/// With the sizes, a schedule relies on conditions that they meet.
+/// With the sizes, a schedule relies on conditions that they meet. Those of another run show that
+/// the host tests all of them. Without a seed the cost model chooses.
 ScheduleRequest Checker::drawRequest(Random &R) {
   ScheduleRequest Request = {.Seed = R.next()};
   if (R.percent(60))
     Request.Sizes =
         llvm::expectedToStdOptional(sizesOfRun(Subject.Program, Subject.Inputs, Work.Ctx));
+  if (Request.Sizes && R.percent(15))
+    for (auto &[Name, Size] : *Request.Sizes)
+      if (Size.type() == Type::U32 && R.percent(50))
+        Size = Value::fromInteger(Type::U32, Size.bits() / 2 + R.pick({0, 1, 4, 4096}));
+  if (R.percent(6))
+    Request.Seed.reset();
   return Request;
 }
 
 std::optional<Fault> Checker::checkSchedule(Route Along, Random &R) {
   Along.Scheduling = drawRequest(R);
+  Along.MayAddLaunches = R.percent(90);
   if (R.percent(70))
     Along.Tuning = {};
   if (R.percent(20))

@@ -31,6 +31,7 @@ struct Route {
   uint32_t SubgroupSize = 8;
   /// Whether the result of the passes is printed, and read again as a stranger's program.
   bool IsReread = false;
+  bool MayAddLaunches = true;
 };
 
 enum class Symptom : uint8_t { Invalid, Text, Json, NotIdempotent, Compile, Run, Results };

@@ -14,7 +14,7 @@ namespace vyre::fuzz {
 constexpr StringRef Cursor = "at";
 
 constexpr StringRef Functions = R"(
-fn larger(a: T, b: T) -> T { if a > b { return a; } else { return b; } }
+fn larger(a: T, b: T) -> T { if key(a) > key(b) { return a; } else { return b; } }
 fn logged(inout log: T[n], place: u32, term: T) -> T { log[place] += term; return term; }
 )";
 
@@ -181,7 +181,7 @@ NestWriter::Bracket NestWriter::window() {
 }
 
 std::string NestWriter::observe(StringRef Value, Type Of) {
-  const Tensor To = Of == T && R.percent(30) ? anyResult() : newResult(Of);
+  const Tensor To = Of == T && R.percent(IsTame ? 3 : 35) ? anyResult() : newResult(Of);
   return compose("{} = {};\n", element(To, 4), Value);
 }
 
@@ -256,7 +256,11 @@ std::string NestWriter::recurrence(Carried &Around) {
       {3, [&] { return compose("{} = {} * {} + {};\n", State, Old, T.isFloat() ? -1 : 3, Term); }},
       {2, [&] { return compose("{} = max({} + {}, {}(1));\n", State, Old, Term, T); }},
       {1, [&] { return observe(Term + " - " + Old, T) + compose("{} = {};\n", State, Term); }},
-      {1, [&] { return "if " + Old + " < " + Term + " { " + State + " += " + value(0) + "; }\n"; }},
+      {1,
+       [&] {
+         return "if " + firstLane(Old) + " < " + firstLane(Term) + " { " + State +
+                " += " + value(0) + "; }\n";
+       }},
   });
   if (R.percent(30))
     Here.Values.push_back(State);
@@ -302,7 +306,7 @@ std::string NestWriter::inMemory() {
                                   : R.pick(Here.Indices).Name + " % 4";
     return compose("{}[{}] += {};\n", R.pick(Here.Locals), Place, Term);
   }
-  if (T.isInteger() && T.bits() == 32 && R.percent(10))
+  if ((T == Type::U32 || T == Type::I32) && R.percent(10))
     return atomic();
   if (R.percent(45))
     return Stored == T ? observe(Term, T) : observe(compose("{}({})", Stored, Term), Stored);
@@ -340,8 +344,8 @@ std::string NestWriter::loop() {
   for (int Left = R.pick({1, 1, 1, 2, 2, 3}); Left > 0; --Left)
     Body += R.choose<std::string>({
         {8, [&] { return accumulation(Around); }},
-        {3, [&] { return selection(Around); }},
-        {2, [&] { return recurrence(Around); }},
+        {when(!T.isVector(), 3), [&] { return selection(Around); }},
+        {when(!IsTame, 3), [&] { return recurrence(Around); }},
         {1, [&] { return walk(Around); }},
         {8, [&] { return statement(); }},
     });
@@ -406,7 +410,7 @@ std::string NestWriter::statement() {
     return compose("let {} = {};\n", Here.Values.emplace_back(fresh("v")), Term);
   };
   const auto Gather = [&] {
-    const std::string Key = load();
+    const std::string Key = firstLane(load());
     return compose("let {} = u32({});\n", Here.Counts.emplace_back(fresh("p")), Key);
   };
   const auto Local = [&] {
@@ -444,7 +448,8 @@ std::string NestWriter::write() {
   }
   Params.push_back(compose("out sizes: u32[{}], s: u32", llvm::join(Shape, " + ")));
   Inputs.push_back({"s", std::to_string(R.below(4))});
-  return compose("type T = {};\n", T) + Functions.str() +
+  return compose("type T = {};\nfn key(a: T) -> {} ", T, T.scalar()) + "{ return " +
+         firstLane("a") + "; }" + Functions.str() +
          compose("{}kernel k({}) grid({}) ", FastMath ? "@fast_math " : "",
                  llvm::join(Params, ", "), Grid) +
          "{\n" + Around.Before + Body + Around.After + "}\n";

@@ -18,7 +18,9 @@ NestWriter::NestWriter(uint64_t Seed) : R(Seed) {
            : T.isFloat()  ? R.pick<Type>({Type::F16, Type::BF16})
            : T.isSigned() ? R.pick<Type>({Type::I8, Type::I16})
                           : R.pick<Type>({Type::U8, Type::U16});
-  FastMath = T == Type::F32 && R.percent(30);
+  if (R.percent(6))
+    Stored = T = T.withLanes(R.pick({2, 4}));
+  FastMath = T == Type::F32 && R.percent(IsTame ? 60 : 20);
   chooseSizes();
 }
 
@@ -48,15 +50,15 @@ std::string NestWriter::randomData(uint64_t Count) {
     if (FastMath)
       return std::to_string(R.between(-3, 3));
     if (!Stored.isFloat())
-      return toString(randomValue(Stored, R));
+      return toString(randomValue(Stored.scalar(), R));
     if (HasOddities && R.percent(10))
       return R.pick({"nan", "inf", "-inf", "-0.0", "-0.0"});
     const int Digits = R.between(-4000, 4000);
-    const int Scale = T == Type::F16 ? -6 : R.between(-12, Stored == Type::F16 ? 3 : 12);
-    return toString(Value::fromDouble(Stored, std::ldexp(Digits, Scale)));
+    const int Scale = T.scalar() == Type::F16 ? -6 : R.between(-12, Stored == Type::F16 ? 3 : 12);
+    return toString(Value::fromDouble(Stored.scalar(), std::ldexp(Digits, Scale)));
   };
   // Few values make ties.
-  std::vector<std::string> Few(R.percent(35) ? R.between(1, 5) : 0), All(Count);
+  std::vector<std::string> Few(R.percent(35) ? R.between(1, 5) : 0), All(Count * Stored.lanes());
   std::ranges::generate(Few, Draw);
   std::ranges::generate(All, [&] { return Few.empty() ? Draw() : R.pick(Few); });
   return "[" + llvm::join(All, ",") + "]";
@@ -88,7 +90,7 @@ NestWriter::Tensor NestWriter::declare(StringRef Role, Type Element, ArrayRef<In
 NestWriter::Tensor NestWriter::newResult(Type Element) {
   SmallVector<Index> Dimensions;
   for (const Index &Each : Here.Indices)
-    if (Each.IsId || R.percent(94))
+    if (Each.IsId || IsTame || R.percent(90))
       Dimensions.push_back(Each);
   return declare(Element == Stored && R.percent(30) ? "inout" : "out", Element, Dimensions);
 }
@@ -140,7 +142,7 @@ std::string NestWriter::element(const Tensor &Of, unsigned Irregularity) {
 }
 
 std::string NestWriter::load() {
-  if (!Results.empty() && R.percent(6))
+  if (!Results.empty() && R.percent(IsTame ? 1 : 8))
     return reusable(element(R.pick(Results), 20));
   const auto Moves = [&](const Tensor &Each) {
     return Here.Indices.empty() || llvm::any_of(Each.Dimensions, [&](const Index &Dimension) {
@@ -191,11 +193,15 @@ std::string NestWriter::value(unsigned Depth) {
       {12, [&] { return load(); }},
       {when(!Here.Values.empty(), 5), [&] { return reusable(R.pick(Here.Values)); }},
       {when(!Here.Indices.empty(), 1),
-       [&] { return compose("{}({} % 4)", T, R.pick(Here.Indices).Name); }},
+       [&] { return compose("T({}({} % 4))", T.scalar(), R.pick(Here.Indices).Name); }},
       {when(!Here.Locals.empty(), 2), [&] { return reusable(R.pick(Here.Locals) + "[1]"); }},
       {when(Depth > 0, 8 * Depth), Binary},
       {when(Depth > 0, 1), Selected},
   });
+}
+
+std::string NestWriter::firstLane(const std::string &Value) const {
+  return T.isVector() ? "(" + Value + ").x" : Value;
 }
 
 std::string NestWriter::condition() {
@@ -208,7 +214,7 @@ std::string NestWriter::condition() {
     return compose("s > {}", R.below(3));
   const std::string Left = value(0);
   const std::string Right = R.percent(50) ? value(0) : compose("{}({})", T, R.below(3));
-  return compose("{} {} {}", Left, R.pick({"<", ">", ">=", "!="}), Right);
+  return compose("{} {} {}", firstLane(Left), R.pick({"<", ">", ">=", "!="}), firstLane(Right));
 }
 
 } // namespace vyre::fuzz

@@ -77,6 +77,7 @@ private:
   std::string element(const Tensor &Of, unsigned Irregularity);
   std::string load();
   std::string value(unsigned Depth = 1);
+  std::string firstLane(const std::string &Value) const;
   std::string condition();
   std::string reusable(StringRef Value) const;
   std::string combine(StringRef Operator, StringRef Left, StringRef Right);
@@ -106,6 +107,8 @@ private:
   /// What the kernel computes in, and what its inputs hold.
   Type T, Stored;
   bool FastMath = false;
+  /// Whether loops keep to what can be shared out without staging.
+  bool IsTame = R.percent(50);
   std::vector<Extent> Sizes;
   std::vector<Tensor> Sources, Results;
   std::vector<std::string> Params;

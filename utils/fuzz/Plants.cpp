@@ -56,10 +56,8 @@ static Module redefine(const Module &M, StringRef Suffix, Builder &B,
 
 static Module shortenTail(const Module &M, PassContext &Context) {
   Builder &B = Context.B;
-  return redefine(M, "exists", B, [&](const Expr *Test) {
-    return asOp(Test, Op::Lt)
-               ? B.op(Op::Lt, B.op(Op::Add, Test->operand(0), B.u32(1)), Test->operand(1))
-               : nullptr;
+  return redefine(M, "room", B, [&](const Expr *Room) {
+    return B.op(Op::Sub, Room, B.constant(Room->type(), 1));
   });
 }
 

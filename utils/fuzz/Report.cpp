@@ -109,6 +109,8 @@ void printFault(raw_ostream &OS, uint64_t Seed, const Sample &Subject, const Fau
   const std::string Headline = compose("Seed {} fails {}: {}", Seed, placeOf(Found), Found.Message);
   for (const StringRef Line : llvm::split(Headline, '\n'))
     OS << "// " << Line << '\n';
+  if (!Found.Where.MayAddLaunches)
+    OS << "// It was compiled as for vyre-translate --single-dispatch, and this command is not.\n";
   const std::string Data =
       inputsOf(Subject) + (Reference ? expectationsOf(*Reference, Subject.Unordered) : "");
   OS << compose("// RUN: {}\n{}\n", commandFor(Found, Data, Schedules), toText(Subject.Program));

@@ -299,7 +299,12 @@ void KernelScheduler::draw(uint64_t Seed) {
                                          : std::vector<Mapping>();
   for (unsigned Try = 0; Try < MostTries; ++Try) {
     const Mapping Plan = Usual.empty() ? drawMapping(*Nest, Random) : Usual[Random() % Usual.size()];
-    if ((Try < MostTries / 2 && !IsRare(Plan)) ||
+    // A software driver takes seconds to compile many copies.
+    const auto IsLong = [&](const AxisSchedule &How) {
+      return Plan.copies() > 4 || How.Vector * How.Unroll * Plan.copies() > 16;
+    };
+    if ((!MayCooperate && llvm::any_of(Plan.Axes, IsLong)) ||
+        (Try < MostTries / 2 && !IsRare(Plan)) ||
         (WantsTeam && Try < MostTries * 3 / 4 && !Plan.isCooperative() && !Plan.transposedAxis()) ||
         findIllegality(*Nest, Plan, Context.Device))
       continue;

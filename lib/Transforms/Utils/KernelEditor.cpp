@@ -80,7 +80,7 @@ const Kernel *withoutResults(const Kernel *K, function_ref<bool(const Buffer *)>
     return isa<Buffer>(Param) && cast<Buffer>(Param)->isResult() && IsUnused(cast<Buffer>(Param));
   };
   llvm::DenseSet<const Decl *> Declared;
-  bool TakesLength = false;
+  bool TakesLength = false, UsesEarly = false;
   const auto SeeLength = [&](const Expr *E) {
     TakesLength |= isa<LengthExpr>(E) && IsResult(cast<LengthExpr>(E)->buffer());
   };
@@ -90,7 +90,11 @@ const Kernel *withoutResults(const Kernel *K, function_ref<bool(const Buffer *)>
   for (const Decl *Param : K->Params) {
     const auto *Memory = dyn_cast<Buffer>(Param);
     if (!Memory && cast<Variable>(Param)->Init)
-      forEachExpr(cast<Variable>(Param)->Init, SeeLength);
+      forEachExpr(cast<Variable>(Param)->Init, [&](const Expr *E) {
+        SeeLength(E);
+        // In text, a size cannot be used before the shape that declares it.
+        UsesEarly |= llvm::is_contained(K->Sizes, asVariable(E)) && !Declared.contains(declOf(E));
+      });
     for (const Expr *Extent :
          Memory && !IsResult(Memory) ? Memory->Shape : ArrayRef<const Expr *>())
       forEachExpr(Extent, [&](const Expr *E) {
@@ -99,7 +103,7 @@ const Kernel *withoutResults(const Kernel *K, function_ref<bool(const Buffer *)>
       });
   }
 
-  if (TakesLength ||
+  if (TakesLength || UsesEarly ||
       !llvm::all_of(K->Sizes, [&](const Decl *Size) { return Declared.contains(Size); }))
     return editBuffers(K, B, [&](const Buffer *Original, Buffer &Draft) {
       if (IsResult(Original)) {

@@ -87,12 +87,16 @@ Error PassManager::run(ArrayRef<const Pass *> Passes, Module &M, bool VerifyEach
     const std::chrono::nanoseconds Start = processorTime();
     if (Next->NeedsSettledGrid && !isUnchanged(M, Settled))
       Settled = M = settleGrid(M, Context);
-    if (Context.Diags.errorCount() == 0)
+    const bool IsSettled = Context.Diags.errorCount() == 0;
+    if (IsSettled)
       M = Next->Run(M, Context);
     const std::chrono::nanoseconds Elapsed = processorTime() - Start;
-    // A pass reports an error only for what the target cannot do.
+    // A pass reports an error only for what the target cannot do, or for a schedule that it was
+    // given. That is bad input, which no fallback may hide.
     if (Context.Diags.errorCount() > 0)
-      return diagnosed(ExitCode::CannotRun);
+      return diagnosed(IsSettled && Next->Run == onScheduling<applySchedules>
+                           ? ExitCode::BadInput
+                           : ExitCode::CannotRun);
     if (!isUnchanged(M, Checked))
       for (const Kernel *&K : M.Kernels)
         K = dropBrokenLinearTypes(K, Context.B);

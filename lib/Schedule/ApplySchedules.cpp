@@ -47,18 +47,20 @@ public:
     for (ScheduledNest &Each : schedule(K)) {
       if (Context.Diags.errorCount() > 0 || (!All.empty() && !All.back().Condition))
         break;
-      // Each variant has requirements of its own. trim-parameters drops the others' parameters.
-      OpenNest &Open = Each.Nest->Open;
-      const ExprList Before = Open.Requires;
+      // Lowering adds parameters and a subgroup size to its nest, which no other variant may
+      // inherit.
+      if (Each.Nest.use_count() > 1)
+        Each.Nest = std::make_shared<LoopNest>(
+            normalize(substituteSizes(K, constantsOf(*K, Each.Text.Where), Context), Context),
+            K->FastMath, B);
       const auto [Tests, Facts] = resolveConditions(*K, *Each.Nest, Each.Text.Where, Context);
       std::vector<const Kernel *> Kernels = lowerInLaunches(*Each.Nest, Each.Plan, Facts, Context);
       Formula Stated = Formula::truth(B, true);
       for (const Expr *Test : Tests)
         Stated = Stated & withoutDerived(Test, B);
       Formula Holds = Stated;
-      for (const Expr *Test : Open.Requires)
+      for (const Expr *Test : Each.Nest->Open.Requires)
         Holds = Holds & withoutDerived(Test, B);
-      Open.Requires = Before;
       if (Holds.is(false) || (!Context.MayAddLaunches && !Holds.is(true)))
         continue;
       remarkOnMapping(*K, *Each.Nest, Each.Plan,

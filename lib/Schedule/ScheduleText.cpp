@@ -108,13 +108,20 @@ private:
 
   void parseField(AxisSchedule &Into) {
     constexpr uint32_t LargestFactor = 4096;
+    const text::Token Written = In.peek();
+    const auto RefuseRepeat = [&](bool IsGiven) {
+      if (IsGiven)
+        In.abandon(Written.loc(), compose("'{}' is given twice", Written.Text), "keep one");
+    };
     for (const FactorField &Field : FactorFields)
       if (In.consume(Field.Name)) {
+        RefuseRepeat(Into.*Field.Member != 0);
         Into.*Field.Member = parseNumber(1, LargestFactor);
         return;
       }
     if (!In.consume("stage"))
       return In.unexpected("'threads', 'vector', 'unroll', 'groups' or 'stage'");
+    RefuseRepeat(Into.Stage != Staging::Open);
     const std::optional<Staging> Stage = fromSpelling<Staging>(In.peek().Text);
     if (!Stage)
       return In.unexpected(quotedList(spellings<Staging>()));

@@ -8,6 +8,7 @@
 #include "vyre/Transforms/Passes.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/Path.h"
 
 namespace vyre {
@@ -144,9 +145,15 @@ std::string schedulesOf(const Entry &Read, const Target &Device, const ProgramOp
       Options.Scheduling.IsTiny && Options.Tuning.fixed().empty() && !Options.ScheduleFile;
   if (!Source || !Options.Tune || Options.Resident || IsFixed)
     return "";
-  // Whatever there is to say, compile() says.
+  // Whatever there is to say, compile() says. The passes still need the workspace's sources, in
+  // which they look up the place of a trap.
+  Diagnostics &Unheard = Work.Diags;
+  const auto Restore = llvm::make_scope_exit([&Unheard, Earlier = Unheard.take()] {
+    Unheard.take();
+    for (const Diagnostic &Each : Earlier)
+      Unheard.report(Each.Level, Each.Loc, Each.Message).Notes = Each.Notes;
+  });
   Builder B(Work.Ctx);
-  Diagnostics Unheard;
   Choices Fixed = fixedChoices(Options, Work);
   PassContext Context{
       B, Unheard, Device, !Options.SingleDispatch, std::nullopt, &Fixed, &Options.Scheduling};

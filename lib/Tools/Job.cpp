@@ -96,6 +96,7 @@ Error Job::readSource(Session &Shared) {
     ToRead.TargetName.reset();
   VYRE_TRY(Source,
            traced(Shared.timeline(), "read program", [&] { return readEntry(ToRead, *Work); }));
+  Options.Program.Scheduling.Given = std::move(ToRead.Scheduling.Given);
   VYRE_CHECK(checkFiles(Shared));
   if (!Shared.Ranks)
     return Error::success();
@@ -124,8 +125,13 @@ Error Job::prepareForVulkan(Session &Shared) {
   } else {
     VYRE_CHECK(readSource(Shared));
     Known = Shared.programs().add(*Source, Options, *Work);
-    VYRE_TRY(Abi Interface, interfaceOf(*Source, *Work));
-    Code = std::make_shared<Executable>(Executable{std::move(Interface), {}});
+    // A bad target is reported before any data is read, and a program that cannot be laid out is
+    // held against the limits of its own target.
+    VYRE_CHECK(readTarget(Options.Program.TargetName).takeError());
+    if (std::optional<Abi> Interface = llvm::expectedToStdOptional(interfaceOf(*Source, *Work)))
+      Code = std::make_shared<Executable>(Executable{std::move(*Interface), {}});
+    else
+      VYRE_CHECK(obtainCode(Shared, *Known));
   }
   flushDiagnostics();
   VYRE_CHECK(openInputs(Shared));
@@ -151,6 +157,10 @@ Error Job::findCodeForSizes(Session &Shared, Programs::Program &Known) {
   if (Options.Check != CheckMode::Off) {
     VYRE_TRY(ToCheck, programToInterpret(*Source, "--check", *Work));
   }
+  return obtainCode(Shared, Known);
+}
+
+Error Job::obtainCode(Session &Shared, Programs::Program &Known) {
   const std::optional<std::string> &Named = Options.Program.TargetName;
   VYRE_TRY(const Target CompileFor, Named ? readTarget(Named) : Expected<Target>(Shared.target()));
   const TracedPhase Phase(Shared.timeline(), "compile", Label);

@@ -49,6 +49,7 @@ private:
   Error prepareForInterpreter(Session &Shared);
   Error prepareForVulkan(Session &Shared);
   Error findCodeForSizes(Session &Shared, Programs::Program &Known);
+  Error obtainCode(Session &Shared, Programs::Program &Known);
   Error prepareForLargeBuffers(Session &Shared);
   Error openInputs(Session &Shared);
   Error runReference(Session &Shared, const Target &Limits);

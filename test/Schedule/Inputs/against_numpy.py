@@ -7,6 +7,7 @@ lines part the kernels of a file. Comments above a kernel say what it should do:
 
     // sizes: rows          a key of SIZES, for the kernel's sizes in the order of their names there
     // remark: TEXT         some remark holds this text
+    // schedule: { ... }    it also runs under this schedule, in which a field left out is 1 or none
     // given: x = ...       Python that replaces an input; else they are small whole numbers
     // want: y = ...        Python that computes results; a result that is not set keeps its start
 
@@ -26,6 +27,7 @@ import sys
 import tempfile
 
 import numpy as np
+from scheduled import completed
 
 # The names of the sizes, their values, and the further values of --large.
 SIZES = {
@@ -42,7 +44,7 @@ SIZES = {
     ),
     "rows": (
         "h w",
-        [(0, 5), (5, 0), (1, 1), (3, 3), (70, 4), (9, 5), (9, 31), (9, 32), (9, 33), (5, 129)]
+        [(0, 5), (5, 0), (1, 1), (3, 3), (70, 4), (9, 5), (7, 31), (8, 32), (9, 33), (5, 129)]
         + [(3, 1027), (2, 4096), (2, 4097), (2, 4100), (2, 16383), (2, 16384), (2, 16389)],
         [(1024, 1024), (1023, 1027), (100_003, 7), (50_000, 24), (5, 300_001)],
     ),
@@ -73,6 +75,16 @@ def dot(left, right):
 def in_order(terms, start):
     """The sum that a loop gives, with a rounding after each term. NumPy's own adds in pairs."""
     return functools.reduce(np.add, terms, start)
+
+
+def in_tree(terms):
+    """The sum that `reduce` defines: neighbours in pairs, and an unpaired last term moves up."""
+    if len(terms) == 0:
+        return np.zeros(terms.shape[1:], terms.dtype)
+    while len(terms) > 1:
+        paired = len(terms) // 2 * 2
+        terms = np.concatenate([terms[0:paired:2] + terms[1:paired:2], terms[paired:]])
+    return terms[0]
 
 
 def mixed(random, shape, element, is_signed):
@@ -113,6 +125,10 @@ class Kernel:
         self.is_ordered = "@fast_math" not in code and not summed & self.floats
         self.path = folder / f"{self.name}.vyre"
         self.path.write_text(text)
+        self.schedules = []
+        for index, schedule in enumerate(self.noted("schedule")):
+            self.schedules.append(folder / f"{self.name}.{index + 1}.schedule")
+            self.schedules[-1].write_text(f"schedule {self.name} {completed(schedule)}")
 
     def noted(self, key):
         return [text for name, text in self.notes if name == key]
@@ -120,15 +136,18 @@ class Kernel:
     def jobs(self, is_large):
         names, small, large = SIZES[self.noted("sizes")[0]]
         reads_floats = any(role != "out" and name in self.floats for role, name, *_ in self.buffers)
-        for values in small + (large if is_large else []):
-            for is_mixed in [False, True][: 1 + reads_floats]:
-                yield Job(self, dict(zip(names.split(), values)), is_mixed)
+        for schedule in [None, *self.schedules]:
+            for values in small + (large if is_large else []):
+                for is_mixed in [False, True][: 1 + reads_floats]:
+                    yield Job(self, dict(zip(names.split(), values)), is_mixed, schedule)
 
 
 class Job:
-    def __init__(self, kernel, sizes, is_mixed):
+    def __init__(self, kernel, sizes, is_mixed, schedule):
         self.kernel, self.sizes, self.is_mixed = kernel, OTHER_SIZES | sizes, is_mixed
-        self.label = f"{kernel.name}_" + "x".join(map(str, sizes.values())) + "_mixed" * is_mixed
+        self.schedule = schedule
+        name = schedule.stem if schedule else kernel.name
+        self.label = f"{name}_" + "x".join(map(str, sizes.values())) + "_mixed" * is_mixed
 
     def file(self, name):
         return self.kernel.path.with_name(f"{self.label}_{name}.npy")
@@ -137,7 +156,8 @@ class Job:
         """Writes the inputs, works out the results, and returns the arguments of vyre-run."""
         random = np.random.default_rng(1)
         scope = dict(self.sizes, np=np, random=random, Unordered=Unordered)
-        scope.update(dot=dot, in_order=in_order, shifted=shifted, scattered=scattered)
+        scope.update(dot=dot, in_order=in_order, in_tree=in_tree)
+        scope.update(shifted=shifted, scattered=scattered)
         for role, name, element, extents in self.kernel.buffers:
             shape = eval(f"({extents.replace('/', '//')},)", dict(self.sizes))
             low, high = {"u": (0, 15), "b": (0, 2)}.get(np.dtype(TYPES[element]).kind, (-7, 8))
@@ -146,7 +166,7 @@ class Job:
                 scope[name] = mixed(random, shape, element, self.kernel.is_ordered)
                 scope[name] = scope[name] if role != "out" else np.zeros_like(scope[name])
         exec("\n".join(self.kernel.noted("given")), scope)
-        words = [str(self.kernel.path)]
+        words = [str(self.kernel.path)] + [f"--schedule={self.schedule}"] * bool(self.schedule)
         for name in sorted(self.kernel.sizes):
             words += ["--in", f"{name}={self.sizes[name]}"]
         for role, name, element, _ in self.kernel.buffers:
@@ -189,13 +209,21 @@ def check(path, options, run_options, folder):
     parts = [part for part in path.read_text().split("\n\n") if re.search("^// sizes", part, re.M)]
     kernels = [Kernel(part, folder) for part in parts]
     kernels = [kernel for kernel in kernels if options.only in (None, kernel.name)]
-    jobs, lines = [], []
+    jobs, lines, planned, is_eager = [], [], [], not options.large
     for kernel in kernels:
         for index, job in enumerate(kernel.jobs(options.large)):
             jobs.append(job)
-            lines.append(" ".join(job.prepare() + ["--remarks"] * (index == 0)) + "\n")
-    eager = [] if options.large else ["--tune", "eager=1"]
-    command = ["vyre-run", "--batch", "-", "--no-cache", *eager, *run_options]
+            # Nothing but its schedule tunes a job that has one, since its sizes are small.
+            words = " ".join(
+                job.prepare() + ["--tune", "eager=1"] * (is_eager and not job.schedule)
+            )
+            lines.append(
+                words + " --remarks" * (index == 0 and bool(kernel.noted("remark"))) + "\n"
+            )
+            if job.schedule and not job.is_mixed:
+                planned.append((job.schedule, words + " --plan\n"))
+    lines += [line for _, line in planned]
+    command = ["vyre-run", "--batch", "-", "--no-cache", *run_options]
     done = subprocess.run(command, input="".join(lines), text=True, capture_output=True)
     answers = [json.loads(line) for line in done.stdout.splitlines()]
 
@@ -208,7 +236,14 @@ def check(path, options, run_options, folder):
         for text in kernel.noted("remark"):
             if not any(text in remark for remark in remarks):
                 faults.append(f"{kernel.name}: no remark says '{text}', among {set(remarks)}")
-    if len(answers) < len(jobs) or (done.returncode and not faults):
+    # A schedule whose conditions never hold would pass without having run.
+    unused = {schedule for schedule, _ in planned}
+    for (schedule, _), answer in zip(planned, answers[len(jobs) :]):
+        launches = answer.get("plan", {}).get("launches", [])
+        if launches and not any(each["kernel"].endswith(".plain") for each in launches):
+            unused.discard(schedule)
+    faults += [f"{schedule.stem}: no size launches this schedule" for schedule in sorted(unused)]
+    if len(answers) < len(lines) or (done.returncode and not faults):
         faults.append(f"vyre-run exits with {done.returncode}: {done.stderr[-2000:]}")
     for fault in faults:
         print(fault, flush=True)

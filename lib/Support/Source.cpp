@@ -61,7 +61,8 @@ static unsigned countLoneReturns(StringRef Text, size_t End) {
 
 Place Sources::resolve(Location Loc) const {
   Place Where;
-  for (uint32_t Id = Loc.Path; Id != 0; Id = Steps[Id - 1].Parent) {
+  // A trial compilation has sources of its own, which know none of the program's places.
+  for (uint32_t Id = Loc.Path; Id != 0 && Id <= Steps.size(); Id = Steps[Id - 1].Parent) {
     const PathStep &Step = Steps[Id - 1];
     (Step.Parent == 0 ? Where.File : Where.Path).insert(0, Step.Text);
   }

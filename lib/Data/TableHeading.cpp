@@ -189,6 +189,10 @@ Expected<TableBody> skipHeading(StringRef Text, Type Element, StringRef Separato
   if (!Row)
     return Body;
   Body.Separator = Separator.value_or(chooseSeparator(Row->Text, Separators));
+  // A row with one value may have its only tabs at the ends, where they look like padding.
+  if (Body.Separator == Blanks && First && Row->Text.contains('\t') &&
+      chooseSeparator(First->Text, Separators) == '\t')
+    Body.Separator = '\t';
   SmallVector<TableCell> Cells;
   splitCells(Row->Text, Body.Separator, Cells);
   Body.Columns = Cells.size();

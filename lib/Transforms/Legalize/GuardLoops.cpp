@@ -74,6 +74,20 @@ private:
 
 } // namespace
 
+/// Such a driver also runs the lanes that fill up a subgroup. They load zeros, so a loop that waits
+/// for data would never end in them and would use up the budget of the real ones.
+static void stopSpareLanes(const Kernel &K, uint32_t Lanes, KernelEditor &Editor, Builder &B) {
+  if (!K.Workgroup || Lanes == 0 || (*K.Workgroup)[0] % Lanes == 0)
+    return;
+  // The driver takes a local id to be within the workgroup, and drops a test that it can see.
+  const uint32_t Width = (*K.Workgroup)[0];
+  const Expr *IsSpare =
+      Width == 1 ? B.op(Op::Ge, B.builtin(Builtin::LaneId), B.u32(invocationsOf(K)))
+                 : B.op(Op::Ge, B.builtin(Builtin::LocalId, 0),
+                        Editor.derive("row_width", B.op(Op::Add, B.u32(Width), B.u32(0))));
+  B.ifThen(IsSpare, [&] { B.ret(); });
+}
+
 const Kernel *guardLoops(const Kernel *K, PassContext &Context) {
   const uint32_t Limit = Context.Device.LoopPassLimit;
   if (Limit == 0 || mostLoopPasses(K->Body) < Limit)
@@ -83,6 +97,7 @@ const Kernel *guardLoops(const Kernel *K, PassContext &Context) {
   ProbeInserter Inserter(B, Editor.derive("probe_passes", B.op(Op::Add, B.u32(1), B.u32(1))),
                          Limit);
   return Editor.finish(B.block([&] {
+    stopSpareLanes(*K, Context.Device.SubgroupSize, Editor, B);
     Inserter.rewriteStmts(K->Body);
     B.at(K->Loc);
     Inserter.appendProbe();

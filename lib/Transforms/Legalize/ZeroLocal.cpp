@@ -8,6 +8,7 @@
 
 #include "vyre/Analysis/Matrices.h"
 #include "vyre/IR/Rewriter.h"
+#include "vyre/IR/Walk.h"
 #include "vyre/Transforms/Passes.h"
 
 #include "llvm/Support/MathExtras.h"
@@ -22,6 +23,9 @@ constexpr uint32_t MostZeroedAtOnce = 128;
 /// there an array gets a loop only once lavapipe 22.3 would take many seconds to compile it.
 constexpr uint32_t MostZeroedAtOnceInLoop = 512;
 constexpr uint32_t ZerosPerIteration = 16;
+/// lavapipe 22.3 also zeroes each array itself, and compiles that in quadratic time: 0.6 s for this
+/// many scalars, and 4 s for twice as many. An array that lives across a barrier costs linear time.
+constexpr uint64_t MostWithoutBarrier = 1024;
 
 class LocalZeroer : public Rewriter {
 public:
@@ -62,7 +66,21 @@ private:
 } // namespace
 
 const Kernel *zeroLocal(const Kernel *K, PassContext &Context) {
-  return LocalZeroer(K->Body, Context).rewrite(K);
+  K = LocalZeroer(K->Body, Context).rewrite(K);
+  bool HasLongArray = false;
+  forEachStmt(K->Body, [&](const Stmt *S) {
+    const Buffer *Memory = isa<DeclareStmt>(S) ? cast<DeclareStmt>(S)->buffer() : nullptr;
+    HasLongArray |= Memory && Memory->Role == BufferKind::Local &&
+                    Memory->constantLength().value_or(0) * Memory->Ty.lanes() > MostWithoutBarrier;
+  });
+  if (!HasLongArray || !K->Workgroup || Context.Device.LoopPassLimit == 0)
+    return K;
+  Builder &B = Context.B;
+  const Block Body = B.block([&] {
+    B.at(K->Loc).barrier();
+    B.append(K->Body);
+  });
+  return withBody(K, Body, B);
 }
 
 } // namespace vyre

@@ -27,12 +27,18 @@ static Diagnostic &refuseZeroStart(Location Loc, const Buffer *Memory, const Ato
     return Report.fix("store {} to it first, and put a 'barrier()' after that", Identity);
   return Report.fix(
       "give it a start with '= {}' after its shape, or with '= 0' if you mean that, "
-      "or store one first{}",
+      "or store one before a barrier{}",
       Identity, Memory->Role == BufferKind::Out ? ", or declare it 'inout' and supply one" : "");
 }
 
-/// Integers that also hold a sum can have no start but zero. The frozen sample of text 1 keeps a
-/// greatest value in such a buffer, so this cannot be refused.
+/// The frozen sample of text 1 keeps a greatest value beside a sum that one lane of each subgroup
+/// adds to, so that form cannot be refused.
+static bool addsForSubgroup(const Touch &Access) {
+  return Access.Atomic == AtomicOp::Add && Access.Memory->Role == BufferKind::Out &&
+         Access.Memory->Ty == Type::I32 && Access.Memory->constantLength() == 2 &&
+         Access.Under->Pinned == WithinGroups;
+}
+
 static void warnOfFloor(const AtomicExpr *Atomic, const Buffer *Memory, Diagnostics &Diags) {
   Diags
       .warning(Atomic->loc(), "'{}' starts as zeros, so this never gives less than 0", Memory->Name)
@@ -57,9 +63,12 @@ NeededStarts checkStarts(const Kernel &K, Footprint &Found, Diagnostics &Diags) 
   // The count of barriers at the first store to each constant place. No indices stand for any.
   std::map<std::pair<const Buffer *, std::vector<Polynomial>>, unsigned> Stored;
   llvm::DenseSet<const Buffer *> Settled, PartlyStored;
+  // The count of barriers at the first store whose place follows an id.
+  llvm::DenseMap<const Buffer *, unsigned> Spread;
   llvm::DenseSet<const Buffer *> Summed;
+  const bool UsesSubgroups = summarize(K.Body).has(Effect::SeesSubgroup);
   for (const Touch &Access : Found.Touches)
-    if (Access.Atomic == AtomicOp::Add && Access.Memory->Ty.isInteger())
+    if (addsForSubgroup(Access) && UsesSubgroups)
       Summed.insert(Access.Memory);
   NeededStarts Needed;
   for (const Touch &Access : Found.Touches) {
@@ -68,7 +77,10 @@ NeededStarts checkStarts(const Kernel &K, Footprint &Found, Diagnostics &Diags) 
     if (Access.Writes && (!Access.Atomic || Access.Atomic >= AtomicOp::Exchange)) {
       if (IsConstant)
         Stored.try_emplace({Memory, Access.Indices}, Access.Barriers);
-      (IsConstant ? PartlyStored : Settled).insert(Memory);
+      if (!IsAlone && Found.Table.originOf(Access.Indices).Direct != 0)
+        Spread.try_emplace(Memory, Access.Barriers);
+      else
+        (IsConstant ? PartlyStored : Settled).insert(Memory);
     }
     if (!dependsOnStart(Access, Found.Table) || Memory->Start || Settled.contains(Memory) ||
         (!IsConstant && PartlyStored.contains(Memory)))
@@ -76,6 +88,10 @@ NeededStarts checkStarts(const Kernel &K, Footprint &Found, Diagnostics &Diags) 
     // Without a barrier, the store of one invocation comes after the atomics of others.
     if (const auto Store = Stored.find({Memory, Access.Indices});
         Store != Stored.end() && (IsAlone || Store->second < Access.Barriers))
+      continue;
+    if (const auto Store = Spread.find(Memory);
+        Store != Spread.end() && (Store->second < Access.Barriers ||
+                                  Found.Table.originOf(Access.Indices).mayIdentify() != 0))
       continue;
     const auto *Atomic = static_cast<const AtomicExpr *>(Access.Site);
     if (Memory->Role == BufferKind::InOut)

@@ -57,6 +57,8 @@ public:
     std::vector<Polynomial> Extent = {};
     /// They are rather the readings between which the author must choose.
     bool IsAmbiguous = false;
+    /// The id runs through data in a way that gives no count, and the element count may be too few.
+    bool IsUnclear = false;
   };
 
   Verdict decide(bool HasElementCount) const {
@@ -70,6 +72,11 @@ public:
     if (Readings.empty() && FreeLimits.size() == 1 && AreFreeWritesLimited &&
         llvm::all_of(Counted, [](const Polynomial &Length) { return Length.asConstant(); }))
       Readings = FreeLimits;
+    if (Readings.empty() && !freeWritesFollowIds() && !AreFreeWritesLimited) {
+      Readings = Wrapped;
+      if (Readings.empty() && MayFallShort && !summarize(K.Body).has(Effect::AsksGridSize))
+        return {.IsUnclear = true};
+    }
     if (HasElementCount && Readings.size() == 1 && isElementCount(Readings))
       return {};
     return {Readings, Readings.size() > 1};
@@ -108,9 +115,36 @@ private:
                                                              : walkOf(Access, Axis, K, Found);
   }
 
+  /// Whether an index is the id or a neighbour of it, under `%`, `min`, `max` or `clamp`.
+  bool isWrappedId(const Polynomial &Index, unsigned Depth = 0) const {
+    const Symbol *Outer = Table.asSymbol(Index);
+    if (!Outer || Outer->What != Symbol::Kind::Operation)
+      return Table.isHost(Index - Table.builtin(Builtin::GlobalId, Axis));
+    return Depth < 2 && llvm::is_contained({Op::Rem, Op::Min, Op::Max, Op::Clamp}, Outer->Id) &&
+           llvm::any_of(
+               Outer->Operands,
+               [&](const Polynomial &Inner) { return isWrappedId(Inner, Depth + 1); });
+  }
+
+  /// A load whose index follows the id, but is no walk.
+  void readIrregular(const Touch &Load) {
+    for (auto [Position, Index] : llvm::enumerate(Load.Indices)) {
+      const Origin From = Table.originOf(Index);
+      if ((From.mayIdentify() & along(Axis)) == 0 || From.Hidden == AllDirections)
+        continue;
+      const Polynomial Extent = Found.extentOf(Load, Position);
+      if (isWrappedId(Index) && Table.isHost(Extent))
+        Wrapped.add(Extent);
+      MayFallShort |= !isAtMostOneOf(Found.lengthOf(Load.Memory), Counted);
+    }
+  }
+
   void readCounts(const Touch &Access) {
     const std::optional<Walk> Own = walkAlong(Access);
     const std::optional<Polynomial> &Below = Access.Under->Axes[Axis].Below;
+    if (!Own && !Access.Writes && Access.Memory->Role != BufferKind::Shared &&
+        !Access.Memory->Shape.empty())
+      readIrregular(Access);
     if (!Own || Below == Polynomial(1))
       return;
     WalksShapeless |= Access.Memory->Shape.empty();
@@ -224,6 +258,9 @@ private:
   std::map<Polynomial, Offsets> Loaded;
   /// From an index that is the id itself, and from those that only follow it.
   Counts Plain, Hinted;
+  /// From an index that is held within its extent.
+  Counts Wrapped;
+  bool MayFallShort = false;
   /// What the writes that end by themselves need, whether the element count is as much, and whether
   /// each of them is at the id itself.
   Counts Needed;
@@ -328,13 +365,14 @@ const Kernel *withDefaultGrid(const Kernel &K, Footprint &Found, Builder &B, Dia
       Diags.error(K.Loc, "{}", describeReadings(K, Axis, Rank, Read.Extent, Found.Table, B));
       return &K;
     }
-    if (Read.Extent.empty() && HasElementCount)
+    if (Read.Extent.empty() && HasElementCount && !Read.IsUnclear)
       return &K;
     if (Read.Extent.empty() || IsShapeless) {
       Diags
           .error(K.Loc, "'{}' has no grid, and its shapes do not show how far 'global_id.{}' runs",
                  K.Name, AxisNames[Axis])
-          .fix("write one after its parameters, as in 'grid(columns, rows)'");
+          .fix("write one after its parameters, as in 'grid({})'",
+               Rank == 1 ? "count" : "columns, rows");
       return &K;
     }
     Grid.push_back(spellGreatest(Read.Extent, Found.Table, B));

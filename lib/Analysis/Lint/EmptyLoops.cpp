@@ -21,7 +21,8 @@ static Polynomial atTheStart(const Polynomial &Value, const Symbols &Table) {
                  (Named.What == Symbol::Kind::Counter && Named.Operands[0] == 0);
         }))
       Rest = Rest - polynomialOf(Summand);
-  return Rest;
+  // What is left may follow the same id, as in `i - i % 4`.
+  return Table.isHost(Rest) ? Rest : Value;
 }
 
 static bool countsDown(const LoopRun &Run, const ForStmt *Loop, const Symbols &Table) {

@@ -19,6 +19,8 @@ public:
         Assigned.insert(Assign->variable());
     });
     walk(Body);
+    if (!Returned && !Here->IsDead)
+      abandonCopies(nullptr);
   }
 
   Polynomial valueOf(const Expr *E) {
@@ -200,20 +202,41 @@ private:
     } else if (isa<BreakStmt, ContinueStmt, ReturnStmt>(S)) {
       if (Returned && isa<ReturnStmt>(S))
         llvm::append_range(*Returned, Operands);
+      if (!Returned && isa<ReturnStmt>(S))
+        abandonCopies(S);
       Escaped |= Here->Guarded;
       narrow().IsDead = true;
     }
   }
 
+  void abandonCopies(const Stmt *Exit) {
+    for (const size_t Copy : Pending)
+      Found.Abandoned.try_emplace(Copy, Exit);
+  }
+
+  /// A later condition may be the one under which a copy started, so such a copy is let go.
+  void keepCopiesBefore(size_t First) {
+    llvm::erase_if(Pending, [&](size_t Copy) { return Copy >= First; });
+  }
+
   void walkIf(const IfStmt *S, const Polynomial &Condition) {
     const Reach *Before = Here;
     std::array<const Reach *, 2> After{};
+    const size_t FirstInside = Found.Intrinsics.size();
+    const SmallVector<size_t> PendingBefore = Pending;
+    SmallVector<size_t> PendingAfter;
     for (auto [Arm, Body] : llvm::enumerate(S->blocks())) {
       Here = Before;
+      Pending = PendingBefore;
       narrow().assume(Condition, Arm == 0, Table);
       walk(Body);
       After[Arm] = Here;
+      for (const size_t Copy : Pending)
+        if (!Here->IsDead && !llvm::is_contained(PendingAfter, Copy))
+          PendingAfter.push_back(Copy);
     }
+    Pending = PendingAfter;
+    keepCopiesBefore(FirstInside);
     if (After[0]->IsDead || After[1]->IsDead) {
       Here = After[After[0]->IsDead ? 1 : 0];
       return;
@@ -230,18 +253,28 @@ private:
     Rest.IsConditional = true;
   }
 
+  /// For a start, an end and a step. A chunk such as `4 * i..4 * i + 4` is its start plus a
+  /// counter.
+  Polynomial counterOver(ArrayRef<Polynomial> Range, Type T) {
+    const Origin From = Table.originOf({Range[0], Range[2]});
+    Symbol New{Symbol::Kind::Counter, {.IsHost = false}};
+    New.Operands = Range.vec();
+    New.IsNonNegative = T.isUnsigned() || Table.isNonNegative(Range[0]);
+    if (From.varies() == 0 && !From.IsUnknown)
+      return Table.fresh(New);
+    if (From.IsUnknown || !Table.isHost(Range[1] - Range[0]) || !Table.isHost(Range[2]))
+      return untracked(From, New.IsNonNegative);
+    New.Operands = {0, Range[1] - Range[0], Range[2]};
+    New.IsNonNegative = true;
+    return Range[0] + Table.fresh(New);
+  }
+
   void walkLoop(const Stmt *S, ArrayRef<Polynomial> Operands) {
     const Reach *Before = Here;
+    const size_t FirstInside = Found.Intrinsics.size();
     if (const auto *Counted = dyn_cast<ForStmt>(S)) {
       Found.Loops.push_back({now(S), Operands[0], Operands[1], Operands[2], Returned != nullptr});
-      const Variable *Counter = Counted->counter();
-      const Origin From = Table.originOf({Operands[0], Operands[2]});
-      Symbol New{Symbol::Kind::Counter, {.IsHost = false}};
-      New.Operands = {Operands[0]};
-      New.IsNonNegative = Counter->Ty.isUnsigned() || Table.isNonNegative(Operands[0]);
-      Found.Values[Counter] = From.varies() != 0 || From.IsUnknown
-                                  ? untracked(From, New.IsNonNegative)
-                                  : Table.fresh(New);
+      Found.Values[Counted->counter()] = counterOver(Operands, Counted->counter()->Ty);
       if (Table.originOf(Operands[1] - Operands[0]).mayIdentify() != 0)
         narrow().assumeLess(Operands[0], Operands[1], Table);
     } else {
@@ -251,6 +284,9 @@ private:
     const llvm::SaveAndRestore Cutting(CuttingLoop,
                                        !CuttingLoop && S->has(Effect::Cuts) ? S : CuttingLoop);
     walk(S->blocks()[0]);
+    // Which iteration waits is not tracked.
+    if (Found.Intrinsics.size() > FirstInside)
+      Pending.clear();
     rejoin(Before, S->has(Effect::Returns | Effect::Fails));
   }
 
@@ -262,6 +298,11 @@ private:
         touch(S, {Memory}, {}, S->id() == Intrinsic::TreePush ? Operands[2] : 0, Letter == 'r',
               Letter == 'w');
       }
+    if (S->isAsyncCopy() || S->id() == Intrinsic::AsyncWait)
+      llvm::erase_if(
+          Pending, [&](size_t Copy) { return Found.Intrinsics[Copy].Called->text() == S->text(); });
+    if (constexpr size_t MostFollowed = 16; S->isAsyncCopy() && Pending.size() < MostFollowed)
+      Pending.push_back(Found.Intrinsics.size());
     Found.Intrinsics.push_back(std::move(Run));
     if (S->id() == Intrinsic::Trap)
       Escaped |= Here->Guarded;
@@ -278,6 +319,8 @@ private:
   Directions Escaped = 0;
   unsigned Cuts = 0, Barriers = 0;
   const Stmt *Loop = nullptr, *CuttingLoop = nullptr;
+  /// The copies that have surely started and may not have ended, as positions among the intrinsics.
+  SmallVector<size_t> Pending;
   llvm::DenseSet<const Variable *> Assigned;
   llvm::DenseMap<const Buffer *, const Buffer *> Roots;
   /// The directions in which what was stored to `shared` or `local` memory varies.

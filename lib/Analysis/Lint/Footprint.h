@@ -51,6 +51,9 @@ public:
   std::vector<Touch> Touches;
   std::vector<LoopRun> Loops;
   std::vector<IntrinsicRun> Intrinsics;
+  /// The positions there of copies whose wait can be missed, each with the `return` that does it.
+  /// Null stands for the end of the body.
+  std::map<size_t, const Stmt *> Abandoned;
   /// The first mention of each id.
   std::map<std::pair<Builtin, unsigned>, const Expr *> Ids;
   /// For `shared` memory, the outermost loop with a cut around its declaration.

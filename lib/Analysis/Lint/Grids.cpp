@@ -67,7 +67,7 @@ static void checkOrderOfAxes(const Kernel &K, Footprint &Found, Diagnostics &Dia
     GridExtents Own = {1, 1, 1};
     for (unsigned Axis = 0; Axis < Rank; ++Axis) {
       const std::optional<Walk> Along = walkOf(Access, Axis, K, Found);
-      if (!Along || Along->Offset != 0)
+      if (!Along || Along->Offset.value_or(0) != 0)
         return;
       Own[Axis] = Along->Count;
     }

@@ -96,6 +96,7 @@ private:
       return Needs.lookup(P);
     Footprint Found(*P);
     checkLoops(Found, Diags);
+    checkCopiedShapes(Found, Diags);
     checkCollectives(Found, Diags);
     const auto NeedsOf = [&](const Routine *Callee) {
       const Pipeline *Nested = M.findPipeline(Callee->Name);

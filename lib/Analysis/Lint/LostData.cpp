@@ -1,5 +1,5 @@
-// Data that never arrives: `shared` memory across a cut, a copy with no wait, and a collective
-// whose result has no room.
+// Data that never arrives: `shared` memory across a cut, a copy with no wait or to another shape,
+// and a collective whose result has no room.
 
 #include "Rules.h"
 
@@ -69,17 +69,53 @@ void checkCopies(Footprint &Found, Diagnostics &Diags) {
       LastStart[Run.Called->text()] = &Run;
     else if (Run.Called->id() == Intrinsic::AsyncWait)
       LastWait[Run.Called->text()] = &Run;
-  for (const IntrinsicRun &Run : Found.Intrinsics) {
+  for (const auto &[Position, Run] : llvm::enumerate(Found.Intrinsics)) {
     const StringRef Tag = Run.Called->text();
+    const IntrinsicRun *Wait = LastWait.lookup(Tag);
+    // What an invocation fetches for its own use may well end with it.
+    if (const auto Exit = Found.Abandoned.find(Position);
+        Exit != Found.Abandoned.end() && Wait && Wait > &Run &&
+        Run.Buffers[0]->Role != BufferKind::Local && Run.Buffers[0]->Role != BufferKind::Shared) {
+      Diags
+          .error((Exit->second ? Exit->second : Wait->Site)->loc(),
+                 "{} the wait for the copy to '{}', which then writes nothing",
+                 Exit->second ? "this 'return' skips" : "a condition can skip",
+                 Run.Buffers[0]->Name)
+          .fix("put 'async_wait(\"{}\");' on every path, or start the copy later", Tag)
+          .note(Run.Site->loc(), "the copy starts here");
+      continue;
+    }
     if (LastStart.lookup(Tag) != &Run)
       continue;
-    const IntrinsicRun *Wait = LastWait.lookup(Tag);
     // A loop may fetch ahead, and never need its last piece.
     const bool FetchesAhead = Wait && Run.Loop && Wait->Loop == Run.Loop &&
                               (!Run.Buffers[0]->isResult() || Run.Under->IsConditional);
     if (!FetchesAhead && (!Wait || Wait < &Run))
       Diags.error(Run.Site->loc(), "nothing waits for this copy, so it writes nothing")
           .fix("add 'async_wait(\"{}\");' after it", Tag);
+  }
+}
+
+void checkCopiedShapes(Footprint &Found, Diagnostics &Diags) {
+  for (const IntrinsicRun &Run : Found.Intrinsics) {
+    if (Run.Called->id() != Intrinsic::Copy && Run.Called->id() != Intrinsic::Swap)
+      continue;
+    const Buffer *To = Run.Buffers[0], *From = Run.Buffers[1];
+    if (To->rank() < 2 || From->rank() < 2)
+      continue;
+    unsigned Differing = 0;
+    for (auto [One, Other] : llvm::zip(To->Shape, From->Shape)) {
+      const Polynomial Gap = Found.valueOnHost(One) - Found.valueOnHost(Other);
+      Differing += Gap != 0 && Found.Table.isHost(Gap) ? 1 : 0;
+    }
+    // A single extent follows from the others and the length, which the run compares.
+    if (To->rank() != From->rank() || Differing > 1)
+      Diags
+          .error(Run.Site->loc(),
+                 "'{}' does not have the shape of '{}', and '{}' does not transpose", From->Name,
+                 To->Name, spelling(Run.Called->id()))
+          .fix("declare both with the same extents, or go through a 'temp' of one dimension to "
+               "keep the row-major order");
   }
 }
 

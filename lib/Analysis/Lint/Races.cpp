@@ -26,7 +26,7 @@ public:
     for (const Touch &Store : Found.Touches)
       if (Store.isStore() && !Reported.contains(Store.Memory) &&
           (checkSharedElement(Store) || llvm::any_of(Loads[Store.Memory], [&](const Touch *Load) {
-             return checkNeighbour(Store, *Load);
+             return checkLoad(Store, *Load);
            })))
         Reported.insert(Store.Memory);
   }
@@ -69,11 +69,43 @@ private:
       if (!Fold || Fold->Operands[0] != Id || !Table.isHost(Fold->Operands[1]))
         continue;
       const Polynomial &By = Fold->Operands[1];
-      const bool Repeats =
-          By.asConstant() && hasSeveral(Store, Axis, along(Axis), *By.asConstant());
+      const bool Repeats = By.asConstant() ? hasSeveral(Store, Axis, along(Axis), *By.asConstant())
+                                           : Store.Under->Guarded == 0 && Grid[Axis].isValid() &&
+                                                 By.divide(Grid[Axis]).second != 0 &&
+                                                 !Table.isNonNegative(By - Grid[Axis]);
       Folding += (Div ? By != 1 : Repeats) ? 1 : 0;
     }
     return Following == 1 && Folding == 1;
+  }
+
+  /// `y[i + j]` in a loop over `j`, which reaches the element of the next invocation.
+  bool slidesOverNeighbour(const Touch &Store, unsigned Axis) const {
+    if (!Store.Loop || Store.Loop->has(Effect::Barrier | Effect::Cuts) ||
+        Store.Under->IsConditional)
+      return false;
+    const Polynomial Id = Table.builtin(Builtin::GlobalId, Axis);
+    const auto Slides = [&](const Polynomial &Index) {
+      const auto [Stride, Rest] = Index.divide(Id);
+      if (Stride != 1 || (Table.originOf(Rest).varies() & along(Axis)) != 0)
+        return false;
+      return llvm::any_of(Rest.terms(), [&](const Polynomial::Term &Summand) {
+        const Symbol &Counter = Table[Summand.Factors[0]];
+        const Polynomial Own = Polynomial::of(Summand.Factors[0]);
+        const auto Tells = [&](const Polynomial &Each) {
+          return Each.divide(Own).first != 0 || Each.divide(Id).first != 0 ||
+                 llvm::any_of(Each.terms(), [&](const Polynomial::Term &Part) {
+                   return Table[Part.Factors[0]].What == Symbol::Kind::Operation ||
+                          Table[Part.Factors[0]].What == Symbol::Kind::Load;
+                 });
+        };
+        return Counter.What == Symbol::Kind::Counter && Counter.Operands[2] == 1 &&
+               (polynomialOf(Summand) == Own || polynomialOf(Summand) == 0 - Own) &&
+               Table.isHost(Counter.Operands[1] - Counter.Operands[0]) &&
+               (Counter.Operands[1] - Counter.Operands[0]).asConstant().value_or(2) > 1 &&
+               llvm::count_if(Store.Indices, Tells) == 1;
+      });
+    };
+    return llvm::any_of(Store.Indices, Slides);
   }
 
   /// An index from data may be a permutation. Not so where the elements count something, gather
@@ -97,10 +129,12 @@ private:
 
   bool collides(const Touch &Store, unsigned Axis, Directions Way, bool IsUpdate) const {
     const Origin Place = Table.originOf(Store.Indices);
-    if (Place.IsUnknown || !hasSeveral(Store, Axis, Way))
+    // A `var` that only data has gone into, as where a bin is clamped with an `if`.
+    const bool IsData = Place.mayIdentify() == 0 && (Place.Indirect & Way) != 0 && !Store.Loop;
+    if ((Place.IsUnknown && !IsData) || !hasSeveral(Store, Axis, Way))
       return false;
     if ((Place.Direct & Way) != 0)
-      return IsUpdate && foldsIds(Store, Axis, Way);
+      return IsUpdate && (foldsIds(Store, Axis, Way) || slidesOverNeighbour(Store, Axis));
     if ((Place.Indirect & Way) != 0)
       return IsUpdate && looksLikeBins(Store, Axis, Way);
     // Under a test of the data, one invocation may be all that stores.
@@ -147,11 +181,7 @@ private:
   }
 
   /// `x[i] = x[i - 1]`: a load of what the invocation a fixed distance away stores.
-  bool checkNeighbour(const Touch &Store, const Touch &Load) {
-    if (Store.Barriers != Load.Barriers || Store.Indices.size() != Load.Indices.size() ||
-        Table.originOf(Store.Indices).IsUnknown || Store.Under->Data.varies() != 0 ||
-        Load.Under->Data.varies() != 0)
-      return false;
+  bool readsNeighbour(const Touch &Store, const Touch &Load) const {
     bool IsApart = false;
     for (auto [Written, Read] : llvm::zip(Store.Indices, Load.Indices)) {
       const std::optional<Int128> Offset = (Read - Written).asConstant();
@@ -172,14 +202,51 @@ private:
         return false;
       IsApart = true;
     }
-    if (IsApart)
-      Diags
-          .error(Load.Site->loc(),
-                 "this reads an element of '{}' that another invocation stores, which is a race",
-                 Store.Memory->Name)
-          .fix("store to another buffer, or put 'barrier(grid)' between the two")
-          .note(Store.Site->loc(), "the store is here");
     return IsApart;
+  }
+
+  /// Whether each element is stored by the invocation whose ids are its indices.
+  bool fillsBuffer(const Touch &Store) const {
+    for (auto [Position, Index] : llvm::enumerate(Store.Indices)) {
+      const auto Fills = [&, At = Position, &Own = Index](unsigned Axis) {
+        return Own == Table.builtin(Builtin::GlobalId, Axis) &&
+               llvm::count(Store.Indices, Own) == 1 && Found.extentOf(Store, At) == Grid[Axis] &&
+               Grid[Axis] != 1;
+      };
+      if (!Fills(0) && !Fills(1) && !Fills(2))
+        return false;
+    }
+    return true;
+  }
+
+  /// A reversal or a transposition in place, or `x[i] /= x[0]`.
+  bool readsAcross(const Touch &Store, const Touch &Load) const {
+    if (Store.Under->Guarded != 0 || Store.Under->IsConditional || Load.Under->Guarded != 0 ||
+        !fillsBuffer(Store))
+      return false;
+    bool IsMirrored = true, IsFixed = true;
+    for (auto [Position, Read] : llvm::enumerate(Load.Indices)) {
+      const Polynomial &Written = Store.Indices[Position];
+      const Polynomial Last = Found.extentOf(Store, Position) - 1;
+      IsMirrored &= Read == Written || Read + Written == Last;
+      IsFixed &= Read == 0 || Read == Last;
+    }
+    return IsMirrored || IsFixed || std::ranges::is_permutation(Load.Indices, Store.Indices);
+  }
+
+  bool checkLoad(const Touch &Store, const Touch &Load) {
+    if (Store.Barriers != Load.Barriers || Store.Indices.size() != Load.Indices.size() ||
+        Load.Indices == Store.Indices || Table.originOf(Store.Indices).IsUnknown ||
+        Store.Under->Data.varies() != 0 || Load.Under->Data.varies() != 0 ||
+        !(readsNeighbour(Store, Load) || readsAcross(Store, Load)))
+      return false;
+    Diags
+        .error(Load.Site->loc(),
+               "this reads an element of '{}' that another invocation stores, which is a race",
+               Store.Memory->Name)
+        .fix("store to another buffer, or put 'barrier(grid)' between the two")
+        .note(Store.Site->loc(), "the store is here");
+    return true;
   }
 
   const Kernel &K;

@@ -93,6 +93,32 @@ static bool letsManyPass(const Symbol &Test, bool Truth, const Symbols &Table) {
          cast<BuiltinExpr>(Id->Model)->id() == Builtin::GlobalId;
 }
 
+/// Whether an inequality is one that many pass: `i >= first` for a scalar, or `i < j` for two ids.
+/// A second one with the same bound may leave a single invocation.
+bool Reach::takeBound(const Polynomial &Difference, const Symbols &Table) {
+  unsigned Ids = 0, Scalars = 0, Others = 0;
+  Int128 Sum = 0;
+  uint64_t Mentioned = 0;
+  for (const Polynomial::Term &Summand : Difference.terms()) {
+    if (Summand.atoms().empty())
+      continue;
+    const Symbol &Factor = Table[Summand.Factors[0]];
+    const bool IsPlain = Summand.atoms().size() == 1 && Factor.Model;
+    const auto *Id = IsPlain ? dyn_cast<BuiltinExpr>(Factor.Model) : nullptr;
+    const Variable *Named = IsPlain ? asVariable(Factor.Model) : nullptr;
+    const bool IsId = Id && Id->id() == Builtin::GlobalId;
+    ++(IsId ? Ids : Named && Named->Role != VariableKind::Size ? Scalars : Others);
+    Sum += Summand.Coefficient;
+    if (!IsId || Ids > 1)
+      Mentioned |= uint64_t{1} << Summand.Factors[0] % 64;
+  }
+  const Directions Tested = Table.originOf(Difference).Direct;
+  const bool IsRepeated = (std::exchange(Bounds, Bounds | Mentioned) & Mentioned) != 0;
+  if (IsRepeated)
+    pin(Tested & Thinned);
+  return !IsRepeated && Ids > 0 && Ids + Scalars == 2 && Others == 0 && Sum == 0;
+}
+
 void Reach::assumeWithin(unsigned &Fuel, const Polynomial &Condition, bool Truth,
                          const Symbols &Table) {
   if (const std::optional<Int128> Known = Condition.asConstant()) {
@@ -118,18 +144,21 @@ void Reach::assumeWithin(unsigned &Fuel, const Polynomial &Condition, bool Truth
   if (!infoOf(Id).isComparison() || !Test->Model->operand(0)->type().isInteger())
     return assumeAnything(From);
   const Polynomial Difference = Test->Operands[0] - Test->Operands[1];
-  if (letsManyPass(*Test, Truth, Table)) {
+  const bool IsLess = (Id == Op::Lt || Id == Op::Le) == Truth;
+  const std::optional<IdTest> OfId = asIdTest(Difference, Table);
+  const bool IsOpen = Id != Op::Eq && Id != Op::Ne && takeBound(Difference, Table) &&
+                      (!OfId || (OfId->Scale > 0) != IsLess);
+  if (IsOpen || letsManyPass(*Test, Truth, Table)) {
     Guarded |= From.mayIdentify();
     Thinned |= From.mayIdentify();
     IsConditional = true;
     return;
   }
   // A bound that has wrapped compares otherwise than its polynomial says.
-  if (Difference.asConstant() || !asIdTest(Difference, Table))
+  if (Difference.asConstant() || !OfId)
     return assumeAnything(From);
   if (Id == Op::Eq || Id == Op::Ne)
     return assumeComparison((Id == Op::Eq) == Truth ? Op::Eq : Op::Ne, Difference, Table);
-  const bool IsLess = (Id == Op::Lt || Id == Op::Le) == Truth;
   const bool AllowsEqual = (Id == Op::Le || Id == Op::Ge) == Truth;
   assumeComparison(Op::Lt, (IsLess ? Difference : 0 - Difference) - (AllowsEqual ? 1 : 0), Table);
 }

@@ -24,6 +24,8 @@ struct Reach {
   Directions Pinned = 0;
   /// Those in which many pass if the grid is long, but perhaps no two neighbours.
   Directions Thinned = 0;
+  /// A bit for each atom, modulo 64, that an id has been compared with.
+  uint64_t Bounds = 0;
   /// Of the conditions on data.
   Origin Data;
   /// Whether there is any condition but an upper bound on an id.
@@ -37,6 +39,7 @@ struct Reach {
 private:
   void assumeWithin(unsigned &Fuel, const Polynomial &Condition, bool Truth, const Symbols &Table);
   void assumeComparison(Op Id, const Polynomial &Difference, const Symbols &Table);
+  bool takeBound(const Polynomial &Difference, const Symbols &Table);
   void assumeAnything(const Origin &From);
 };
 

@@ -30,6 +30,7 @@ void checkRaces(const Kernel &K, Footprint &Found, Diagnostics &Diags);
 void checkLoops(Footprint &Found, Diagnostics &Diags);
 void checkSharedAcrossCuts(Footprint &Found, Diagnostics &Diags);
 void checkCopies(Footprint &Found, Diagnostics &Diags);
+void checkCopiedShapes(Footprint &Found, Diagnostics &Diags);
 void checkCollectives(Footprint &Found, Diagnostics &Diags);
 
 /// The `inout` parameters on which an atomic would go wrong if they were zeros, with that atomic.

@@ -50,7 +50,7 @@ struct Symbol {
   /// An expression for a Host value or an Id, or the node of an Operation.
   const Expr *Model = nullptr;
   Op Id = Op::Add;
-  /// The operands of a node, the indices of a Load, or the first value of a Counter.
+  /// The operands of a node, the indices of a Load, or the range and the step of a Counter.
   std::vector<Polynomial> Operands = {};
   const Buffer *Memory = nullptr;
   bool IsNonNegative = false;

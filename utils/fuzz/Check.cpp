@@ -252,9 +252,17 @@ std::optional<Fault> Checker::check(const Route &Along) {
 }
 
 std::string Checker::schedulesOf(const Route &Along) {
+  const auto IsScheduler = [](const Pass *Each) { return Each->Name == "apply-schedules"; };
+  std::vector<const Pass *> Before =
+      Along.OnDevice ? compilerPipeline(Along.OnDevice->Tune) : Along.Passes;
+  if (llvm::none_of(Before, IsScheduler))
+    return "";
+  Before.erase(llvm::find_if(Before, IsScheduler), Before.end());
+  // The pass manager runs this before a pass that needs it.
+  Before.push_back(
+      llvm::find_if(allPasses(), [](const Pass &Each) { return Each.Name == "settle-grid"; }));
   Module M = Subject.Program;
-  if ((!Along.Scheduling.Seed && !Along.Scheduling.Sizes) ||
-      applyPasses(passesBeforeScheduling(), M, Along))
+  if ((!Along.Scheduling.Seed && !Along.Scheduling.Sizes) || applyPasses(Before, M, Along))
     return "";
   Choices Tuning = Along.Tuning;
   PassContext Context{.B = B,
@@ -288,7 +296,7 @@ ScheduleRequest Checker::drawRequest(Random &R) {
 std::optional<Fault> Checker::checkSchedule(Route Along, Random &R) {
   Along.Scheduling = drawRequest(R);
   Along.MayAddLaunches = R.percent(90);
-  if (R.percent(70))
+  if (!Along.Scheduling.Seed || R.percent(70))
     Along.Tuning = {};
   if (R.percent(20))
     Along.CompileFor = varyLimits(Target(), R);
@@ -371,6 +379,9 @@ std::optional<Fault> Checker::checkAll(uint64_t Seed) {
   Route Start = {.CompileFor = varyLimits(Tools.CompileFor, R), .Tuning = varyChoices(R)};
   if (Start.CompileFor.SubgroupSize != 0)
     Start.SubgroupSize = Start.CompileFor.SubgroupSize;
+  // An eager choice is made for millions of elements, and takes too long to interpret.
+  if (Start.Tuning.fixed().contains(Choice::Eager))
+    Start.Scheduling.Seed = R.next();
   if (auto Found = Tools.Schedules > 0 ? findReference(Start) : check(Start))
     return Found;
   if (Tools.Schedules == 0)

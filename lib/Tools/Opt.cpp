@@ -167,6 +167,10 @@ private:
                         .Request = &Options.Program.Scheduling};
     PassManager Passes(Context);
     if (Options.PrintSchedules) {
+      // The other tools compile only the entry, and would refuse a schedule for any other kernel.
+      if (M.entry()) {
+        VYRE_TRY(M, selectEntry(M, std::nullopt));
+      }
       VYRE_CHECK(Passes.run(passesBeforeScheduling(), M, /*VerifyEach=*/false));
       printSchedules(Printed, chooseSchedules(M, Context));
       return Work.Diags.status();

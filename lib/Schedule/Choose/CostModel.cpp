@@ -312,24 +312,41 @@ private:
            });
   }
 
-  /// The instructions that one step takes for a stream, and the elements that each moves.
-  std::pair<double, double> countAccesses(const Stream &Each) const {
-    const AccessProfile &Use = *Each.First;
+  /// The distinct elements of a thread's tile in one step, and how often far copies repeat them.
+  std::pair<SmallVector<int64_t, 64>, double> listPlaces(const AccessProfile &Use, ArrayRef<int64_t> Offsets, bool IsStencil) const {
     // Far copies share nothing, and nor do those of an irregular stride.
-    constexpr size_t MostListed = 512;
-    SmallVector<int64_t, 64> Places(Each.Offsets.begin(), Each.Offsets.end());
+    constexpr size_t MostListed = 1024;
+    SmallVector<int64_t, 64> Places(Offsets);
     double Apart = 1;
     forEachCopyDimension(Use, [&](uint32_t Count, double Stride) {
       const bool MayShare = Stride == std::round(Stride) && Places.size() * Count <= MostListed &&
-                            (Each.Offsets.size() > 1 || std::abs(Stride) < 32);
+                            (IsStencil || std::abs(Stride) < 32);
       if (!MayShare)
         Apart *= Count;
-      for (size_t Index = 0, End = Places.size() * (Count - 1);
-           MayShare && Stride != 0 && Index < End; ++Index)
+      for (size_t Index = 0, End = Places.size() * (Count - 1); MayShare && Stride != 0 && Index < End; ++Index)
         Places.push_back(Places[Index] + static_cast<int64_t>(Stride));
     });
     llvm::sort(Places);
     Places.erase(llvm::unique(Places), Places.end());
+    return {Places, Apart};
+  }
+
+  /// The rows of memory that a stream reaches, for each that one of its accesses does.
+  double haloOf(const Stream &Each) const {
+    const auto RowsOf = [&](ArrayRef<int64_t> Offsets) {
+      const auto [Places, Apart] = listPlaces(*Each.First, Offsets, /*IsStencil=*/true);
+      double Rows = 1;
+      for (size_t Index = 1; Index < Places.size(); ++Index)
+        Rows += double(Places[Index] - Places[Index - 1]) > WarpThreads ? 1 : 0;
+      return Rows * Apart;
+    };
+    return Each.Offsets.size() == 1 ? 1 : RowsOf(Each.Offsets) / RowsOf(Each.Offsets.front());
+  }
+
+  /// The instructions that one step takes for a stream, and the elements that each moves.
+  std::pair<double, double> countAccesses(const Stream &Each) const {
+    const AccessProfile &Use = *Each.First;
+    const auto [Places, Apart] = listPlaces(Use, Each.Offsets, Each.Offsets.size() > 1);
     double Count = double(Places.size());
     if (isAligned(Use)) {
       const int64_t Start = Use.IsGather || Each.Offsets.size() == 1 ? Places.front() : 0;
@@ -359,6 +376,7 @@ private:
     if (IsPrivatized || (Each.Rereads && isKept(Each)))
       return;
     const auto [Count, Lanes] = countAccesses(Each);
+    Widths[&Each] = Lanes * bytesOf(Use);
     const double Steps = runsOf(Use.Within).first;
     Footprint OfWarp(bytesOf(Use));
     addThreads(OfWarp.add(std::ceil(Lanes), 1), Use, WarpThreads);
@@ -390,7 +408,7 @@ private:
     if (Use.Within)
       OfWarp.add(Recent, Use.Strides[Use.Within->Axis] * Splits[Use.Within->Axis].How->span());
     CacheBytes += Steps / Recent *
-                  std::min(OfWarp.touches(SectorBytes) * std::sqrt(double(Each.Offsets.size())),
+                  std::min(OfWarp.touches(SectorBytes) * haloOf(Each),
                            Recent * Count * WarpThreads) *
                   SectorBytes;
   }
@@ -412,7 +430,9 @@ private:
       const bool IsScanned = Use.Within && !isStore(Use) &&
                              Plan.Axes[Use.Within->Axis].Groups > 1 &&
                              Use.Within->Carries.Kind == LoopKind::Scan;
-      Bytes += Each.Bytes * (1 + 12 / Run) * (IsScanned ? 2 : 1);
+      // Narrow accesses keep fewer bytes under way. A transpose by scalars keeps 0.8 of its speed.
+      const double Narrow = Widths.contains(&Each) ? 0.3 / std::min(Widths.lookup(&Each), 16.0) : 0;
+      Bytes += Each.Bytes * (1 + 6 / Run + Narrow) * (IsScanned ? 2 : 1);
     }
     Result.Dram = Bytes / (Units * unit::DramBytesPerCycle * unit::CyclesPerMicrosecond);
   }
@@ -496,6 +516,8 @@ private:
   double Wavefronts = 0, Instructions = 0, CacheBytes = 0, Latency = StartLatency;
   /// The words that a thread has under way in each loop, and its loads that wait for each other.
   llvm::SmallDenseMap<const Loop *, double> Loaded, Rounds;
+  /// The bytes that a thread moves with one instruction of each stream.
+  llvm::SmallDenseMap<const Stream *, double, 8> Widths;
   double InFlight = 0, HeldWords = 0, MostLost = 0;
   Cost Result;
 };

@@ -57,6 +57,13 @@ bool isPlain(const Mapping &Plan) {
   return llvm::none_of(Plan.Axes, std::mem_fn(&AxisSchedule::isSplit));
 }
 
+double largestTile(const Mapping &Plan) {
+  uint32_t Iterations = 1;
+  for (const AxisSchedule &How : llvm::drop_begin(Plan.Axes, Plan.GridAxes))
+    Iterations = std::max(Iterations, How.Vector * How.Unroll);
+  return double(Plan.copies()) * Iterations;
+}
+
 bool isSameMapping(const Mapping &Left, const Mapping &Right) {
   const auto Factors = [](const AxisSchedule &How) {
     return std::tuple(How.Threads, How.Vector, How.Unroll, How.Groups, How.Stage);
@@ -68,9 +75,11 @@ bool isSameMapping(const Mapping &Left, const Mapping &Right) {
 std::optional<Ranked> KernelScheduler::pick(LoopNest &Nest, const CostModel &Model,
                                             ArrayRef<Mapping> Candidates) {
 
+  // Of two that are about as fast, the one with less code compiles sooner.
+  constexpr double ForEachCopy = 0.0007;
   SmallVector<std::pair<double, size_t>, 0> Times;
   for (auto [Index, Each] : llvm::enumerate(Candidates))
-    Times.emplace_back(Model.estimate(Each).total(), Index);
+    Times.emplace_back(Model.estimate(Each).total() * (1 + ForEachCopy * largestTile(Each)), Index);
   llvm::sort(Times);
   if (const char *Dump = getenv("VYRE_CANDIDATES")) { // TEMPORARY
     for (const auto &[Time, Index] : Times) {

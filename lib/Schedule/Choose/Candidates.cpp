@@ -97,7 +97,12 @@ private:
     const size_t First = Plan.firstGridAxis();
     Plan.Axes[First].Threads = std::min(options(Choice::Workgroup, {256}).front(), Largest);
     const uint32_t Absorbed = Plan.copies();
-    const Factors Unrolls = options(Choice::Packs, {1, 2, 4, 8});
+    // An append keeps its values in registers until reserve-slots has found their places.
+    const bool Appends = summarize(Nest.Open.Body).has(Effect::Atomic) &&
+                         llvm::any_of(Sample.Accesses, [](const AccessProfile &Use) {
+                           return Use.IsGather && Use.Use.How == MemoryAccess::Kind::Store;
+                         });
+    const Factors Unrolls = options(Choice::Packs, Appends ? Factors{1, 2} : Factors{1, 2, 4, 8});
     for (const uint32_t Vector : vectorsAlong(First))
       for (const size_t Axis : ArrayRef(Plan.Order).take_front(std::min<size_t>(Plan.GridAxes, 4)))
         for (const uint32_t Unroll : Unrolls) {
@@ -200,7 +205,7 @@ private:
         llvm::any_of(Sample.Accesses, [&](const AccessProfile &Use) {
           return Use.Within && Use.Strides[First] != 0 && std::abs(Use.Strides[First]) < 8;
         });
-    for (uint32_t Team = 2; Team <= Largest && Team < 2 * Length; Team *= 2)
+    for (uint32_t Team = 1; Team <= Largest && Team < 2 * Length; Team *= 2)
       for (const uint32_t Size : options(Choice::Workgroup, {128, 256, 512, 1024})) {
         if (Size > Largest || Team > Size)
           continue;
@@ -213,7 +218,7 @@ private:
         }
         Plan.Axes[First].Vector = 1;
         Plan.moveToFront(Longest);
-        if (WalksRows && (Size <= 256 || Team == Size || isSerial(Longest)))
+        if (WalksRows && Team > 1 && (Size <= 256 || Team == Size || isSerial(Longest)))
           proposeShares(Plan, Shared, Team, Length, vectorsAlong(Innermost));
       }
   }
@@ -225,7 +230,8 @@ private:
     for (size_t Axis = 0; Axis < Plan.GridAxes; ++Axis)
       Rows *= Sample.Extents[Axis];
     for (const uint32_t Vector : Vectors)
-      for (const uint32_t Elements : options(Choice::RowShare, {4, 8, 16, 32})) {
+      for (const uint32_t Elements :
+           options(Choice::RowShare, Team > 1 ? Factors{4, 8, 16, 32} : Factors{16, 32, 64})) {
         const uint32_t Unroll =
             options(Choice::Packs, {std::max(Elements / Vector / Plan.copies(), 1U)}).front();
         if ((Elements > 4 && Team * Vector * Unroll >= 2 * Length) || Unroll > 16 ||
@@ -241,7 +247,8 @@ private:
                              isSerial(Axis) ? Staging::Shared : Staging::None};
         if (!isCompact(Plan))
           continue;
-        All.push_back(Plan);
+        if (Team > 1)
+          All.push_back(Plan);
         proposeGroups(Plan, Shared, Rows * Team / Plan.copies(), Length);
       }
   }

@@ -287,8 +287,10 @@ private:
     bool IsPeeled = false;
     bool Aligns = !Use.IsGather || Use.GathersRows;
     for (auto [Axis, Each] : llvm::enumerate(Splits)) {
-      const double Adjacent =
+      const double Own =
           Each.How->Vector * (Axis < Plan.GridAxes && Axis != First ? Each.How->Unroll : 1);
+      // Rows that start at differing remainders gain too little from vectors.
+      const double Adjacent = std::abs(Use.Strides[Axis]) < 2 * VectorLanes ? Own : 1;
       if (Each.Extent > Adjacent)
         Aligns &= std::fmod(Use.Strides[Axis] * Adjacent, VectorLanes) == 0 &&
                   Use.Strides[Axis] == std::round(Use.Strides[Axis]);
@@ -313,7 +315,8 @@ private:
   }
 
   /// The distinct elements of a thread's tile in one step, and how often far copies repeat them.
-  std::pair<SmallVector<int64_t, 64>, double> listPlaces(const AccessProfile &Use, ArrayRef<int64_t> Offsets, bool IsStencil) const {
+  std::pair<SmallVector<int64_t, 64>, double>
+  listPlaces(const AccessProfile &Use, ArrayRef<int64_t> Offsets, bool IsStencil) const {
     // Far copies share nothing, and nor do those of an irregular stride.
     constexpr size_t MostListed = 1024;
     SmallVector<int64_t, 64> Places(Offsets);
@@ -323,7 +326,8 @@ private:
                             (IsStencil || std::abs(Stride) < 32);
       if (!MayShare)
         Apart *= Count;
-      for (size_t Index = 0, End = Places.size() * (Count - 1); MayShare && Stride != 0 && Index < End; ++Index)
+      for (size_t Index = 0, End = Places.size() * (Count - 1);
+           MayShare && Stride != 0 && Index < End; ++Index)
         Places.push_back(Places[Index] + static_cast<int64_t>(Stride));
     });
     llvm::sort(Places);
@@ -407,10 +411,10 @@ private:
     const double Recent = Use.Within ? std::min(Steps, 8.0) : 1;
     if (Use.Within)
       OfWarp.add(Recent, Use.Strides[Use.Within->Axis] * Splits[Use.Within->Axis].How->span());
-    CacheBytes += Steps / Recent *
-                  std::min(OfWarp.touches(SectorBytes) * haloOf(Each),
-                           Recent * Count * WarpThreads) *
-                  SectorBytes;
+    CacheBytes +=
+        Steps / Recent *
+        std::min(OfWarp.touches(SectorBytes) * haloOf(Each), Recent * Count * WarpThreads) *
+        SectorBytes;
   }
 
   void addDram(double ResidentGroups) {
@@ -434,6 +438,9 @@ private:
       const double Narrow = Widths.contains(&Each) ? 0.3 / std::min(Widths.lookup(&Each), 16.0) : 0;
       Bytes += Each.Bytes * (1 + 6 / Run + Narrow) * (IsScanned ? 2 : 1);
     }
+    // Partial results are written, and read again.
+    if (Plan.groups() > 1)
+      Bytes += 16 * Result.Threads / Team * Plan.copies();
     Result.Dram = Bytes / (Units * unit::DramBytesPerCycle * unit::CyclesPerMicrosecond);
   }
 
@@ -460,6 +467,10 @@ private:
     // One row of a skewed distribution may be very much longer than the mean.
     if (Sample.IsRagged[Within->Axis] && !isPacked(Within->Axis) && Rounds.lookup(Within) > 0)
       Latency += Steps * MemoryLatency * 4;
+    // Each chunk of a later launch combines the totals of the others first.
+    const AxisSchedule &How = *Splits[Within->Axis].How;
+    if (How.Groups > 1 && (Within->Carries.Kind == LoopKind::Scan || Within != &Nest.Loops.back()))
+      Latency += How.Groups / (Team * 8) * MemoryLatency;
     if (Plan.isCooperative(Within->Axis))
       addCooperation(*Within, Steps);
   }

@@ -59,6 +59,8 @@ public:
     Open.Body = removeDeadCode(B.block([&] { appendBody(Which, IsLast); }), B);
     LoopNest Part(Open, Whole.FastMath, B);
     Mapping Derived = mappingOf(Part);
+    if (!Which.Own)
+      widenTeams(Derived, Part);
     if (findIllegality(Part, Derived, Context.Device))
       Derived = Mapping(Part);
     const Kernel *Lowered = lowerNest(Part, Derived, Facts, Context);
@@ -224,6 +226,25 @@ private:
     for (size_t Axis = Derived.GridAxes; Plan.teamComesFirst() && Axis < Part.Axes.size(); ++Axis)
       Derived.moveToFront(Axis);
     return Derived;
+  }
+
+  /// The last launch has little to do, so what counts is that no thread has many totals to read.
+  void widenTeams(Mapping &Derived, const LoopNest &Part) const {
+    const uint32_t Size = Plan.workgroupSize();
+    const uint32_t Team = std::clamp(std::bit_floor(Plan.groups() / 4), 1U,
+                                     Plan.teamComesFirst() ? Size : std::max(Size / 8, 1U));
+    const auto Combines = [&](const Loop &Each) {
+      return Part.Open.Parts.contains(Each.site()->counter());
+    };
+    if (llvm::any_of(Part.Loops, [&](const Loop &Each) {
+          return !Combines(Each) && Derived.Axes[Each.Axis].isSplit();
+        }))
+      return;
+    for (size_t Axis = 0; Axis < Derived.GridAxes; ++Axis)
+      Derived.Axes[Axis] = {"", Axis == Derived.firstGridAxis() ? Size / Team : 1};
+    for (const Loop &Each : llvm::make_filter_range(Part.Loops, Combines))
+      Derived.Axes[Each.Axis] = {
+          "", Team, 1, std::min(std::bit_ceil(llvm::divideCeil(Plan.groups(), Team)), 8U)};
   }
 
   LoopNest &Whole;

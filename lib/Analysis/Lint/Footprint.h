@@ -7,6 +7,8 @@
 
 #include "llvm/ADT/DenseMap.h"
 
+#include <map>
+
 namespace vyre::linting {
 
 /// A place in the run. Code that no invocation reaches has none.

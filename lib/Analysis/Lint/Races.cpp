@@ -39,6 +39,7 @@ private:
       return false;
     if ((Access.Under->Thinned & Way) != 0 &&
         (Grid[Axis].asConstant() || Ids.End || Way == withinGroup(Axis) ||
+         Access.Under->mayBeBoundedBy(Grid[Axis]) ||
          (Table.originOf(Access.Indices).varies() & Way) != 0))
       return false;
     const Int128 Width = K.Workgroup.value_or(Dim3{1, 1, 1})[Axis];

@@ -10,6 +10,15 @@ void Reach::pin(Directions Which) {
   IsConditional |= Which != 0;
 }
 
+static uint64_t bitOf(Atom Which) { return uint64_t{1} << Which % 64; }
+
+bool Reach::mayBeBoundedBy(const Polynomial &Value) const {
+  return llvm::any_of(Value.terms(), [&](const Polynomial::Term &Summand) {
+    return llvm::any_of(Summand.atoms(),
+                        [&](Atom Factor) { return (Opening & bitOf(Factor)) != 0; });
+  });
+}
+
 void Reach::assumeAnything(const Origin &From) {
   pin(From.mayIdentify());
   Data.merge(From);
@@ -110,7 +119,7 @@ bool Reach::takeBound(const Polynomial &Difference, const Symbols &Table) {
     ++(IsId ? Ids : Named && Named->Role != VariableKind::Size ? Scalars : Others);
     Sum += Summand.Coefficient;
     if (!IsId || Ids > 1)
-      Mentioned |= uint64_t{1} << Summand.Factors[0] % 64;
+      Mentioned |= bitOf(Summand.Factors[0]);
   }
   const Directions Tested = Table.originOf(Difference).Direct;
   const bool IsRepeated = (std::exchange(Bounds, Bounds | Mentioned) & Mentioned) != 0;
@@ -148,6 +157,9 @@ void Reach::assumeWithin(unsigned &Fuel, const Polynomial &Condition, bool Truth
   const std::optional<IdTest> OfId = asIdTest(Difference, Table);
   const bool IsOpen = Id != Op::Eq && Id != Op::Ne && takeBound(Difference, Table) &&
                       (!OfId || (OfId->Scale > 0) != IsLess);
+  if (IsOpen)
+    for (const Polynomial::Term &Summand : Difference.terms())
+      Opening |= bitOf(Summand.Factors[0]);
   if (IsOpen || letsManyPass(*Test, Truth, Table)) {
     Guarded |= From.mayIdentify();
     Thinned |= From.mayIdentify();

@@ -26,6 +26,8 @@ struct Reach {
   Directions Thinned = 0;
   /// A bit for each atom, modulo 64, that an id has been compared with.
   uint64_t Bounds = 0;
+  /// Likewise for the inequalities that many are taken to pass.
+  uint64_t Opening = 0;
   /// Of the conditions on data.
   Origin Data;
   /// Whether there is any condition but an upper bound on an id.
@@ -35,6 +37,8 @@ struct Reach {
   void assume(const Polynomial &Condition, bool Truth, const Symbols &Table);
   void assumeLess(const Polynomial &Left, const Polynomial &Right, const Symbols &Table);
   void pin(Directions Which);
+  /// Whether such an inequality may mention a part of this value, as `i >= p` does of `p + 1`.
+  bool mayBeBoundedBy(const Polynomial &Value) const;
 
 private:
   void assumeWithin(unsigned &Fuel, const Polynomial &Condition, bool Truth, const Symbols &Table);

@@ -3,6 +3,7 @@
 #include "vyre/IR/Evaluate.h"
 #include "vyre/IR/Walk.h"
 
+#include "llvm/ADT/Hashing.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/MathExtras.h"
 
@@ -43,9 +44,16 @@ Polynomial Symbols::fresh(Symbol New) {
 }
 
 Polynomial Symbols::intern(Symbol New, const void *Identity, unsigned Detail) {
-  const auto [Entry, IsNew] = Interned.try_emplace(
-      {New.What, reinterpret_cast<uintptr_t>(Identity), Detail, New.Operands}, Table.size());
-  return IsNew ? fresh(std::move(New)) : Polynomial::of(Entry->second);
+  llvm::hash_code Hash = 0;
+  for (const Polynomial &Operand : New.Operands)
+    for (const Polynomial::Term &Summand : Operand.terms())
+      Hash = llvm::hash_combine(Hash, Summand.atoms(), static_cast<uint64_t>(Summand.Coefficient));
+  SmallVector<Atom, 1> &Alike = Interned[{New.What, Identity, Detail, Hash}];
+  for (const Atom Known : Alike)
+    if (Table[Known].Operands == New.Operands)
+      return Polynomial::of(Known);
+  Alike.push_back(Table.size());
+  return fresh(std::move(New));
 }
 
 Polynomial Symbols::builtin(Builtin Id, unsigned Axis) {

@@ -6,8 +6,9 @@
 #include "vyre/Analysis/Polynomial.h"
 #include "vyre/IR/Builder.h"
 
+#include "llvm/ADT/DenseMap.h"
+
 #include <deque>
-#include <map>
 #include <tuple>
 #include <vector>
 
@@ -88,11 +89,12 @@ private:
   Polynomial operation(const Expr *E, Op Id, std::vector<Polynomial> Operands);
   bool givesNonNegative(const Expr *E, ArrayRef<Polynomial> Operands) const;
 
-  using Key = std::tuple<Symbol::Kind, uintptr_t, unsigned, std::vector<Polynomial>>;
+  /// A kind, an identity, a detail, and the hash of the operands.
+  using Key = std::tuple<Symbol::Kind, const void *, unsigned, uint64_t>;
 
   Context Scratch;
   std::deque<Symbol> Table = {Symbol()};
-  std::map<Key, Atom> Interned;
+  llvm::DenseMap<Key, SmallVector<Atom, 1>> Interned;
 };
 
 /// One term as a polynomial.

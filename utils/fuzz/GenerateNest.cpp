@@ -395,6 +395,31 @@ std::string NestWriter::reduction() {
          observe(Name, T);
 }
 
+/// Each iteration of a loop sweeps over a row again, so threads that share the sweep must meet.
+std::string NestWriter::sweeps() {
+  const llvm::SaveAndRestore Inside(Here, Here);
+  const std::optional<Extent> Rounds = affordableExtent();
+  if (!Rounds)
+    return inMemory();
+  --LoopsLeft;
+  SmallVector<Index, 4> Dimensions = Here.Indices;
+  const std::string Round = fresh("j"), Factor = fresh("v");
+  enter({Round, *Rounds});
+  const std::string Head = compose("for {} in 0..{} ", Round, Rounds->Text) + "{\n" +
+                           compose("let {} = {};\n", Factor, load());
+  Here.Values.push_back(Factor);
+  bool MayContinue = false;
+  const Bracket Sweep = countedLoop(affordableExtent().value_or(Extent{"5", 5}), MayContinue);
+  Dimensions.push_back(Here.Indices.back());
+  const Tensor Row = declare("out", T, Dimensions);
+  const std::string Term = compose("{} * {}", load(), reusable(Factor));
+  if (!Row.IsFlat && R.percent(40))
+    Here.Indices.back().Name += " + " + Round;
+  const std::string Place = element(Row, 0);
+  return Head + Sweep.Before + compose("{} = {} + {};\n", Place, reusable(Place), Term) +
+         Sweep.After + "}\n";
+}
+
 std::string NestWriter::branch() {
   const auto Arm = [&] {
     const llvm::SaveAndRestore Inside(Here, Here);
@@ -422,6 +447,7 @@ std::string NestWriter::statement() {
   return R.choose<std::string>({
       {Looping, [&] { return loop(); }},
       {Looping / 4, [&] { return reduction(); }},
+      {Looping / 8, [&] { return sweeps(); }},
       {8, [&] { return inMemory(); }},
       {2 + Looping / 8, [&] { return branch(); }},
       {2, Let},

@@ -92,6 +92,8 @@ NestWriter::Tensor NestWriter::newResult(Type Element) {
   for (const Index &Each : Here.Indices)
     if (Each.IsId || IsTame || R.percent(90))
       Dimensions.push_back(Each);
+  if (Dimensions.size() > 1 && !Dimensions.end()[-2].IsId && R.percent(30))
+    Dimensions.erase(Dimensions.end() - 2);
   return declare(Element == Stored && R.percent(30) ? "inout" : "out", Element, Dimensions);
 }
 
@@ -105,6 +107,8 @@ NestWriter::Tensor NestWriter::anyResult() {
 std::string NestWriter::near(const Index &At, bool StaysInside) {
   if (R.percent(10))
     return compose("{} % {}", R.pick(Here.Counts), At.Below.Text);
+  if (!StaysInside && !Here.Indices.empty() && R.percent(25))
+    return compose("{} + {}", At.Name, R.pick(Here.Indices).Name);
   const char *Form =
       StaysInside || R.percent(55)
           ? R.pick({"min(# + 1, $ - 1)", "max(#, 1) - 1", "u32(clamp(i32(#) - 2, 0, i32($) - 1))",

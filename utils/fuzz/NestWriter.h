@@ -100,6 +100,7 @@ private:
   std::string inMemory();
   std::string loop();
   std::string reduction();
+  std::string sweeps();
   std::string branch();
   std::string statement();
 

@@ -117,8 +117,14 @@ bool TeamCode::staysWithOneThread(const Buffer *Memory, ArrayRef<Use> Uses) {
       NeverMeetsAgain(First.Around))
     return true;
 
-  // The loops of one axis give each iteration to the same thread.
+  // The loops of one axis give each iteration to the same thread. Which thread that is depends on
+  // where the row starts and ends, and a loop around them may move those, or the elements.
   Forms &Known = Nest.Known;
+  const auto StaysPut = [&](const Polynomial &Form) {
+    return Known.isFixed(Form, [&](const Variable *Input) {
+      return llvm::none_of(Nest.Open.Grid, [&](const GridAxis &Each) { return Each.Id == Input; });
+    });
+  };
   const auto WalkOf = [&](const Use &Each) {
     const Variable *Counter = Each.Within->site()->counter();
     return Known.positionOf(Each.Access).divide(Known.of(Counter));
@@ -130,6 +136,11 @@ bool TeamCode::staysWithOneThread(const Buffer *Memory, ArrayRef<Use> Uses) {
                (Each.Within->Staged && Each.Within->Staged->InCore.contains(Memory)))
              return false;
            const auto [Stride, Start] = WalkOf(Each);
+           const Polynomial &Row = Nest.startOfRow(Each.Within->Axis);
+           if (!NeverMeetsAgain(Each.Around) &&
+               !(StaysPut(Stride) && StaysPut(Start) && (!Row.isValid() || StaysPut(Row)) &&
+                 StaysPut(Known.of(Each.Within->site()->end()))))
+             return false;
            return Each.Access.How != MemoryAccess::Kind::Atomic && WalkOf(First) == WalkOf(Each) &&
                   Stride != 0 && Nest.isSteady(Stride) && Nest.isSteady(Start);
          });

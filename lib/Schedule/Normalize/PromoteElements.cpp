@@ -144,7 +144,10 @@ private:
     for (const auto &Entry : findResultUses(Body)) {
       const ResultUses &Uses = Entry.second;
       const Block Range = Body.slice(Uses.First, Uses.Last - Uses.First + 1);
-      if (!Uses.IsRevisited || summarize(Range).has(Effect::Jumps) || !isOneElement(Uses, Range))
+      // Outside the condition, the element may be another invocation's.
+      const bool IsInBranch = Range.size() == 1 && isa<IfStmt>(Range.front());
+      if (!Uses.IsRevisited || IsInBranch || summarize(Range).has(Effect::Jumps) ||
+          !isOneElement(Uses, Range))
         continue;
       return B.block([&] {
         B.append(Body.take_front(Uses.First));

@@ -296,7 +296,9 @@ void KernelScheduler::draw(uint64_t Seed) {
   const CostModel Model(*Nest, Sample, Context.Device);
   // Most draws that share a loop are illegal, and they are the ones worth testing.
   const bool WantsTeam = !Nest->Loops.empty() && Random() % 4 != 0;
-  // Likewise the rarer kinds, of which a draw asks for one at first.
+  // Many copies are slow to check, and take a software driver seconds to compile.
+  const bool WantsFewCopies = Random() % 3 != 0 || !MayCooperate;
+  // Some kinds are rarely legal, so a draw asks for one of them at first.
   const auto IsRare = [Kind = Random() % 4](const Mapping &Plan) {
     const auto IsPacked = [](const AxisSchedule &How) { return How.Stage == Staging::Packed; };
     return Kind == 0   ? Plan.groups() > 1
@@ -308,11 +310,10 @@ void KernelScheduler::draw(uint64_t Seed) {
                                          : std::vector<Mapping>();
   for (unsigned Try = 0; Try < MostTries; ++Try) {
     const Mapping Plan = Usual.empty() ? drawMapping(*Nest, Random) : Usual[Random() % Usual.size()];
-    // A software driver takes seconds to compile many copies.
     const auto IsLong = [&](const AxisSchedule &How) {
       return Plan.copies() > 4 || How.Vector * How.Unroll * Plan.copies() > 16;
     };
-    if ((!MayCooperate && llvm::any_of(Plan.Axes, IsLong)) ||
+    if ((WantsFewCopies && llvm::any_of(Plan.Axes, IsLong)) ||
         (Try < MostTries / 2 && !IsRare(Plan)) ||
         (WantsTeam && Try < MostTries * 3 / 4 && !Plan.isCooperative() && !Plan.transposedAxis()) ||
         findIllegality(*Nest, Plan, Context.Device))

@@ -47,23 +47,22 @@ public:
     for (ScheduledNest &Each : schedule(K)) {
       if (Context.Diags.errorCount() > 0 || (!All.empty() && !All.back().Condition))
         break;
-      // Lowering adds parameters and a subgroup size to its nest, which no other variant may
-      // inherit.
-      if (Each.Nest.use_count() > 1)
-        Each.Nest = std::make_shared<LoopNest>(
-            normalize(substituteSizes(K, constantsOf(*K, Each.Text.Where), Context), Context),
-            K->FastMath, B);
-      const auto [Tests, Facts] = resolveConditions(*K, *Each.Nest, Each.Text.Where, Context);
-      std::vector<const Kernel *> Kernels = lowerInLaunches(*Each.Nest, Each.Plan, Facts, Context);
+      // Ranking, and lowering another variant, leave traces in a nest. A fresh one makes the code
+      // follow from the schedule alone, whether that was chosen or given.
+      LoopNest Nest(
+          normalize(substituteSizes(K, constantsOf(*K, Each.Text.Where), Context), Context),
+          K->FastMath, B);
+      const auto [Tests, Facts] = resolveConditions(*K, Nest, Each.Text.Where, Context);
+      std::vector<const Kernel *> Kernels = lowerInLaunches(Nest, Each.Plan, Facts, Context);
       Formula Stated = Formula::truth(B, true);
       for (const Expr *Test : Tests)
         Stated = Stated & withoutDerived(Test, B);
       Formula Holds = Stated;
-      for (const Expr *Test : Each.Nest->Open.Requires)
+      for (const Expr *Test : Nest.Open.Requires)
         Holds = Holds & withoutDerived(Test, B);
       if (Holds.is(false) || (!Context.MayAddLaunches && !Holds.is(true)))
         continue;
-      remarkOnMapping(*K, *Each.Nest, Each.Plan,
+      remarkOnMapping(*K, Nest, Each.Plan,
                       Stated.is(true) ? nullptr : static_cast<const Expr *>(Stated), Context.Diags);
       const Kernel *Last = Kernels.back();
       Kernels.pop_back();

@@ -240,7 +240,8 @@ def check(path, options, run_options, folder):
     unused = {schedule for schedule, _ in planned}
     for (schedule, _), answer in zip(planned, answers[len(jobs) :]):
         launches = answer.get("plan", {}).get("launches", [])
-        if launches and not any(each["entry_point"].endswith(".plain") for each in launches):
+        variants = [each.get("entry_point", "").partition(".")[2] for each in launches]
+        if variants and "plain" not in variants:
             unused.discard(schedule)
     faults += [f"{schedule.stem}: no size launches this schedule" for schedule in sorted(unused)]
     if len(answers) < len(lines) or (done.returncode and not faults):

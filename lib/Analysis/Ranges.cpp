@@ -57,6 +57,8 @@ public:
     Facts.forgetSince(Mark);
   }
 
+bool SkipsUnchecked = false;
+
 private:
   void assume(ArrayRef<Polynomial> Given) {
     for (const Polynomial &Fact : Given)
@@ -253,6 +255,8 @@ private:
   }
 
   void checkBounds(const MemoryAccess &Use, ArrayRef<Known> Operands) {
+    if (SkipsUnchecked && Use.Place.isWhollyUnchecked(Use.Indices.size()))
+      return;
     const Buffer *Target = Use.Place.Target;
     uint16_t Mask = 0;
     for (auto [Axis, Index] : llvm::enumerate(Use.Indices)) {
@@ -280,11 +284,12 @@ private:
   llvm::DenseMap<const Variable *, Known> Values;
 };
 
-Ranges::Ranges(const Kernel &K, const Expr *Given) {
+Ranges::Ranges(const Kernel &K, const Expr *Given, bool SkipsUnchecked) {
   // A trap may skip any guard or assignment before its `resume`.
   if (summarize(K.Body).has(Effect::Resumes))
     return;
   Walker Walk(K, *this);
+  Walk.SkipsUnchecked = SkipsUnchecked;
   if (Given)
     Walk.assumeOnHost(Given);
   Walk.walk(K.Body);

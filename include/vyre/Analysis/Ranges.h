@@ -17,7 +17,8 @@ namespace vyre {
 class Ranges {
 public:
   /// `Given` is a conjunction of the host's comparisons that is taken to hold, or null.
-  explicit Ranges(const Kernel &K, const Expr *Given = nullptr);
+  /// With `SkipsUnchecked`, nothing is said of an access that needs no check already.
+  explicit Ranges(const Kernel &K, const Expr *Given = nullptr, bool SkipsUnchecked = false);
 
   /// Bit N is set if index N of a load, store or atomic is always in bounds.
   uint16_t inBoundsMask(const Node *Site) const { return InBounds.lookup(Site); }

@@ -131,31 +131,32 @@ std::vector<SizeCondition> conditionsFor(const Kernel &K, LoopNest &Nest, const 
   return Where;
 }
 
-std::vector<SizeCondition> rangeOf(const LoopNest &Nest, const Mapping &Plan,
-                                   const Profile &Sample) {
+std::vector<SizeCondition> rangeOf(const LoopNest &Nest, const Mapping &Plan, const CostModel &Model,
+                                   TypicalShape Shape, bool IsGeneral) {
   // Below this much work a launch takes no time whatever it does.
-  constexpr uint64_t LeastWork = 1 << 17, LeastShared = 1 << 13;
+  constexpr uint64_t LeastWork = 1 << 17, LeastShared = 1 << 13, MostFewRows = 512;
   std::vector<SizeCondition> Where;
-  SizeCondition Rows{{}, true},
-      Work{{}, true, Relation::AtLeast, Plan.isCooperative() ? LeastShared : LeastWork};
-  double Invocations = 1;
+  SizeCondition Rows{{}, true, Relation::AtMost, MostFewRows};
+  SizeCondition Work{{}, true, Relation::AtLeast, Plan.isCooperative() ? LeastShared : LeastWork};
   for (auto [Index, Each] : llvm::enumerate(Nest.Axes)) {
     const AxisSchedule &How = Plan.Axes[Index];
-    if (Each.isGrid()) {
+    if (Each.isGrid())
       Rows.Names.push_back(Each.Name);
-      Invocations *= Sample.Extents[Index];
-    }
     if (Each.Extent && (Each.isGrid() || (How.isSplit() && Work.Names.size() == Plan.GridAxes)))
       Work.Names.push_back(Each.Name);
+    if (!Each.Extent || asInteger(Each.Extent) || Nest.Axes.size() == 1)
+      continue;
     // Most of a tile should not be empty.
-    const bool IsLinear = Each.isGrid() && !Plan.transposedAxis();
-    const uint64_t Least =
-        IsLinear ? How.Vector * How.Unroll : uint64_t{How.span()} * How.Groups / 4;
-    if (Each.Extent && !asInteger(Each.Extent) && Least > 1 && Nest.Axes.size() > 1)
+    const uint64_t Least = Shape.hasFewRows() && !Each.isGrid() ? uint64_t{How.span()} * How.Groups / 8
+                           : Each.isGrid() && !Plan.transposedAxis() ? How.Vector * How.Unroll
+                                                                     : std::min(How.span() / 4, 16U);
+    if (Least > 1)
       Where.push_back({{Each.Name}, true, Relation::AtLeast, Least});
+    if (!IsGeneral && !Shape.hasFewRows() && !Each.isGrid() && !Model.isHeld(Plan, Index))
+      Where.push_back({{Each.Name}, true, Relation::AtMost, std::bit_ceil(static_cast<uint64_t>(Model.iterationsOf(Index))) * 2});
   }
-  if (Plan.groups() > 1)
-    Where.push_back({Rows.Names, true, Relation::AtMost, static_cast<uint64_t>(Invocations) * 32});
+  if (Shape.hasFewRows())
+    Where.push_back(Rows);
   if (llvm::all_of(Nest.Axes, [](const Axis &Each) { return Each.Extent; }))
     Where.push_back(Work);
   return Where;

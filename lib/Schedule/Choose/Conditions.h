@@ -4,6 +4,7 @@
 #define VYRE_LIB_SCHEDULE_CHOOSE_CONDITIONS_H
 
 #include "Choose/CostModel.h"
+#include "Choose/Samples.h"
 #include "Lower/Lowering.h"
 
 namespace vyre {
@@ -12,9 +13,10 @@ namespace vyre {
 std::vector<SizeCondition> conditionsFor(const Kernel &K, LoopNest &Nest, const Mapping &Plan,
                                          const Profile &Sample, const CostModel &Model, Builder &B);
 
-/// Those under which a mapping that was chosen for one shape also suits another.
-std::vector<SizeCondition> rangeOf(const LoopNest &Nest, const Mapping &Plan,
-                                   const Profile &Sample);
+/// Those under which a mapping that was chosen for one shape also suits another. `IsGeneral` says
+/// that there is no variant for longer loops.
+std::vector<SizeCondition> rangeOf(const LoopNest &Nest, const Mapping &Plan, const CostModel &Model,
+                                   TypicalShape Shape, bool IsGeneral);
 
 /// The sizes and scalars that the conditions make constant.
 SizeSample constantsOf(const Kernel &K, ArrayRef<SizeCondition> Where);

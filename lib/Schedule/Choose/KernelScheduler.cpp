@@ -64,13 +64,7 @@ double largestTile(const Mapping &Plan) {
   return double(Plan.copies()) * Iterations;
 }
 
-bool isSameMapping(const Mapping &Left, const Mapping &Right) {
-  const auto Factors = [](const AxisSchedule &How) {
-    return std::tuple(How.Threads, How.Vector, How.Unroll, How.Groups, How.Stage);
-  };
-  return Left.Order == Right.Order &&
-         std::ranges::equal(Left.Axes, Right.Axes, {}, Factors, Factors);
-}
+
 
 std::optional<Ranked> KernelScheduler::pick(LoopNest &Nest, const CostModel &Model,
                                             ArrayRef<Mapping> Candidates) {
@@ -158,51 +152,44 @@ void KernelScheduler::chooseForSizes() {
 }
 
 void KernelScheduler::chooseForShapes() {
-  // A variant for aligned sizes has to gain this much over the one for any.
-  constexpr double WorthAVariant = 0.97;
+  // A variant has to gain this much over the one that would serve its shape otherwise.
+  constexpr double ForAlignment = 0.97, ForShape = 0.85;
   const std::shared_ptr<LoopNest> Nest = analyse({});
-  ArrayRef<TypicalShape> Shapes = typicalShapes(*Nest);
-  if (!Context.MayAddLaunches)
-    Shapes = Shapes.drop_back(Shapes.size() > 1 ? 1 : 0).take_back();
+  const ArrayRef<TypicalShape> Shapes = typicalShapes(*Nest, Context.Device);
+  // What serves the next shape so far, at odd sizes and at aligned ones.
+  std::array<std::optional<Mapping>, 2> Serving;
   for (const TypicalShape &Shape : Shapes) {
-    const size_t First = Chosen.size();
+    const bool IsGeneral = &Shape == &Shapes.front();
+    std::array<std::optional<Mapping>, 2> Own = Serving;
     for (const bool IsAligned : {false, true}) {
+      if (IsAligned && !Context.MayAddLaunches)
+        break;
       const SizeSample Typical = sampleOfShape(*K, *Nest, Shape, IsAligned);
       const Profile Sample(*Nest, Typical);
       const CostModel Model(*Nest, Sample, Context.Device);
-      const std::optional<Ranked> Best =
-          pick(*Nest, Model, proposeMappings(*Nest, Sample, Model, MayCooperate, Context));
-      if (Best && &Shape == &Shapes.front() && !IsAligned)
+      const std::optional<Ranked> Best = pick(*Nest, Model, proposeMappings(*Nest, Sample, Model, MayCooperate, Context));
+      if (Best && !IsAligned && (Shape.hasFewRows() || (Shapes.size() == 1 && IsGeneral)))
         remarkOnCost(*K, *Nest, Best->Plan, Best->Estimate, /*SizesAreKnown=*/false, Context);
-      if (!Best || isPlain(Best->Plan) || (IsAligned && !Context.MayAddLaunches))
+      if (!Best || isPlain(Best->Plan))
         continue;
-      const auto IsServed = [&](const ScheduledNest &Earlier) {
-        return isSameMapping(Earlier.Plan, Best->Plan) && Model.vectorAccesses(Best->Plan).empty();
-      };
-      if (llvm::any_of(Chosen, IsServed) ||
-          (IsAligned && Chosen.size() > First && Model.vectorAccesses(Chosen.back().Plan).empty() &&
-           Best->Estimate.total() > WorthAVariant * Model.estimate(Chosen.back().Plan).total()))
+      std::vector<SizeCondition> Where = conditionsFor(*K, *Nest, Best->Plan, Sample, Model, B);
+      // Odd sizes stand for all sizes, and the general shape for all lengths.
+      std::erase_if(Where, [&](const SizeCondition &Test) {
+        return Test.Test == SizeCondition::Relation::Residue ? !IsAligned : IsGeneral;
+      });
+      const bool NeedsAlignment = llvm::any_of(Where, [](const SizeCondition &Test) { return Test.Test == SizeCondition::Relation::Residue; });
+      if (Own[IsAligned] && Best->Estimate.total() > (NeedsAlignment && IsGeneral ? ForAlignment : ForShape) * Model.estimate(*Own[IsAligned]).total())
         continue;
-      reportChoices(Best->Plan, Context);
-      addForSample(Nest, {}, Best->Plan, Sample, Model);
-      std::vector<SizeCondition> &Where = Chosen.back().Text.Where;
-      // Odd sizes stand for all sizes.
-      if (!IsAligned)
-        std::erase_if(Where, [](const SizeCondition &Test) {
-          return Test.Test == SizeCondition::Relation::Residue;
-        });
+      Own[1] = Own[IsAligned] = Best->Plan;
       if (!IsEager && Context.MayAddLaunches)
-        llvm::append_range(Where, rangeOf(*Nest, Best->Plan, Sample));
-      if (llvm::any_of(ArrayRef(Chosen).drop_back(), [&](const ScheduledNest &Earlier) {
-            return isSameMapping(Earlier.Plan, Best->Plan) &&
-                   llvm::all_of(Earlier.Text.Where, [&](const SizeCondition &Test) {
-                     return llvm::is_contained(Where, Test);
-                   });
-          }))
-        Chosen.pop_back();
+        llvm::append_range(Where, rangeOf(*Nest, Best->Plan, Model, Shape, IsGeneral));
+      reportChoices(Best->Plan, Context);
+      Chosen.push_back({describe(*Nest, Best->Plan, std::move(Where)), Nest, Best->Plan});
     }
-    std::reverse(Chosen.begin() + static_cast<ptrdiff_t>(First), Chosen.end());
+    if (!Shape.hasFewRows())
+      Serving = Own;
   }
+  std::ranges::reverse(Chosen);
 }
 
 std::optional<SmallVector<size_t>> KernelScheduler::resolveAxes(const LoopNest &Nest,
@@ -250,7 +237,7 @@ void KernelScheduler::complete(const Schedule &Given) {
            How.Stage == Staging::Open;
   };
   if (Axes->size() < Nest->Axes.size() || llvm::any_of(Given.Axes, IsOpen)) {
-    const ArrayRef<TypicalShape> Shapes = typicalShapes(*Nest);
+    const ArrayRef<TypicalShape> Shapes = typicalShapes(*Nest, Context.Device);
     const SizeSample Typical =
         Sizes ? *Sizes : sampleOfShape(*K, *Nest, Shapes[Shapes.size() / 2], /*IsAligned=*/true);
     const Profile Sample(*Nest, Typical);

@@ -156,11 +156,19 @@ SizeSample findSmallSizes(const Kernel &K, const SizeSample &Sizes) {
   return Small;
 }
 
-ArrayRef<TypicalShape> typicalShapes(const LoopNest &Nest) {
-  // A few very long rows, then rows too long for registers, rows that fit them, and short ones.
-  static constexpr std::array<TypicalShape, 5> Shapes = {
-      {{16, 1 << 22}, {1 << 12, 1 << 15}, {1 << 14, 1 << 12}, {1 << 19, 1 << 7}, {1 << 26, 1}}};
-  return Nest.Loops.empty() ? ArrayRef(Shapes).take_back() : ArrayRef(Shapes).drop_back();
+ArrayRef<TypicalShape> typicalShapes(const LoopNest &Nest, const Target &Device) {
+  static constexpr TypicalShape Flat = {1 << 26, 1};
+  static constexpr std::array<TypicalShape, 2> Portable = {{{1 << 13, 1 << 13}, {1 << 20, 1 << 6}}};
+  // Rows too long for registers, a few very long ones, and rows that fit ever smaller teams.
+  static constexpr std::array<TypicalShape, 5> Rows = {
+      {{1 << 12, 1 << 16}, {16, 1 << 22}, {1 << 14, 1 << 12}, {1 << 17, 1 << 9}, {1 << 20, 1 << 6}}};
+  if (Nest.Loops.empty())
+    return Flat;
+  // Nothing could tell the shapes apart where the host does not know the loops.
+  const bool IsCounted = llvm::any_of(Nest.Axes, [](const Axis &Each) { return !Each.isGrid() && Each.Extent; });
+  if (!IsCounted || !Nest.Open.MayRequire)
+    return Rows[2];
+  return Device.isPortable() ? ArrayRef(Portable) : ArrayRef(Rows);
 }
 
 SizeSample sampleOfShape(const Kernel &K, const LoopNest &Nest, TypicalShape Shape,

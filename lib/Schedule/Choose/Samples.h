@@ -22,10 +22,13 @@ SizeSample findSmallSizes(const Kernel &K, const SizeSample &Sizes);
 struct TypicalShape {
   /// The invocations of the grid, and the iterations of a loop.
   double Invocations, Iterations;
+
+  /// Whether the grid alone could not fill a device.
+  bool hasFewRows() const { return Invocations < 512; }
 };
 
-/// From the most particular to the most general.
-ArrayRef<TypicalShape> typicalShapes(const LoopNest &Nest);
+/// The first stands for any job. Each later one has fewer rows, or shorter ones.
+ArrayRef<TypicalShape> typicalShapes(const LoopNest &Nest, const Target &Device);
 
 /// Its sizes are multiples of a vector, or else odd.
 SizeSample sampleOfShape(const Kernel &K, const LoopNest &Nest, TypicalShape Shape, bool IsAligned);

@@ -64,8 +64,6 @@ double largestTile(const Mapping &Plan) {
   return double(Plan.copies()) * Iterations;
 }
 
-
-
 std::optional<Ranked> KernelScheduler::pick(LoopNest &Nest, const CostModel &Model,
                                             ArrayRef<Mapping> Candidates) {
 
@@ -167,7 +165,12 @@ void KernelScheduler::chooseForShapes() {
       const SizeSample Typical = sampleOfShape(*K, *Nest, Shape, IsAligned);
       const Profile Sample(*Nest, Typical);
       const CostModel Model(*Nest, Sample, Context.Device);
-      const std::optional<Ranked> Best = pick(*Nest, Model, proposeMappings(*Nest, Sample, Model, MayCooperate, Context));
+      std::vector<Mapping> Candidates =
+          proposeMappings(*Nest, Sample, Model, MayCooperate, Context);
+      // The number of workgroups for a row would suit only this number of rows.
+      if (!Shape.hasFewRows() && !llvm::all_of(K->Grid, llvm::IsaPred<LiteralExpr>))
+        std::erase_if(Candidates, [](const Mapping &Each) { return Each.groups() > 1; });
+      const std::optional<Ranked> Best = pick(*Nest, Model, Candidates);
       if (Best && !IsAligned && (Shape.hasFewRows() || (Shapes.size() == 1 && IsGeneral)))
         remarkOnCost(*K, *Nest, Best->Plan, Best->Estimate, /*SizesAreKnown=*/false, Context);
       if (!Best || isPlain(Best->Plan))
@@ -177,8 +180,12 @@ void KernelScheduler::chooseForShapes() {
       std::erase_if(Where, [&](const SizeCondition &Test) {
         return Test.Test == SizeCondition::Relation::Residue ? !IsAligned : IsGeneral;
       });
-      const bool NeedsAlignment = llvm::any_of(Where, [](const SizeCondition &Test) { return Test.Test == SizeCondition::Relation::Residue; });
-      if (Own[IsAligned] && Best->Estimate.total() > (NeedsAlignment && IsGeneral ? ForAlignment : ForShape) * Model.estimate(*Own[IsAligned]).total())
+      const bool NeedsAlignment = llvm::any_of(Where, [](const SizeCondition &Test) {
+        return Test.Test == SizeCondition::Relation::Residue;
+      });
+      if (Own[IsAligned] &&
+          Best->Estimate.total() > (NeedsAlignment && IsGeneral ? ForAlignment : ForShape) *
+                                       Model.estimate(*Own[IsAligned]).total())
         continue;
       Own[1] = Own[IsAligned] = Best->Plan;
       if (!IsEager && Context.MayAddLaunches)
@@ -296,7 +303,9 @@ void KernelScheduler::draw(uint64_t Seed) {
                                          ? proposeMappings(*Nest, Sample, Model, true, Context)
                                          : std::vector<Mapping>();
   for (unsigned Try = 0; Try < MostTries; ++Try) {
-    const Mapping Plan = Usual.empty() ? drawMapping(*Nest, Random) : Usual[Random() % Usual.size()];
+    const Mapping Plan =
+        Usual.empty() ? drawMapping(*Nest, Random) : Usual[Random() % Usual.size()];
+    // A software driver takes seconds to compile many copies.
     const auto IsLong = [&](const AxisSchedule &How) {
       return Plan.copies() > 4 || How.Vector * How.Unroll * Plan.copies() > 16;
     };

@@ -83,6 +83,21 @@ private:
 
 using Sources = llvm::SmallSetVector<const Decl *, 4>;
 
+bool countsOnHost(const LoopNest &Nest) {
+  return llvm::any_of(Nest.Axes, [](const Axis &Each) { return !Each.isGrid() && Each.Extent; });
+}
+
+/// Any other scalar is usually small, as the edge of a window is.
+bool isLength(const Decl *Named, const Kernel &K) {
+  const auto IsExtentOf = [&](const Decl *Param) {
+    return isa<Buffer>(Param) && llvm::any_of(cast<Buffer>(Param)->Shape, [&](const Expr *Extent) {
+             return declOf(Extent) == Named;
+           });
+  };
+  return isa<Buffer>(Named) || cast<Variable>(Named)->Role == VariableKind::Size ||
+         llvm::any_of(K.Params, IsExtentOf);
+}
+
 /// Adds the sizes, scalars and unnamed lengths that an expression is computed from.
 class SourceFinder {
 public:
@@ -160,14 +175,17 @@ ArrayRef<TypicalShape> typicalShapes(const LoopNest &Nest, const Target &Device)
   static constexpr TypicalShape Flat = {1 << 26, 1};
   static constexpr std::array<TypicalShape, 2> Portable = {{{1 << 13, 1 << 13}, {1 << 20, 1 << 6}}};
   // Rows too long for registers, a few very long ones, and rows that fit ever smaller teams.
-  static constexpr std::array<TypicalShape, 5> Rows = {
-      {{1 << 12, 1 << 16}, {16, 1 << 22}, {1 << 14, 1 << 12}, {1 << 17, 1 << 9}, {1 << 20, 1 << 6}}};
+  static constexpr std::array<TypicalShape, 5> Rows = {{{1 << 12, 1 << 16},
+                                                        {16, 1 << 22},
+                                                        {1 << 14, 1 << 12},
+                                                        {1 << 17, 1 << 9},
+                                                        {1 << 20, 1 << 6}}};
   if (Nest.Loops.empty())
     return Flat;
   // Nothing could tell the shapes apart where the host does not know the loops.
-  const bool IsCounted = llvm::any_of(Nest.Axes, [](const Axis &Each) { return !Each.isGrid() && Each.Extent; });
+  const bool IsCounted = countsOnHost(Nest);
   if (!IsCounted || !Nest.Open.MayRequire)
-    return Rows[2];
+    return Rows[IsCounted ? 2 : 4];
   return Device.isPortable() ? ArrayRef(Portable) : ArrayRef(Rows);
 }
 
@@ -178,11 +196,11 @@ SizeSample sampleOfShape(const Kernel &K, const LoopNest &Nest, TypicalShape Sha
     OfGrid.add(Each.Extent);
   for (const Loop &Each : Nest.Loops)
     OfLoops.add(Each.site()->end());
-  // A scalar in the bounds of a loop is usually the edge of a window.
-  OfLoops.Found.remove_if([&](const Decl *Named) {
-    return OfGrid.Found.contains(Named) ||
-           (isa<Variable>(Named) && cast<Variable>(Named)->Role == VariableKind::Scalar);
-  });
+  const auto IsSmall = [&](const Decl *Named) { return !isLength(Named, K); };
+  if (!llvm::all_of(OfGrid.Found, IsSmall))
+    OfGrid.Found.remove_if(IsSmall);
+  OfLoops.Found.remove_if(
+      [&](const Decl *Named) { return OfGrid.Found.contains(Named) || IsSmall(Named); });
 
   SizeSample Sizes;
   const auto Give = [&](const Decl *Named, double Wanted) {
@@ -197,8 +215,8 @@ SizeSample sampleOfShape(const Kernel &K, const LoopNest &Nest, TypicalShape Sha
     Give(Named, std::pow(IsSquare ? std::max(Shape.Invocations, 8192.0) : Shape.Invocations,
                          1.0 / OfGrid.Found.size()));
   for (const Decl *Named : OfLoops.Found)
-    Give(Named,
-         std::pow(OfGrid.Found.empty() ? All : Shape.Iterations, 1.0 / OfLoops.Found.size()));
+    Give(Named, std::pow(OfGrid.Found.empty() || !countsOnHost(Nest) ? All : Shape.Iterations,
+                         1.0 / OfLoops.Found.size()));
   // What nothing counts through is as long as all the work, or an extent of a square that is.
   for (const Decl *Param : K.Params)
     if (const auto *Memory = dyn_cast<Buffer>(Param)) {
@@ -207,7 +225,7 @@ SizeSample sampleOfShape(const Kernel &K, const LoopNest &Nest, TypicalShape Sha
         OfShape.add(Extent);
       for (const Decl *Named :
            Memory->Shape.empty() ? ArrayRef(Param) : OfShape.Found.getArrayRef())
-        if (isa<Buffer>(Named) || cast<Variable>(Named)->Role == VariableKind::Size)
+        if (!IsSmall(Named))
           Give(Named, std::pow(All, 1.0 / double(Memory->rank() * Memory->rank())));
     }
   return Sizes;

@@ -220,7 +220,7 @@ std::optional<SmallVector<size_t>> KernelScheduler::resolveAxes(const LoopNest &
 
 /// The factors that a schedule gives, and those of a candidate for the others.
 Mapping overlay(Mapping Plan, const Schedule &Given, ArrayRef<size_t> Axes) {
-  for (auto [Axis, Wanted] : llvm::reverse(llvm::to_vector(llvm::zip(Axes, Given.Axes)))) {
+  for (auto [Axis, Wanted] : llvm::zip(llvm::reverse(Axes), llvm::reverse(Given.Axes))) {
     AxisSchedule &How = Plan.Axes[Axis];
     for (const auto Factor : {&AxisSchedule::Threads, &AxisSchedule::Vector, &AxisSchedule::Unroll,
                               &AxisSchedule::Groups})

@@ -8,11 +8,6 @@
 
 namespace vyre {
 
-Module moveWorkToHost(const Module &M, PassContext &Context) {
-  const Module Started = fillStarts(M, Context);
-  return guardIndirect(cutKernels(stageFiles(Started, Context), Context), Context);
-}
-
 std::vector<const Pass *> compilerPipeline(bool Tune, bool Resident) {
   std::vector<const Pass *> Pipeline;
   const auto Always = [&](StringRef Name) {

@@ -75,7 +75,7 @@ double Cost::total() const {
 }
 
 CostModel::CostModel(LoopNest &Nest, const Profile &Sample, const Target &Device)
-    : Sample(Sample), Nest(Nest), Device(Device) {
+    : Nest(Nest), Sample(Sample), Device(Device) {
   for (const AccessProfile &Use : Sample.Accesses) {
     const auto IsAlike = [&](const Stream &Other) {
       return Other.First->Use.Place.Target == Use.Use.Place.Target &&

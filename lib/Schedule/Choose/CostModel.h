@@ -39,8 +39,6 @@ public:
   /// The first of each stream of accesses that a mapping moves as vectors without peeling.
   SmallVector<const AccessProfile *> vectorAccesses(const Mapping &Plan) const;
 
-  const Profile &Sample;
-
 private:
   class Estimator;
 
@@ -55,6 +53,7 @@ private:
   };
 
   LoopNest &Nest;
+  const Profile &Sample;
   const Target &Device;
   std::vector<Stream> Streams;
 };

@@ -8,7 +8,6 @@
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SmallVectorExtras.h"
-#include "llvm/Support/raw_ostream.h"
 
 namespace vyre {
 namespace {
@@ -50,7 +49,6 @@ private:
   PassContext &Context;
   Builder &B;
   bool IsEager, MayCooperate;
-  SizeSample Now; // TEMPORARY
 };
 
 bool isPlain(const Mapping &Plan) {
@@ -66,29 +64,12 @@ double largestTile(const Mapping &Plan) {
 
 std::optional<Ranked> KernelScheduler::pick(LoopNest &Nest, const CostModel &Model,
                                             ArrayRef<Mapping> Candidates) {
-
   // Of two that are about as fast, the one with less code compiles sooner.
   constexpr double ForEachCopy = 0.0007;
   SmallVector<std::pair<double, size_t>, 0> Times;
   for (auto [Index, Each] : llvm::enumerate(Candidates))
     Times.emplace_back(Model.estimate(Each).total() * (1 + ForEachCopy * largestTile(Each)), Index);
   llvm::sort(Times);
-  if (const char *Dump = getenv("VYRE_CANDIDATES")) { // TEMPORARY
-    for (const auto &[Time, Index] : Times) {
-      if (findIllegality(Nest, Candidates[Index], Context.Device))
-        continue;
-      const Cost C = Model.estimate(Candidates[Index]);
-      llvm::errs() << "// cost " << int(C.total()) << " dram " << int(C.Dram) << " l2 "
-                   << int(C.Cache) << " lsu " << int(C.LoadStore) << " issue " << int(C.Issue)
-                   << " lat " << int(C.Latency) << "\n";
-      std::vector<SizeCondition> W =
-          conditionsFor(*K, Nest, Candidates[Index], Model.Sample, Model, B);
-      for (const auto &[Name, Number] : Now)
-        W.push_back({{Name}, false, SizeCondition::Relation::Equals, Number.bits()});
-      printSchedules(llvm::errs(), describe(Nest, Candidates[Index], W));
-    }
-    (void)Dump;
-  } // TEMPORARY
   for (const auto &[Time, Index] : Times)
     if (!findIllegality(Nest, Candidates[Index], Context.Device))
       return Ranked{Candidates[Index], Model.estimate(Candidates[Index])};
@@ -123,7 +104,6 @@ void KernelScheduler::chooseForSizes() {
   // Constants unroll the short loops, which is usually best, but leaves no loop to share.
   SizeSample Constants = Context.MayAddLaunches ? findSmallSizes(*K, *Sizes) : SizeSample();
   for (bool IsLast = false; !IsLast; Constants.clear()) {
-    Now = Constants; // TEMPORARY
     const std::shared_ptr<LoopNest> Nest = analyse(Constants);
     const Profile Sample(*Nest, *Sizes);
     const CostModel Model(*Nest, Sample, Context.Device);

@@ -143,7 +143,7 @@ void Lowering::appendTile(ArrayRef<Places> ByAxis, ArrayRef<Formula> Positions,
   RangeFolder Folder(*Editor.finish(Model), Small, B);
   for (Lane &Each : Lanes)
     Each.Body = canonicalize(Folder.rewrite(Each.Body), B);
-  Vectorizer.append(Lanes, {}, /*KeepsDeclarations=*/!getenv("VYRE_NOKEEP"));
+  Vectorizer.append(Lanes, {}, /*KeepsDeclarations=*/true);
 }
 
 void Lowering::appendGrid() {

@@ -146,7 +146,7 @@ void Lowering::appendBlock(Block Body, Copies &Rows, bool InTeam) {
   }
   // Outside their guards, the copies of a grid's tile can share what they compute.
   appendStraight(Body.drop_front(Start), Rows,
-                 /*KeepsDeclarations=*/Nest.Loops.empty() && !getenv("VYRE_NOKEEP"));
+                 /*KeepsDeclarations=*/Nest.Loops.empty());
 }
 
 bool Lowering::isSameInAll(const Expr *E, Copies &Rows) {

@@ -97,9 +97,7 @@ void Lowering::appendCore(const Loop &Counted, const StagedTiles &Tiles, const C
   };
   // A batch is written out, so that the driver reads ahead of the chain of dependent instructions.
   const AxisSchedule &How = Plan.Axes[Counted.Axis];
-  const uint32_t Longest = summarize(Parts.Core).Size > 40 ? 8
-                           : getenv("VYRE_BATCH")          ? atoi(getenv("VYRE_BATCH"))
-                                                           : 32;
+  const uint32_t Longest = summarize(Parts.Core).Size > 40 ? 8 : 32;
   const uint32_t Batch =
       How.Stage == Staging::Packed ? Longest : std::min(Longest, std::bit_floor(How.span()));
   const Formula Batches = (Count / Batch).named("batches");

@@ -31,6 +31,11 @@ private:
 
 } // namespace
 
+Module moveWorkToHost(const Module &M, PassContext &Context) {
+  const Module Started = fillStarts(M, Context);
+  return guardIndirect(cutKernels(stageFiles(Started, Context), Context), Context);
+}
+
 Module lowerIntrinsics(const Module &M, PassContext &Context) {
   Module Result = moveWorkToHost(inlineFunctions(M, Context), Context);
   if (Context.Diags.errorCount() > 0)

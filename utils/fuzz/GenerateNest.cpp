@@ -462,7 +462,7 @@ std::string NestWriter::write() {
   std::string Body;
   for (int Left = R.between(1, 2); Left > 0 || (LoopsLeft > 0 && R.percent(80)); --Left)
     Body += statement();
-  if (R.percent(25) || Body.find("y") == std::string::npos)
+  if (R.percent(25) || Body.find('y') == std::string::npos)
     Body += inMemory();
 
   // This declares the sizes that no other shape has.

@@ -53,6 +53,13 @@ private:
     return Least;
   }
 
+  double rows() const {
+    double Rows = 1;
+    for (size_t Axis = 0; Axis < Nest.Open.Grid.size(); ++Axis)
+      Rows *= Sample.Extents[Axis];
+    return Rows;
+  }
+
   bool isContiguous(size_t Axis) const { return leastStride(Axis) < 2 * VectorLanes; }
 
   /// A short axis of constant extent, such as the channels of a pixel, can go into each thread.
@@ -78,7 +85,8 @@ private:
 
   Mapping startingWith(size_t First, bool AbsorbsShortAxes) const {
     Mapping Plan(Nest);
-    for (const size_t Axis : llvm::reverse(gridByStride())) {
+    const SmallVector<size_t> Sorted = gridByStride();
+    for (const size_t Axis : llvm::reverse(Sorted)) {
       Plan.moveToFront(Axis);
       if (AbsorbsShortAxes && Axis != First && isShort(Axis))
         Plan.Axes[Axis].Unroll = Sample.Extents[Axis];
@@ -103,14 +111,16 @@ private:
                            return Use.IsGather && Use.Use.How == MemoryAccess::Kind::Store;
                          });
     const Factors Unrolls = options(Choice::Packs, Appends ? Factors{1, 2} : Factors{1, 2, 4, 8});
+    // A tie goes to the earlier one, and copies along an outer axis share more of their indices.
+    const auto Leading = ArrayRef(Plan.Order).take_front(std::min<size_t>(Plan.GridAxes, 4));
     for (const uint32_t Vector : vectorsAlong(First))
-      for (const size_t Axis : ArrayRef(Plan.Order).take_front(std::min<size_t>(Plan.GridAxes, 4)))
+      for (const size_t Axis : llvm::reverse(Leading))
         for (const uint32_t Unroll : Unrolls) {
           Mapping Tiled = Plan;
           Tiled.Axes[First].Vector = Vector;
           const bool IsRepeated = Unroll == 1 && Axis != First;
           if (IsRepeated || std::exchange(Tiled.Axes[Axis].Unroll, Unroll) > 1 ||
-              Absorbed * Vector * Unroll > 32 || !isCompact(Tiled))
+              Absorbed * Vector * Unroll > (Model.hasHalo() ? 16 : 32) || !isCompact(Tiled))
             continue;
           All.push_back(Tiled);
           proposeUnrolling(Tiled);
@@ -154,8 +164,10 @@ private:
     for (size_t Staged = 0; Staged < Base.GridAxes; ++Staged) {
       if (Staged == First || !isContiguous(Staged) || Nest.findTransposed(Staged, First).empty())
         continue;
-      for (const uint32_t Edge : options(Choice::TransposeTile, {32, 64}))
-        for (const uint32_t Vector : {VectorLanes, 1U})
+      // With vectors, an edge of 64 takes a tenth longer than one of 32.
+      for (const uint32_t Vector : {VectorLanes, 1U})
+        for (const uint32_t Edge :
+             options(Choice::TransposeTile, Vector > 1 ? Factors{32} : Factors{32, 64}))
           for (const uint32_t Size : options(Choice::Workgroup, {128, 256, 512})) {
             Mapping Plan = Base;
             const uint32_t Along = Edge / Vector;
@@ -207,7 +219,9 @@ private:
         });
     for (uint32_t Team = 1; Team <= Largest && Team < 2 * Length; Team *= 2)
       for (const uint32_t Size : options(Choice::Workgroup, {128, 256, 512, 1024})) {
-        if (Size > Largest || Team > Size)
+        // Teams without a row would only idle, unless the loop is too short for a workgroup.
+        const bool Idles = double(Size) / Team >= 2 * rows() && Length >= Largest;
+        if (Size > Largest || Team > Size || Idles)
           continue;
         Mapping Plan = Base;
         Plan.Axes[First].Threads = Size / Team;
@@ -226,9 +240,7 @@ private:
   /// The elements that each thread takes in a step, and the workgroups that share a loop.
   void proposeShares(Mapping Plan, ArrayRef<size_t> Shared, uint32_t Team, double Length,
                      const Factors &Vectors) {
-    double Rows = 1;
-    for (size_t Axis = 0; Axis < Plan.GridAxes; ++Axis)
-      Rows *= Sample.Extents[Axis];
+
     for (const uint32_t Vector : Vectors)
       for (const uint32_t Elements :
            options(Choice::RowShare, Team > 1 ? Factors{4, 8, 16, 32} : Factors{16, 32, 64})) {
@@ -249,7 +261,7 @@ private:
           continue;
         if (Team > 1)
           All.push_back(Plan);
-        proposeGroups(Plan, Shared, Rows * Team / Plan.copies(), Length);
+        proposeGroups(Plan, Shared, rows() * Team / Plan.copies(), Length);
       }
   }
 

@@ -70,8 +70,9 @@ double bytesOf(const AccessProfile &Use) { return Use.Use.Place.Target->Ty.bytes
 double Cost::total() const {
   // The parts overlap, but not perfectly.
   const auto Fourth = [](double Time) { return Time * Time * Time * Time; };
-  return Launches + std::sqrt(std::sqrt(Fourth(Dram) + Fourth(Cache) + Fourth(LoadStore) +
-                                        Fourth(Issue) + Fourth(Latency)));
+  const double Busy = std::sqrt(std::sqrt(Fourth(Dram) + Fourth(Cache) + Fourth(LoadStore) +
+                                          Fourth(Issue) + Fourth(Latency)));
+  return Launches + Busy * (1 + Stalls);
 }
 
 CostModel::CostModel(LoopNest &Nest, const Profile &Sample, const Target &Device)
@@ -175,6 +176,7 @@ public:
         std::max(Time(Instructions * Warps / unit::IssuesPerCycle), Groups * WorkgroupMicroseconds);
     const double Waves = PerUnit / Resident;
     Result.Latency = Time(Latency * (Waves < 4 ? std::ceil(Waves) : Waves + 0.5));
+    Result.Stalls = stalls();
     const auto IsSplit = [&](const Loop &Each) { return Plan.Axes[Each.Axis].Groups > 1; };
     Result.Launches = LaunchMicroseconds * (1 + 1.5 * llvm::count_if(Nest.Loops, IsSplit));
     return Result;
@@ -283,6 +285,10 @@ private:
   /// Whether a thread's elements have the same remainder by a vector wherever it is.
   bool isAligned(const AccessProfile &Use) const {
     if (Use.Use.Place.Target->Ty.isVector() || Use.Use.How == MemoryAccess::Kind::Atomic)
+      return false;
+    // Where the host does not know a loop's end, each store has a guard of its own.
+    if (isStore(Use) && Use.Within && !Nest.Axes[Use.Within->Axis].Extent &&
+        Splits[Use.Within->Axis].How->Vector > 1 && !peels(Use.Within->Axis))
       return false;
     bool IsPeeled = false;
     bool Aligns = !Use.IsGather || Use.GathersRows;
@@ -442,6 +448,21 @@ private:
     if (Plan.groups() > 1)
       Bytes += 16 * Result.Threads / Team * Plan.copies();
     Result.Dram = Bytes / (Units * unit::DramBytesPerCycle * unit::CyclesPerMicrosecond);
+  }
+
+  /// While a few threads drain a staged tile the others wait, and large tiles leave few other
+  /// workgroups to run meanwhile. The slopes are fitted to 300 mappings of 13 kernels.
+  double stalls() const {
+    double Tile = 0;
+    for (const Loop &Each : Nest.Loops)
+      if (const AxisSchedule &How = Plan.Axes[Each.Axis]; How.Stage == Staging::Shared)
+        Tile = std::max(Tile, Size * Plan.copies() * How.Vector * How.Unroll);
+    if (Tile == 0)
+      return 0;
+    // Teams that walk columns drain with whole subgroups.
+    const double Free = Plan.teamComesFirst() ? 1024 : 4096;
+    return 0.17 * std::log2(std::max(Tile / Free, 1.0)) +
+           0.1 * std::log2(std::max(Size / 256, 1.0));
   }
 
   double localWords() const {

@@ -13,6 +13,8 @@ namespace vyre {
 /// In microseconds.
 struct Cost {
   double Dram = 0, Cache = 0, LoadStore = 0, Issue = 0, Latency = 0, Launches = 0;
+  /// The further time in which no unit works, as a fraction.
+  double Stalls = 0;
   /// The threads that the mapping starts.
   double Threads = 0;
   /// The access that wastes the most of the load/store units' time, and the lines of memory that a

@@ -165,11 +165,19 @@ void Lowering::appendGrid() {
   const auto Axes = llvm::to_vector(
       llvm::make_filter_range(Plan.Order, [&](size_t Axis) { return Axis < Plan.GridAxes; }));
   ExprList Tiles = {Editor.derive("tiles", HasRest ? Apart + Extent % Along.Vector : Apart)};
+  // Likewise the rows of a stencil that fill no tile: under guards, copies share few loads.
+  std::optional<size_t> Peeled;
   for (const size_t Axis : llvm::drop_begin(Axes)) {
     const Formula Other(B, Nest.Axes[Axis].Extent);
     const uint32_t Span = Plan.Axes[Axis].span();
-    Tiles.push_back(Editor.derive(
-        "tiles", isMultiple(Other, Span) ? Other / Span : Other.dividedRoundingUp(Span)));
+    const bool Fills = isMultiple(Other, Span);
+    const bool Peels =
+        !Fills && !Peeled && Nest.Loops.empty() && !summarize(Nest.Open.Body).has(Effect::Atomic);
+    if (Peels)
+      Peeled = Tiles.size();
+    Tiles.push_back(Editor.derive("tiles", Fills   ? Other / Span
+                                           : Peels ? Other / Span + Other % Span
+                                                   : Other.dividedRoundingUp(Span)));
   }
   Formula IsActive = Formula::truth(B, true);
   const SmallVector<Formula> Positions = appendPositions(Tiles, IsActive);
@@ -200,13 +208,26 @@ void Lowering::appendGrid() {
     return appendForLeader(Rest, Rows);
   }
   Depth = 1;
-  appendIf(IsActive, B, [&] {
-    Tiles[0] = Apart;
-    const Block Whole = B.block([&] { appendTile(ByAxis, Positions, Tiles); });
+  Tiles[0] = Apart;
+  const auto AppendRows = [&](SmallVector<Places> Tile, ArrayRef<const Expr *> Counts) {
+    const Block Whole = B.block([&] { appendTile(Tile, Positions, Counts); });
     if (!HasRest)
       return B.append(Whole);
-    ByAxis[First] = {{Vectors * Along.Vector + (Positions[0] - Apart), nullptr}};
-    B.ifElse(Positions[0] < Apart, Whole, B.block([&] { appendTile(ByAxis, {}, {}); }));
+    Tile[First] = {{Vectors * Along.Vector + (Positions[0] - Apart), nullptr}};
+    B.ifElse(Positions[0] < Apart, Whole, B.block([&] { appendTile(Tile, {}, {}); }));
+  };
+  appendIf(IsActive, B, [&] {
+    if (!Peeled)
+      return AppendRows(ByAxis, Tiles);
+    const size_t Axis = Axes[*Peeled];
+    const uint32_t Span = Plan.Axes[Axis].span();
+    const Formula Full(B, Editor.derive("full", Formula(B, Nest.Axes[Axis].Extent) / Span));
+    Tiles[*Peeled] = Full;
+    for (auto &Place : ByAxis[Axis])
+      Place.second = nullptr;
+    const Block Whole = B.block([&] { AppendRows(ByAxis, Tiles); });
+    ByAxis[Axis] = {{Full * Span + (Positions[*Peeled] - Full), nullptr}};
+    B.ifElse(Positions[*Peeled] < Full, Whole, B.block([&] { AppendRows(ByAxis, {}); }));
   });
 }
 

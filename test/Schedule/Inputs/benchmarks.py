@@ -30,7 +30,7 @@ class Benchmark:
         # `--size` also takes the integer scalars, and the length of a buffer without a shape.
         source = (BENCH / self.name).read_text()
         for name, value in given.items():
-            if re.search(rf"\b{name}: (u32\b(?!\[)|\w+\[\])", source):
+            if re.search(rf"\b{name}: ([ui]32\b(?!\[)|\w+\[\])", source):
                 sizes[name] = value.removeprefix("zeros:")
         self.sizes = [f"--size={name}={value}" for name, value in sizes.items()]
 

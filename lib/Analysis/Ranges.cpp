@@ -57,7 +57,7 @@ public:
     Facts.forgetSince(Mark);
   }
 
-bool SkipsUnchecked = false;
+  bool SkipsUnchecked = false;
 
 private:
   void assume(ArrayRef<Polynomial> Given) {

@@ -69,12 +69,12 @@ private:
       return Each.Extent && isSameOnHost(Each.Extent, OnHost);
     });
     const Variable *Named = asVariable(OnHost);
-    if (Named && Named->Role != VariableKind::Derived)
+    const bool IsExtent = Same != Nest.Axes.end();
+    if (Named &&
+        (Named->Role != VariableKind::Derived || (!IsExtent && findInteger(K, Named->Name))))
       Found.push_back({{Named->Name.str()}, false, Relation::Residue, Residue});
-    else if (Same != Nest.Axes.end())
+    else if (IsExtent)
       Found.push_back({{Same->Name}, true, Relation::Residue, Residue});
-    else if (Named && findInteger(K, Named->Name))
-      Found.push_back({{Named->Name.str()}, false, Relation::Residue, Residue});
     else
       return;
     Aligned.assume(OnHost, Residue);
@@ -131,8 +131,8 @@ std::vector<SizeCondition> conditionsFor(const Kernel &K, LoopNest &Nest, const 
   return Where;
 }
 
-std::vector<SizeCondition> rangeOf(const LoopNest &Nest, const Mapping &Plan, const CostModel &Model,
-                                   TypicalShape Shape, bool IsGeneral) {
+std::vector<SizeCondition> rangeOf(const LoopNest &Nest, const Mapping &Plan,
+                                   const CostModel &Model, TypicalShape Shape, bool IsGeneral) {
   // Below this much work a launch takes no time whatever it does.
   constexpr uint64_t LeastWork = 1 << 17, LeastShared = 1 << 13, MostFewRows = 512;
   std::vector<SizeCondition> Where;
@@ -147,13 +147,17 @@ std::vector<SizeCondition> rangeOf(const LoopNest &Nest, const Mapping &Plan, co
     if (!Each.Extent || asInteger(Each.Extent) || Nest.Axes.size() == 1)
       continue;
     // Most of a tile should not be empty.
-    const uint64_t Least = Shape.hasFewRows() && !Each.isGrid() ? uint64_t{How.span()} * How.Groups / 8
-                           : Each.isGrid() && !Plan.transposedAxis() ? How.Vector * How.Unroll
-                                                                     : std::min(How.span() / 4, 16U);
+    const uint64_t Least =
+        Shape.hasFewRows() && !Each.isGrid()      ? uint64_t{How.span()} * How.Groups / 8
+        : Each.isGrid() && !Plan.transposedAxis() ? How.Vector * How.Unroll
+                                                  : std::min(How.span() / 4, 16U);
     if (Least > 1)
       Where.push_back({{Each.Name}, true, Relation::AtLeast, Least});
     if (!IsGeneral && !Shape.hasFewRows() && !Each.isGrid() && !Model.isHeld(Plan, Index))
-      Where.push_back({{Each.Name}, true, Relation::AtMost, std::bit_ceil(static_cast<uint64_t>(Model.iterationsOf(Index))) * 2});
+      Where.push_back({{Each.Name},
+                       true,
+                       Relation::AtMost,
+                       std::bit_ceil(static_cast<uint64_t>(Model.iterationsOf(Index))) * 2});
   }
   if (Shape.hasFewRows())
     Where.push_back(Rows);

@@ -15,8 +15,8 @@ std::vector<SizeCondition> conditionsFor(const Kernel &K, LoopNest &Nest, const 
 
 /// Those under which a mapping that was chosen for one shape also suits another. `IsGeneral` says
 /// that there is no variant for longer loops.
-std::vector<SizeCondition> rangeOf(const LoopNest &Nest, const Mapping &Plan, const CostModel &Model,
-                                   TypicalShape Shape, bool IsGeneral);
+std::vector<SizeCondition> rangeOf(const LoopNest &Nest, const Mapping &Plan,
+                                   const CostModel &Model, TypicalShape Shape, bool IsGeneral);
 
 /// The sizes and scalars that the conditions make constant.
 SizeSample constantsOf(const Kernel &K, ArrayRef<SizeCondition> Where);

@@ -14,7 +14,8 @@ namespace vyre {
 /// Rewrites parts of the kernel that it was made for.
 class RangeFolder : public Rewriter {
 public:
-  RangeFolder(const Kernel &K, const Expr *Given, Builder &B) : Rewriter(B), Known(K, Given, /*SkipsUnchecked=*/true) {}
+  RangeFolder(const Kernel &K, const Expr *Given, Builder &B)
+      : Rewriter(B), Known(K, Given, /*SkipsUnchecked=*/true) {}
 
   const Expr *rewriteExpr(const Expr *E) override {
     if (const std::optional<MemoryAccess> Found = accessOf(E))

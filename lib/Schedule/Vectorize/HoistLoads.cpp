@@ -4,6 +4,7 @@
 #include "SLPVectorizer.h"
 
 #include "vyre/IR/Rewriter.h"
+#include "vyre/Support/Text.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/STLExtras.h"

@@ -4,6 +4,7 @@
 
 #include "vyre/Analysis/Writes.h"
 #include "vyre/Plan/ElementCount.h"
+#include "vyre/Support/Text.h"
 
 #include "llvm/ADT/STLExtras.h"
 

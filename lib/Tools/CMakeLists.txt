@@ -15,7 +15,9 @@ vyre_add_library(Tools
     Job.cpp
     JobParser.cpp
     LineReader.cpp
+    Occurrence.cpp
     Opt.cpp
+    OptionTable.cpp
     Programs.cpp
     Progress.cpp
     RestoreChecks.cpp

@@ -18,7 +18,8 @@ static std::string argumentOf(const Option &Each) {
 
 void printHelp(raw_ostream &OS, const ToolDescription &Tool, ArrayRef<Option> Options) {
   constexpr size_t HelpColumn = 28;
-  OS << "usage: " << Tool.Name << " [FILE] [options]\n\n" << Tool.Overview << '\n';
+  OS << "usage: " << Tool.Name << " [FILE] [options] [@FILE of options]\n\n"
+     << Tool.Overview << '\n';
   StringRef Group;
   for (const Option &Each : Options) {
     if (Each.Group != Group)

@@ -1,4 +1,5 @@
-// A tool's options as one table, from which come its parser, help, manual page and completion.
+// A tool's options as one table, from which come its llvm::cl options, help, manual page and
+// completion.
 
 #ifndef VYRE_TOOLS_COMMANDLINE_H
 #define VYRE_TOOLS_COMMANDLINE_H
@@ -13,6 +14,7 @@
 namespace vyre {
 
 struct Option {
+  /// An option that takes nothing may still be given `=true` or `=false`.
   enum class Takes : uint8_t { Nothing, Value, OptionalValue };
   using Handler = std::function<Error(StringRef Value)>;
 
@@ -26,6 +28,13 @@ struct Option {
   Handler Apply;
   /// What the shell may offer, beyond the words in `ValueName`.
   std::vector<std::string> Suggestions = {};
+  /// Listed only by --help-hidden.
+  bool IsHidden = false;
+
+  /// As in LLVM's tools, one dash is as good as two.
+  StringRef name() const { return StringRef(Flag).ltrim('-'); }
+  /// Whether the value may follow the flag directly, as in -DN=4.
+  bool isPrefix() const { return Flag == "-D" || Flag == "-I"; }
 };
 
 class OptionTable {
@@ -33,6 +42,8 @@ public:
   /// The heading in the help for the options that follow.
   void group(StringRef Heading) { Group = Heading; }
 
+  void toggle(StringRef Flag, StringRef Help, std::function<void(bool)> Apply);
+  /// With `=false` this one does nothing.
   void flag(StringRef Flag, StringRef Help, std::function<void()> Apply);
   void flag(StringRef Flag, StringRef Help, bool &Target);
   void value(StringRef Flag, StringRef ValueName, StringRef Help, Option::Handler Apply);
@@ -45,8 +56,13 @@ public:
 
   /// Gives the last option a value for the shell to offer.
   void offer(std::string Value) { Options.back().Suggestions.push_back(std::move(Value)); }
+  /// Gives the last option another spelling, which is hidden.
+  void alias(StringRef Flag);
+  void hideLast() { Options.back().IsHidden = true; }
 
   ArrayRef<Option> options() const { return Options; }
+  /// Null if there is no such option.
+  const Option *find(StringRef Flag) const;
 
   /// Hears of every option that is applied.
   std::function<void(StringRef Flag, StringRef Value)> OnApplied;
@@ -64,11 +80,12 @@ struct ToolDescription {
   StringRef Summary = {};
 };
 
-/// Applies the options in the order given, and sets `Input` if a file is named.
+/// Applies the options in the order given, and sets `Input` if a file is named. It has no global
+/// state, and so serves batch lines and the library.
 Error applyOptions(ArrayRef<StringRef> Words, const OptionTable &Table, std::string &Input);
 
-/// Likewise for a whole command line. Returns false if it asked for help or the version, and
-/// nothing is left to do.
+/// Likewise for the command line of the process, through llvm::cl. Returns false if it asked for
+/// help or the version, and nothing is left to do.
 Expected<bool> parseCommandLine(ArrayRef<const char *> Arguments, const ToolDescription &Tool,
                                 const OptionTable &Table, std::string &Input);
 

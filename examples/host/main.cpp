@@ -39,8 +39,8 @@ static Words readSpirv(const string &Path) {
 
 static Json readAbi(const string &Path) {
   Json Abi = Json::parse(openFile(Path));
-  if (Abi.at("format") != "vyre-abi" || Abi.at("version") != 1)
-    throw runtime_error(Path + " is not an ABI of version 1");
+  if (Abi.at("format") != "vyre-abi" || Abi.at("version") > 2)
+    throw runtime_error(Path + " is not an ABI of version 1 or 2");
   return Abi;
 }
 

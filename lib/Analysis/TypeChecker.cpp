@@ -55,9 +55,10 @@ bool TypeChecker::checkForEffect(const Expr *E) {
   case ExprKind::Lane: {
     const Type From = E->operand(0)->type();
     const unsigned Lane = cast<LaneExpr>(E)->lane();
-    return checkOperands(E) && ((From.isVector() && Lane < From.lanes()) ||
-                                fail(E->loc(), "a vec2 has x and y, and a vec4 also z and w",
-                                     "{} has no lane '{}'", From, AxisNames.substr(Lane, 1)));
+    return checkOperands(E) &&
+           ((From.isVector() && Lane < From.lanes()) ||
+            fail(E->loc(), "a vec2 has x and y, a vec3 also z, and a vec4 also w",
+                 "{} has no lane '{}'", From, AxisNames.substr(Lane, 1)));
   }
   case ExprKind::Load:
     return checkAccess({MemoryAccess::Kind::Load, E, cast<LoadExpr>(E)->access(), E->operands()});

@@ -7,6 +7,7 @@ vyre_add_library(Format
     JsonParser.cpp
     JsonPrinter.cpp
     JsonSignature.cpp
+  JsonVersion.cpp
     Text/ExprPrinter.cpp
     Text/Imports.cpp
     Text/Lexer.cpp

@@ -44,6 +44,8 @@ std::optional<Type> Type::fromName(StringRef Name) {
   unsigned Count = 1;
   if (Name.consume_front("vec2<"))
     Count = 2;
+  else if (Name.consume_front("vec3<"))
+    Count = 3;
   else if (Name.consume_front("vec4<"))
     Count = 4;
   if (Count > 1 && !Name.consume_back(">"))

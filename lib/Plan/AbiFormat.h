@@ -10,7 +10,7 @@
 
 namespace vyre {
 
-inline constexpr JsonFormat AbiFormat = {"vyre-abi", 1};
+inline constexpr JsonFormat AbiFormat = {"vyre-abi", 2};
 inline constexpr StringRef VulkanVersion = "1.2";
 
 /// Indexed by Binding::IsWritten.

@@ -167,8 +167,9 @@ static std::optional<Json> encodeStep(const Stmt *S, const Abi &Interface, const
 }
 
 void printAbi(raw_ostream &OS, const Abi &Interface, bool Compact) {
-  Json Head =
-      AbiFormat.header().add("name", Interface.Name).add("requires", encodeRequirements(Interface));
+  Json Head = AbiFormat.header(oldestJsonVersion(Interface.Params, Interface.Steps))
+                  .add("name", Interface.Name)
+                  .add("requires", encodeRequirements(Interface));
   JsonEncoder Out([](const Decl *D) { return D->Name; });
   Out.Respell = [&](const Stmt *S) { return encodeStep(S, Interface, Out); };
   Out.signature(std::move(Head), Interface.Sizes, Interface.Params)

@@ -16,13 +16,19 @@ static uint64_t bytesOf(const Buffer *Memory) {
   return Memory->constantLength().value_or(0) * Memory->Ty.bytes();
 }
 
+/// Memory holds a `vec3` as three scalars, so that it needs no padding.
+static uint32_t alignmentOf(Type T, uint32_t LaneBytes) {
+  return T.lanes() == 3 ? LaneBytes : LaneBytes * T.lanes();
+}
+
 static uint64_t declaredBytes(const Kernel &K, BufferKind Role) {
   const auto Matrices = findMatrices(K.Body);
   uint64_t Bytes = 0;
   for (const Buffer *Memory : declaredBuffers(K.Body, Role)) {
     // The lanes of a subgroup hold a matrix between them.
     const uint32_t Holders = Matrices.contains(Memory) ? std::max(K.SubgroupSize, 1U) : 1;
-    Bytes = llvm::alignTo(Bytes, Memory->Ty.bytes()) + bytesOf(Memory) / Holders;
+    Bytes = llvm::alignTo(Bytes, alignmentOf(Memory->Ty, Memory->Ty.scalar().bytes())) +
+            bytesOf(Memory) / Holders;
   }
   return Bytes;
 }
@@ -79,7 +85,7 @@ static Expected<ParameterBlock> layOutParameters(const Kernel &K, DispatchTraits
     ParameterField Field{Source->Name.str(), Source->Ty, 0, std::nullopt};
     if (const auto *Memory = dyn_cast<Buffer>(Source))
       Field.Count = Memory->constantLength();
-    Bytes = llvm::alignTo(Bytes, Field.stride());
+    Bytes = llvm::alignTo(Bytes, alignmentOf(Field.Ty, Field.laneBytes()));
     Field.Offset = Bytes;
     Bytes += Field.bytes();
     Block.Fields.push_back(Field);

@@ -13,25 +13,11 @@
 namespace vyre::spirv {
 
 Id BodyEmitter::load(const Pointer &From, Type As) {
-  const auto Load = [&](Id Address, Type T) {
-    return Code.compute(spv::Op::OpLoad, Module.type(T), {Address, From.MemoryAccess});
-  };
-  if (!From.UpperHalf)
-    return Math.fromStored(Load(From.Address, From.Stored), From.Stored, As);
-  const Type Half = From.Stored.withLanes(2);
-  return Code.compute(spv::Op::OpCompositeConstruct, Module.type(As),
-                      {Load(From.Address, Half), Load(From.UpperHalf, Half)});
+  return Math.fromStored(State.Memory.load(Code, From), From.Stored, As);
 }
 
 void BodyEmitter::store(const Pointer &To, Id Given, Type T) {
-  if (!To.UpperHalf)
-    return Code.perform(spv::Op::OpStore,
-                        {To.Address, Math.toStored(Given, T, To.Stored), To.MemoryAccess});
-  for (const auto &[Address, Lane] : {std::pair(To.Address, 0U), std::pair(To.UpperHalf, 2U)}) {
-    const Id Half = Code.compute(spv::Op::OpVectorShuffle, Module.type(T.withLanes(2)),
-                                 {Given, Given, Lane, Lane + 1});
-    Code.perform(spv::Op::OpStore, {Address, Half, To.MemoryAccess});
-  }
+  State.Memory.store(Code, To, Math.toStored(Given, T, To.Stored));
 }
 
 /// Under the Vulkan memory model each access to Shared memory does its own publishing. A barrier

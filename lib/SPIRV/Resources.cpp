@@ -66,6 +66,15 @@ static Type asWord(Type T, bool WidensNarrow) {
   return T.isBool() || (WidensNarrow && T.bits() < 32) ? Type(Type::U32, T.lanes()) : T;
 }
 
+/// Vulkan pads a vector of three to the size of four, so memory holds its lanes as an array.
+static unsigned piecesOf(Type Stored) { return Stored.lanes() == 3 ? 3 : 1; }
+
+Id Resources::elementType(Type Stored, unsigned Pieces, bool HasLayout) {
+  const Type Piece = Stored.withLanes(Stored.lanes() / Pieces);
+  return Pieces == 1 ? Module.type(Stored)
+                     : Module.arrayType(Module.type(Piece), Pieces, HasLayout ? Piece.bytes() : 0);
+}
+
 void Resources::declareParameterBlock(const Kernel &K) {
   const bool IsUniform = Entry.Parameters.Via == Delivery::Uniform;
   ParameterStorage = IsUniform ? StorageClass::Uniform : StorageClass::PushConstant;
@@ -89,11 +98,12 @@ void Resources::declareParameterBlock(const Kernel &K) {
                                 (Bindings[Memory]->Slot + 1) * sizeof(uint32_t));
   for (auto [Source, Field] : llvm::zip(fieldsOf(K), Entry.Parameters.Fields)) {
     Module.At = Source->Loc;
-    const Id Element = Module.type(asWord(Field.Ty, /*WidensNarrow=*/true));
+    const Type Stored = asWord(Field.Ty, /*WidensNarrow=*/true);
+    const Id Element = elementType(Stored, piecesOf(Stored), /*HasLayout=*/true);
     Members[Source] = AddMember(
         Field.Name, Field.Count ? Module.arrayType(Element, *Field.Count, Field.stride()) : Element,
         Field.Offset);
-    if (Field.Count && IsUniform)
+    if ((Field.Count || piecesOf(Stored) > 1) && IsUniform)
       Module.require(Feature::UniformStandardLayout);
   }
   for (const BoundBuffer &Declared : bindingsOf(K))
@@ -155,10 +165,8 @@ Resources::Array Resources::declareBound(const Access &Place, Type Stored) {
 
   const StorageClass Where = IsUniform ? StorageClass::Uniform : StorageClass::StorageBuffer;
   // NVIDIA's driver may load 32 bytes with an instruction that only its later cards have.
-  const bool IsHalved = Stored.bytes() == 32;
-  const Id Element = IsHalved
-                         ? Module.arrayType(Module.type(Stored.withLanes(2)), 2, Stored.bytes() / 2)
-                         : Module.type(Stored);
+  const unsigned Pieces = Stored.bytes() == 32 ? 2 : piecesOf(Stored);
+  const Id Element = elementType(Stored, Pieces, /*HasLayout=*/true);
   const Id Elements = Module.arrayType(
       Element, IsUniform ? Memory->constantLength().value_or(0) : 0, Stored.bytes());
   const std::string Name =
@@ -169,14 +177,14 @@ Resources::Array Resources::declareBound(const Access &Place, Type Stored) {
     const Id Struct = blockType(Name, Elements, !Bound.IsWritten);
     if (IsCoherent)
       Module.Decorations.add(spv::Op::OpMemberDecorate, {Struct, 0, Decoration::Coherent});
-    return {Module.pointerType(Physical, Struct), Physical, Stored, 0, IsHalved};
+    return {Module.pointerType(Physical, Struct), Physical, Stored, 0, Pieces};
   }
   const Id Variable = declareBlock(Name, Where, Elements, Bound);
   if (Bound.IsWritten && AccessedWide.contains(Memory))
     Module.decorate(Variable, Decoration::Aliased);
   if (IsCoherent)
     Module.decorate(Variable, Decoration::Coherent);
-  return {Variable, Where, Stored, 0, IsHalved};
+  return {Variable, Where, Stored, 0, Pieces};
 }
 
 Resources::Array Resources::declare(const Access &Place) {
@@ -185,11 +193,12 @@ Resources::Array Resources::declare(const Access &Place) {
   if (Memory->isBound())
     return declareBound(Place, Stored);
   if (Memory->Role == BufferKind::Push)
-    return {ParameterBlock, ParameterStorage, Stored, Members[Memory]};
-  const Id Elements = Module.arrayType(
-      Module.type(Stored), llvm::divideCeil(Memory->constantLength().value_or(0), Place.Lanes));
+    return {ParameterBlock, ParameterStorage, Stored, Members[Memory], piecesOf(Stored)};
+  const Id Elements =
+      Module.arrayType(elementType(Stored, piecesOf(Stored), /*HasLayout=*/false),
+                       llvm::divideCeil(Memory->constantLength().value_or(0), Place.Lanes));
   return {Module.globalVariable(StorageClass::Workgroup, Elements, Memory->Name),
-          StorageClass::Workgroup, Stored, std::nullopt};
+          StorageClass::Workgroup, Stored, std::nullopt, piecesOf(Stored)};
 }
 
 Pointer Resources::elementOf(FunctionWriter &Code, const Array &Elements, Id Index) {
@@ -199,11 +208,38 @@ Pointer Resources::elementOf(FunctionWriter &Code, const Array &Elements, Id Ind
     return Code.compute(spv::Op::OpAccessChain, Module.pointerType(Elements.Where, Module.type(T)),
                         {Elements.Variable, Steps});
   };
-  if (!Elements.IsHalved)
+  if (Elements.Pieces == 1)
     return {Reach(Elements.Stored, Path), Elements.Stored};
-  const Type Half = Elements.Stored.withLanes(2);
-  return {
-      Reach(Half, {Path, Module.u32(0)}), Elements.Stored, {}, Reach(Half, {Path, Module.u32(1)})};
+  const Type Piece = Elements.Stored.withLanes(Elements.Stored.lanes() / Elements.Pieces);
+  Pointer Element = {0, Elements.Stored};
+  for (unsigned Which = 0; Which < Elements.Pieces; ++Which)
+    Element.Pieces.push_back(Reach(Piece, {Path, Module.u32(Which)}));
+  return Element;
+}
+
+Id Resources::load(FunctionWriter &Code, const Pointer &From) {
+  if (From.Pieces.empty())
+    return Code.compute(spv::Op::OpLoad, Module.type(From.Stored),
+                        {From.Address, From.MemoryAccess});
+  SmallVector<Id, 3> Pieces;
+  for (const Id Address : From.Pieces)
+    Pieces.push_back(
+        Code.compute(spv::Op::OpLoad, Module.type(From.piece()), {Address, From.MemoryAccess}));
+  return Code.compute(spv::Op::OpCompositeConstruct, Module.type(From.Stored), {Pieces});
+}
+
+void Resources::store(FunctionWriter &Code, const Pointer &To, Id Stored) {
+  if (To.Pieces.empty())
+    return Code.perform(spv::Op::OpStore, {To.Address, Stored, To.MemoryAccess});
+  const Id PieceType = Module.type(To.piece());
+  for (const auto [Which, Address] : llvm::enumerate(To.Pieces)) {
+    const uint32_t Lane = Which * To.piece().lanes();
+    const Id Piece =
+        To.piece().isVector()
+            ? Code.compute(spv::Op::OpVectorShuffle, PieceType, {Stored, Stored, Lane, Lane + 1})
+            : Code.compute(spv::Op::OpCompositeExtract, PieceType, {Stored, Lane});
+    Code.perform(spv::Op::OpStore, {Address, Piece, To.MemoryAccess});
+  }
 }
 
 /// Shared memory has only one view, so where that is of vectors, an element is a lane of one.
@@ -260,8 +296,7 @@ Pointer Resources::element(FunctionWriter &Code, const Access &Place, Id Index) 
   const Mask Sharing = IsOrdered ? Mask::NonPrivatePointer : Mask::MaskNone;
   if (Elements.Where == Physical) {
     Pointer Element = elementByAddress(Code, Place.Target, Elements, Index);
-    Element.MemoryAccess = {Sharing | Mask::Aligned,
-                            Elements.Stored.bytes() / (Elements.IsHalved ? 2 : 1)};
+    Element.MemoryAccess = {Sharing | Mask::Aligned, Elements.Stored.bytes() / Elements.Pieces};
     return Element;
   }
   // NVIDIA's compiler misreads a one-element array at a computed index, which can only be 0.
@@ -288,8 +323,7 @@ void Resources::copyPushArrays(FunctionWriter &Code) {
     const Array Pushed = declare({Memory});
     allocateLocal(Code, Memory, StorageClass::Private);
     for (uint32_t Index = 0; Index < Memory->constantLength(); ++Index) {
-      const Id Element = Code.compute(spv::Op::OpLoad, Module.type(Pushed.Stored),
-                                      {elementOf(Code, Pushed, Module.u32(Index)).Address});
+      const Id Element = load(Code, elementOf(Code, Pushed, Module.u32(Index)));
       Code.perform(spv::Op::OpStore, {element(Code, {Memory}, Module.u32(Index)).Address, Element});
     }
   }
@@ -297,7 +331,7 @@ void Resources::copyPushArrays(FunctionWriter &Code) {
 
 Pointer Resources::parameter(FunctionWriter &Code, const Decl *Source) {
   const Type Stored = isa<Buffer>(Source) ? Type::U32 : asWord(Source->Ty, /*WidensNarrow=*/true);
-  return elementOf(Code, {ParameterBlock, ParameterStorage, Stored, std::nullopt},
+  return elementOf(Code, {ParameterBlock, ParameterStorage, Stored, std::nullopt, piecesOf(Stored)},
                    Module.u32(Members[Source]));
 }
 

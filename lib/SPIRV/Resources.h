@@ -18,8 +18,10 @@ struct Pointer {
   Type Stored;
   /// What a plain load or store adds to its operands.
   Operands MemoryAccess = {};
-  /// If the value is held as two vectors, the second. `Address` is then the first.
-  Id UpperHalf = 0;
+  /// If the value is held in equal pieces, the address of each. `Address` is then 0.
+  SmallVector<Id, 3> Pieces = {};
+
+  Type piece() const { return Stored.withLanes(Stored.lanes() / Pieces.size()); }
 };
 
 /// Each variable is declared when the code first needs it.
@@ -35,6 +37,10 @@ public:
   Pointer parameter(FunctionWriter &Code, const Decl *Source);
   Pointer builtin(FunctionWriter &Code, Builtin Which, unsigned Axis);
   Id status(FunctionWriter &Code, uint32_t Word);
+
+  /// These move a value in the type in which it is stored.
+  Id load(FunctionWriter &Code, const Pointer &From);
+  void store(FunctionWriter &Code, const Pointer &To, Id Stored);
 
   /// Gives a `local` buffer its storage, and zeroes it.
   void allocateLocal(FunctionWriter &Code, const Buffer *Memory, StorageClass Where);
@@ -52,12 +58,13 @@ private:
     Type Stored;
     /// The member of a block that holds the elements, if they are in one.
     std::optional<uint32_t> Member;
-    /// Whether each element is an array of two vectors.
-    bool IsHalved = false;
+    /// If more than one, each element is an array of this many equal pieces.
+    unsigned Pieces = 1;
   };
 
   void survey(const Kernel &K);
   void declareParameterBlock(const Kernel &K);
+  Id elementType(Type Stored, unsigned Pieces, bool HasLayout);
   Array declare(const Access &Place);
   Array declareBound(const Access &Place, Type Stored);
   Id blockType(StringRef Name, Id OnlyMember, bool IsReadOnly);

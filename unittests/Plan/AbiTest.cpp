@@ -84,7 +84,7 @@ struct Damage {
 
 // clang-format off
 constexpr auto Damages = std::to_array<Damage>({
-    {R"("version": 1)", R"("version": 2)", "version: this file has version 2"},
+    {R"("version": 1)", R"("version": 9)", "version: this file has version 9"},
     {R"("1.2")", R"("1.9")", "requires.vulkan: unknown version of Vulkan"},
     {"shaderInt8", "teleport", "requires.features[0]: unknown feature"},
     {R"(, "shape": [{"len": "z"}])", "", "parameters[0]: the 'out' buffer 'y' has no shape"},

@@ -24,7 +24,7 @@ void Generator::chooseTypes() {
   Types = {Type::U32, R.pick<Type>({Type::U32, Type::I32, Type::F32})};
   for (int Count = R.between(0, 3); Count > 0; --Count) {
     const Type Scalar = R.pick(Type::scalars());
-    Types.push_back(Scalar.withLanes(R.pick({1, 1, 1, 1, 1, 1, 2, 4})));
+    Types.push_back(Scalar.withLanes(R.pick({1, 1, 1, 1, 1, 1, 2, 3, 4})));
   }
 }
 

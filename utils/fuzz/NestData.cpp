@@ -19,7 +19,7 @@ NestWriter::NestWriter(uint64_t Seed) : R(Seed) {
            : T.isSigned() ? R.pick<Type>({Type::I8, Type::I16})
                           : R.pick<Type>({Type::U8, Type::U16});
   if (R.percent(6))
-    Stored = T = T.withLanes(R.pick({2, 4}));
+    Stored = T = T.withLanes(R.pick({2, 3, 4}));
   FastMath = T == Type::F32 && R.percent(IsTame ? 60 : 20);
   chooseSizes();
 }

@@ -14,7 +14,10 @@
 
 namespace vyre {
 
-inline constexpr JsonFormat ProgramFormat = {"vyre-program", 1};
+inline constexpr JsonFormat ProgramFormat = {"vyre-program", 2};
+
+/// The oldest version of a program or an ABI that can hold these parameters and statements.
+unsigned oldestJsonVersion(ArrayRef<const Decl *> Params, Block Body);
 
 class JsonEncoder {
 public:

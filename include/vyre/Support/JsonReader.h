@@ -92,11 +92,14 @@ private:
 /// A kind of file that starts with `"format": Name, "version": Version`.
 struct JsonFormat {
   StringRef Name;
-  /// The one that is written, and the newest that is read.
+  /// The newest that is read.
   unsigned Version;
 
   /// An object with those two members.
-  Json header() const { return Json::object().add("format", Name).add("version", Version); }
+  Json header() const { return header(Version); }
+  Json header(unsigned Written) const {
+    return Json::object().add("format", Name).add("version", Written);
+  }
 
   using Reader = function_ref<void(JsonObject &)>;
 

@@ -286,13 +286,13 @@ void Parser::parseConstAssert() {
 Type Parser::parseType() {
   const Nesting Level(*this);
   const Token Name = In.expect(Token::Name, "a type");
-  if ((Name.is("vec2") || Name.is("vec4")) && In.consume("<")) {
+  if (Name.namesVector() && In.consume("<")) {
     const Type Lane = parseType();
     In.expectClosingAngle();
     if (Lane.isVector())
       Diags.error(Name.loc(), "a vector cannot hold vectors")
           .fix("use a scalar type for its lanes");
-    return Lane.isValue() && !Lane.isVector() ? Lane.withLanes(Name.is("vec2") ? 2 : 4)
+    return Lane.isValue() && !Lane.isVector() ? Lane.withLanes(Name.Text.back() - '0')
                                               : Type::Invalid;
   }
   if (const std::optional<Type> Scalar = Type::fromName(Name.Text))
@@ -301,9 +301,7 @@ Type Parser::parseType() {
     const Meaning Is = require(*Alias, Name);
     return std::holds_alternative<Type>(Is) ? std::get<Type>(Is) : Type::Invalid;
   }
-  if (Name.is("vec3"))
-    In.abandon(Name.loc(), "there is no 'vec3'", "use 'vec4', or a dimension of 3 in the shape");
-  else if (Name.namesVector())
+  if (Name.namesVector())
     In.abandon(Name.loc(), compose("'{}' needs the type of its lanes", Name.Text),
                compose("write '{}<f32>'", Name.Text));
   if (!In.isStuck()) {

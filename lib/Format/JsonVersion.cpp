@@ -1,0 +1,24 @@
+// Finds the oldest version of the JSON formats that can hold some code, so that a file which uses
+// nothing new still opens in an older release.
+
+#include "vyre/Format/JsonCodec.h"
+#include "vyre/IR/Walk.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace vyre {
+
+static bool isSinceVersion2(Type T) { return T.lanes() == 3; }
+
+static bool isSinceVersion2(const Expr *E) { return isSinceVersion2(E->type()); }
+
+static bool isSinceVersion2(const Decl *Named) { return Named && isSinceVersion2(Named->Ty); }
+
+unsigned oldestJsonVersion(ArrayRef<const Decl *> Params, Block Body) {
+  bool IsNew = llvm::any_of(Params, [](const Decl *Param) { return isSinceVersion2(Param); });
+  forEachStmt(Body, [&](const Stmt *S) { IsNew |= isSinceVersion2(declaredBy(S)); });
+  forEachExpr(Body, [&](const Expr *E) { IsNew |= isSinceVersion2(E); });
+  return IsNew ? 2 : 1;
+}
+
+} // namespace vyre

@@ -1,8 +1,8 @@
 // Converts through a block of doubles or of Int128s, so that each type needs a loop in and a loop
 // out rather than a loop for every other type.
 
+#include "vyre/Data/Convert.h"
 #include "Element.h"
-#include "Formats.h"
 #include "Native.h"
 
 #include <array>

@@ -6,6 +6,7 @@
 #include "DataFile.h"
 
 #include "vyre/Data/Array.h"
+#include "vyre/Data/Convert.h"
 
 #include <optional>
 
@@ -62,9 +63,6 @@ Expected<Array> readJson(StringRef Text, Type Element);
 /// preferred. With none of them, blanks separate the cells.
 Expected<Array> readTable(StringRef Text, Type Element, StringRef Separators, Heading Stated);
 void writeTable(raw_ostream &OS, const Array &Data, char Separator);
-
-/// A copy with another element type. Fails at the first element that the type cannot hold.
-Expected<Array> convertArray(const Array &From, Type Element);
 
 } // namespace vyre::data
 

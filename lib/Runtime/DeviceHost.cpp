@@ -114,12 +114,12 @@ Expected<DeviceBuffer *> DeviceHost::use(const Buffer *Named) {
   return Found;
 }
 
-Expected<std::unique_ptr<DeviceBuffer>> DeviceHost::reuseOrAllocate(const Buffer *Named,
+Expected<std::shared_ptr<DeviceBuffer>> DeviceHost::reuseOrAllocate(const Buffer *Named,
                                                                     uint64_t Bytes) {
   const auto Fitting =
       llvm::find_if(Spare, [&](const auto &Dead) { return Dead->size() == Bytes; });
   if (Fitting != Spare.end()) {
-    std::unique_ptr<DeviceBuffer> Reused = std::move(*Fitting);
+    std::shared_ptr<DeviceBuffer> Reused = std::move(*Fitting);
     Spare.erase(Fitting);
     VYRE_CHECK(
         completeFileCopies([&](const FileCopy &Copy) { return Copy.Memory == Reused.get(); }));
@@ -145,8 +145,15 @@ Error DeviceHost::allocate(const PlannedBuffer &Temporary) {
 }
 
 void DeviceHost::release(const Buffer *Temporary) {
-  if (std::unique_ptr<DeviceBuffer> &Held = Memory[Temporary])
+  if (std::shared_ptr<DeviceBuffer> &Held = Memory[Temporary])
     Spare.push_back(std::move(Held));
+}
+
+void DeviceHost::releaseTemporaries() {
+  for (auto &[Named, Held] : Memory)
+    if (Named->Role == BufferKind::Temp)
+      Held.reset();
+  Spare.clear();
 }
 
 Error DeviceHost::zero(const Buffer *Target) {
@@ -175,7 +182,7 @@ Error DeviceHost::copy(const Transfer &Range) {
     VYRE_CHECK(
         enqueue(CopyCommand{Target, Source, Range.TargetOffset, Range.SourceOffset, Present}));
   } else if (Present > 0 && Range.TargetOffset != Range.SourceOffset) {
-    VYRE_TRY(std::unique_ptr<DeviceBuffer> Staging, reuseOrAllocate(Range.Source, Present));
+    VYRE_TRY(std::shared_ptr<DeviceBuffer> Staging, reuseOrAllocate(Range.Source, Present));
     DeviceBuffer *Between = Spare.emplace_back(std::move(Staging)).get();
     VYRE_CHECK(enqueue(CopyCommand{Between, Source, 0, Range.SourceOffset, Present}));
     VYRE_CHECK(enqueue(CopyCommand{Target, Between, Range.TargetOffset, 0, Present}));

@@ -30,6 +30,8 @@ public:
   Expected<std::unique_ptr<DeviceBuffer>> allocateFor(const Buffer *Named, uint64_t Bytes);
   /// Null for a temporary that is not alive.
   DeviceBuffer *memoryOf(const Buffer *Named) { return Memory[Named].get(); }
+  std::shared_ptr<DeviceBuffer> &slotOf(const Buffer *Named) { return Memory[Named]; }
+  void releaseTemporaries();
 
   Device &On;
   std::vector<std::string> Warnings;
@@ -69,15 +71,15 @@ private:
   /// Likewise, once no copy to or from a file is busy with it.
   Expected<DeviceBuffer *> use(const Buffer *Named);
   /// The memory of a dead temporary of that size, or else new memory.
-  Expected<std::unique_ptr<DeviceBuffer>> reuseOrAllocate(const Buffer *Named, uint64_t Bytes);
+  Expected<std::shared_ptr<DeviceBuffer>> reuseOrAllocate(const Buffer *Named, uint64_t Bytes);
   Expected<LoadedEntry *> load(const EntryPoint &Entry);
   Error enqueue(Command Next);
   Error flush();
   Error checkStatuses();
 
   ArrayRef<uint32_t> Spirv;
-  llvm::DenseMap<const Buffer *, std::unique_ptr<DeviceBuffer>> Memory;
-  std::vector<std::unique_ptr<DeviceBuffer>> Spare;
+  llvm::DenseMap<const Buffer *, std::shared_ptr<DeviceBuffer>> Memory;
+  std::vector<std::shared_ptr<DeviceBuffer>> Spare;
   /// One for each entry point, and the indices of those that this run has launched, in order.
   std::vector<LoadedEntry> Entries;
   SmallVector<size_t> Launched;

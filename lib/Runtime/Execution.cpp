@@ -38,6 +38,12 @@ ArrayRef<std::string> Execution::warnings() const { return Steps->Warnings; }
 
 DeviceBuffer &Execution::memoryOf(const Buffer *Param) { return *Steps->memoryOf(Param); }
 
+std::shared_ptr<DeviceBuffer> &Execution::slotOf(const Buffer *Param) {
+  return Steps->slotOf(Param);
+}
+
+void Execution::releaseTemporaries() { Steps->releaseTemporaries(); }
+
 Expected<BenchmarkReport> Execution::benchmark(unsigned Runs) {
   for (const auto &[Param, File] : Plan->Files)
     if (File->isWritten())

@@ -3,6 +3,7 @@ vyre_add_library(Tools
     Autotune.cpp
     Baseline.cpp
     Batch.cpp
+    CachedCompile.cpp
     Contender.cpp
     Check.cpp
     CommandLine.cpp
@@ -14,6 +15,7 @@ vyre_add_library(Tools
     Input.cpp
     Job.cpp
     JobParser.cpp
+    LaunchOverride.cpp
     LineReader.cpp
     Occurrence.cpp
     Opt.cpp

@@ -3,6 +3,7 @@
 #include "vyre/Data/ArrayIO.h"
 #include "vyre/IR/Walk.h"
 #include "vyre/Support/Json.h"
+#include "vyre/Tools/CachedCompile.h"
 
 #include "llvm/Support/SaveAndRestore.h"
 #include "llvm/Support/raw_ostream.h"
@@ -142,14 +143,9 @@ Error Job::prepareForVulkan(Session &Shared) {
 }
 
 Error Job::findCodeForSizes(Session &Shared, Programs::Program &Known) {
-  // No schedule pays below this many elements, and a batch of such jobs should not wait to be told.
-  constexpr uint64_t LeastScheduled = 4096;
   ScheduleRequest &Request = Options.Program.Scheduling;
   Request.Sizes = sizesOf(Code->Interface, Given);
-  Request.IsTiny = Known.IsKernel && !Options.Program.ShowRemarks &&
-                   llvm::all_of(Given.Shapes, [&](const auto &Entry) {
-                     return Given.Values.get(Entry.first).bits() < LeastScheduled;
-                   });
+  Request.IsTiny = Known.IsKernel && !Options.Program.ShowRemarks && isTinyRun(Given);
   if ((Code = Programs::recall(Known, Options)))
     return Error::success();
 

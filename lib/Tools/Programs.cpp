@@ -1,10 +1,10 @@
 #include "Programs.h"
 
 #include "vyre/Support/Encoding.h"
+#include "vyre/Tools/CachedCompile.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/raw_ostream.h"
 
 #include <set>
 
@@ -37,51 +37,11 @@ static std::string digestOfFile(StringRef Path) {
   return File ? cacheKeyOf((*File)->getBuffer()) : "";
 }
 
-/// Changes with every build of the compiler, and not only with its version.
-static std::string compilerIdentity() {
-  llvm::sys::fs::file_status Status;
-  if (llvm::sys::fs::status(llvm::sys::fs::getMainExecutable(nullptr, nullptr), Status))
-    return VYRE_VERSION;
-  return compose(VYRE_VERSION " {} {}", Status.getSize(),
-                 Status.getLastModificationTime().time_since_epoch().count());
-}
-
-static std::string keyOnDisk(const Target &Device, const RunOptions &Options, StringRef Schedules,
-                             const Sources &Read) {
-  static const std::string Compiler = compilerIdentity();
-  std::string Described;
-  llvm::raw_string_ostream OS(Described);
-  printTarget(OS, Device);
-  const std::string Chosen = optionsOfCode(Options);
-  SmallVector<StringRef> Parts = {"program", Compiler, Described, Chosen, Schedules};
-  for (const llvm::MemoryBuffer *File : Read.files())
-    Parts.append({File->getBufferIdentifier(), File->getBuffer()});
-  return cacheKeyOf(Parts);
-}
-
-static Expected<Executable> decodeStored(StringRef Bytes, Context &Ctx) {
-  VYRE_TRY(SpirvWords Words, readSpirv(Bytes));
-  VYRE_TRY(Abi Interface, recoverAbi(Words, Ctx));
-  return Executable{std::move(Interface), std::move(Words)};
-}
-
 Expected<Executable> Programs::compileOrLoad(const Entry &Read, const Target &Device,
                                              const RunOptions &Options, StringRef Schedules,
                                              Workspace &Work) const {
-  if (!Disk || needsFreshCode(Options) || std::holds_alternative<Executable>(Read))
-    return compile(Read, Device, Options.Program, Work);
-
-  const std::string Key = keyOnDisk(Device, Options, Schedules, Work.Diags.sources());
-  if (const std::optional<std::string> Stored = Disk->find(Key))
-    if (auto Code = llvm::expectedToStdOptional(decodeStored(*Stored, Work.Ctx)))
-      return std::move(*Code);
-
-  Work.flushDiagnostics(false);
-  VYRE_TRY(Executable Code, compile(Read, Device, Options.Program, Work));
-  // The next run would miss the compiler's warnings.
-  if (Work.flushDiagnostics(false) == 0)
-    Disk->store(Key, Code.bytes());
-  return Code;
+  return compileWithCache(needsFreshCode(Options) ? nullptr : Disk,
+                          {optionsOfCode(Options), Schedules}, Read, Device, Options.Program, Work);
 }
 
 std::shared_ptr<Programs::Program> Programs::recall(const RunOptions &Options) const {

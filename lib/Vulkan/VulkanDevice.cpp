@@ -103,7 +103,7 @@ Error VulkanDevice::submit(ArrayRef<Command> Commands, StringRef Label) {
   VYRE_CHECK(checkCommands(Commands, Description));
   for (const Command &Next : Commands)
     VYRE_CHECK(Parts->Queue.add(Next, Label));
-  return Parts->Queue.flush();
+  return GathersCommands ? Error::success() : Parts->Queue.flush();
 }
 
 /// It all goes in one command buffer, so that no gap between submissions is timed.

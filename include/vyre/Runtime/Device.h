@@ -143,6 +143,9 @@ public:
 
   /// Past this, starting work and waiting for it fail.
   Deadline FinishBy;
+  /// While this is set, submit() may hold its commands back, so that those of several calls go to
+  /// the device as one. Any wait releases them, and so does the next submit() without it.
+  bool GathersCommands = false;
 };
 
 } // namespace vyre

@@ -28,6 +28,8 @@ public:
   /// `Given` is not needed afterwards, so its memory can go before the results arrive.
   static Expected<Execution> prepare(Device &On, ArrayRef<uint32_t> Spirv, const RunPlan &Plan,
                                      const Arguments &Given);
+  /// One with no memory yet. The caller fills slotOf() for each buffer of the plan before a run.
+  Execution(Device &On, ArrayRef<uint32_t> Spirv, const RunPlan &Plan);
   Execution(Execution &&) noexcept;
   Execution &operator=(Execution &&) noexcept;
   ~Execution();
@@ -53,10 +55,13 @@ public:
   Expected<Array> open(const Buffer *Result);
   /// The memory of a buffer of the plan. `swap` changes it, so ask after the run.
   DeviceBuffer &memoryOf(const Buffer *Param);
+  /// Where that memory is held, for a caller that shares it between executions. It has the planned
+  /// size. The reference lasts until the next call of any member.
+  std::shared_ptr<DeviceBuffer> &slotOf(const Buffer *Param);
+  /// Gives back the memory that is kept for the temporaries of the next run.
+  void releaseTemporaries();
 
 private:
-  Execution(Device &On, ArrayRef<uint32_t> Spirv, const RunPlan &Plan);
-
   const RunPlan *Plan;
   std::unique_ptr<DeviceHost> Steps;
 };

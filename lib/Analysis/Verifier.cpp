@@ -12,6 +12,7 @@
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringMap.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 #include <map>
 
@@ -75,6 +76,7 @@ public:
   explicit ModuleVerifier(Diagnostics &Diags) : Diags(Diags) {}
 
   void verify(const Function *F) {
+    const llvm::SaveAndRestore Instance(Diags.Within, F->Origin);
     requireUnique(FunctionNames, F->Name, F->Loc, "function");
     verifyNames(*F);
     for (const Decl *Param : F->Params)
@@ -90,6 +92,7 @@ public:
   }
 
   void verify(const Kernel *K) {
+    const llvm::SaveAndRestore Instance(Diags.Within, K->Origin);
     requireUnique(KernelNames, K->Name, K->Loc, "kernel");
     const size_t ErrorsBefore = Diags.errorCount();
     verifyNames(*K);
@@ -106,6 +109,7 @@ public:
   }
 
   void verify(const Pipeline *P, const Module &M) {
+    const llvm::SaveAndRestore Instance(Diags.Within, P->Origin);
     requireUnique(KernelNames, P->Name, P->Loc, "kernel or pipeline");
     verifyNames(*P);
     verifyKernelParameters(*P);

@@ -81,6 +81,8 @@ const Routine *Module::find(StringRef Name) const {
 const Routine *Module::entry() const {
   if (Entry)
     return find(*Entry);
+  if (Unchosen)
+    return nullptr;
   if (!Pipelines.empty())
     return Pipelines.back();
   return Kernels.size() == 1 ? Kernels.front() : nullptr;

@@ -27,7 +27,14 @@ StringRef toString(Severity Level) {
 
 Diagnostic &Diagnostics::report(Severity Level, Location Loc, std::string Message) {
   ErrorCount += Level == Severity::Error ? 1 : 0;
-  return Reported.emplace_back(Diagnostic{Level, Loc, std::move(Message), {}});
+  Diagnostic &Added = Reported.emplace_back(Diagnostic{Level, Loc, std::move(Message), {}});
+  // Of a long chain, the first links and the last one tell enough.
+  constexpr size_t MostLinks = 3;
+  if (Level == Severity::Error)
+    for (const Instantiation *Link = Within; Link; Link = Link->Outer)
+      if (Added.Notes.size() < MostLinks || !Link->Outer)
+        Added.note(Link->Loc, "in '{}', which is asked for here", Link->Name);
+  return Added;
 }
 
 std::vector<Diagnostic> Diagnostics::take() {

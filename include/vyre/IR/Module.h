@@ -16,6 +16,8 @@
 
 namespace vyre {
 
+struct Instantiation;
+
 /// Owns nodes, declarations and names. They all live as long as it does.
 class Context {
 public:
@@ -48,6 +50,8 @@ struct Routine {
   Block Body;
   /// Read from text without `@lenient`, so the rules of Lint.h apply.
   bool IsStrict = false;
+  /// Set where the routine was made from a generic one. It serves only messages.
+  const Instantiation *Origin = nullptr;
 };
 
 /// Each extent of a function's buffer is a literal or one of the function's sizes, which takes its
@@ -79,6 +83,13 @@ struct Kernel : Routine {
 /// The host side of a job: launches in order, with the data staying on the device.
 struct Pipeline : Routine {};
 
+/// A generic kernel or pipeline that would be the entry if a parameter of it had a value.
+struct GenericEntry {
+  StringRef Name;
+  StringRef Parameter;
+  bool NeedsType;
+};
+
 /// A program. Copying one is cheap, because the copy shares all nodes.
 struct Module {
   /// A function stands before its callers.
@@ -87,6 +98,8 @@ struct Module {
   std::vector<const Pipeline *> Pipelines = {};
   /// Once it is chosen, passes may drop what it does not launch.
   std::optional<StringRef> Entry = std::nullopt;
+  /// While there is one, no other routine is the entry by default.
+  std::optional<GenericEntry> Unchosen = std::nullopt;
 
   /// Kernels and pipelines share their names. Each of these gives null where there is none.
   const Kernel *findKernel(StringRef Name) const;

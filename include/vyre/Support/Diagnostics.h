@@ -37,8 +37,19 @@ struct Diagnostic {
   }
 };
 
+/// The place at which an instance of a generic was first asked for.
+struct Instantiation {
+  StringRef Name;
+  Location Loc;
+  /// The instance that asked, if one did.
+  const Instantiation *Outer;
+};
+
 class Diagnostics {
 public:
+  /// The instance whose code is being checked. Each error gets notes that lead to it.
+  const Instantiation *Within = nullptr;
+
   template <typename... Ts>
   Diagnostic &error(Location Loc, StringRef Pattern, const Ts &...Arguments) {
     return report(Severity::Error, Loc, compose(Pattern, Arguments...));

@@ -6,6 +6,7 @@
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringSet.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 namespace vyre {
 
@@ -74,6 +75,7 @@ private:
   }
 
   const Kernel *check(const Kernel *Written) {
+    const llvm::SaveAndRestore Instance(Diags.Within, Written->Origin);
     const size_t ErrorsBefore = Diags.errorCount();
     Footprint Found(*Written);
     checkShapelessResults(*Written);
@@ -94,6 +96,7 @@ private:
   NeededStarts check(const Pipeline *P) {
     if (Needs.contains(P) || !(TakesAll || P->IsStrict))
       return Needs.lookup(P);
+    const llvm::SaveAndRestore Instance(Diags.Within, P->Origin);
     Footprint Found(*P);
     checkLoops(Found, Diags);
     checkCopiedShapes(Found, Diags);

@@ -36,7 +36,7 @@ Reach Machine::locate(const Node *Site, const Access &Place, ArrayRef<const Expr
   const RegisterStack::Scope Temporary(Stack);
   SmallVector<Operand, 3> Columns;
   for (const Expr *Index : Indices)
-    Columns.push_back({Index->type(), evaluate(Index, Active)[0]});
+    Columns.push_back({Index->type(), evaluateAndUse(Index, Active)[0]});
   Memory &Target = *Buffers.at(Place.Target);
   Target.locate(Place, Columns, Positions, Active);
   if ((Check || Place.UncheckedMask != 0) && !IsStopped)
@@ -75,7 +75,7 @@ Register Machine::load(const LoadExpr *E, MemberSet &Active) {
 
 void Machine::store(const StoreStmt *S, MemberSet &Active) {
   const Reach Made = locate(S, S->access(), S->indices(), Active);
-  const Register Values = evaluate(S->value(), Active);
+  const Register Values = evaluateAndUse(S->value(), Active);
   observe(Made, Use::Write, Active, Values);
   if (!IsStopped)
     Made.Target.store(S->value()->type(), Made.Positions, Values, Active);
@@ -87,7 +87,7 @@ Register Machine::update(const AtomicExpr *E, MemberSet &Active) {
   const Reach Made = locate(E, E->access(), E->indices(), Active);
   SmallVector<const Cell *, 2> Columns;
   for (const Expr *Given : E->values())
-    Columns.push_back(evaluate(Given, Active)[0]);
+    Columns.push_back(evaluateAndUse(Given, Active)[0]);
   if (E->op() != AtomicOp::Store)
     requireWritten(Made, Active);
   if (IsStopped)
@@ -99,6 +99,9 @@ Register Machine::update(const AtomicExpr *E, MemberSet &Active) {
     if (Order)
       Order->observe(E, Made.Target, Made.Positions[Member], eventOf(E, Member),
                      E->op() != AtomicOp::Load && !IsRefused);
+    if (Slips && E->op() == AtomicOp::Add)
+      Slips->checkStep(Op::Add, Value::fromBits(E->type(), Old[0][Member]),
+                       Value::fromBits(E->type(), Columns[0][Member]), eventOf(E, Member));
     return applyAtomic(E->op(), E->type(), Old[0][Member], Columns, Member);
   });
   observe(Made, E->op() == AtomicOp::Load ? Use::AtomicRead : Use::AtomicWrite, Active);

@@ -3,6 +3,7 @@ vyre_add_library(Interpreter
     Accesses.cpp
     Checker.cpp
     Copies.cpp
+    Coverage.cpp
     Dependences.cpp
     Device.cpp
     Expressions.cpp
@@ -18,6 +19,7 @@ vyre_add_library(Interpreter
     Shadow.cpp
     Statements.cpp
     Subgroups.cpp
+    Taint.cpp
     Trees.cpp
-  Values.cpp
+    Values.cpp
   USES Runtime)

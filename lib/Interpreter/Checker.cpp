@@ -40,6 +40,12 @@ Error Checker::observe(const Reach &Made, Use How, const Event &First, Members A
       Shadows.try_emplace(&Made.Target, Made.Target.length(), IsShared, handoffs()).first->second;
   VYRE_CHECK(History.prepare(How));
 
+  if (How == Use::Write && !IsShared) {
+    llvm::BitVector &Positions =
+        Covered.try_emplace(&Made.Target, Made.Target.length()).first->second;
+    Made.forEachElement(Active, [&](Cell Position, uint32_t) { Positions.set(Position); });
+  }
+
   const ArrayRef<Use> Conflicts = conflictsOf(How);
   Made.forEachElement(Active, [&](Cell Position, uint32_t Member) {
     const Event Now = {First.Site, First.Invocation + Member, First.Interval, First.Epoch};
@@ -67,8 +73,11 @@ void Checker::report(const Memory &Target, Cell Position, const Party &Earlier, 
   Report.unsteadyCondition(Flow.barrierDecidedBy(Read.Site), Target, Position, Read, Write);
 }
 
-static unsigned fractionBits(Type Float) {
-  return Float == Type::F16 ? 10 : Float == Type::BF16 ? 7 : Float == Type::F32 ? 23 : 52;
+void Checker::addCoverage(const Memory &Result, Coverage &Total) const {
+  if (Flow.isPlacedByData(Result.declaration()))
+    Total.excuse();
+  else if (const auto Own = Covered.find(&Result); Own != Covered.end())
+    Total.add(Own->second);
 }
 
 void Checker::observeValues(const Expr *E, Operand Values, Members Active) {

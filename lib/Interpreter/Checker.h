@@ -3,6 +3,7 @@
 #ifndef VYRE_LIB_INTERPRETER_CHECKER_H
 #define VYRE_LIB_INTERPRETER_CHECKER_H
 
+#include "Coverage.h"
 #include "Dependences.h"
 #include "Reporter.h"
 
@@ -31,6 +32,7 @@ public:
   void observeValues(const Expr *E, Operand Values, Members Active);
 
   std::optional<Latitude> latitudeOf(const Buffer *Result) const;
+  void addCoverage(const Memory &Result, Coverage &Total) const;
 
 private:
   bool isPartOfOneCopy(Cell Position, const Party &Earlier, const Party &Later, bool Repeats) const;
@@ -46,6 +48,8 @@ private:
   /// What each member last wrote with each async copy, and when.
   llvm::DenseMap<std::pair<const Node *, uint32_t>, std::pair<Event, Span>> Copied;
   std::map<const Memory *, Shadow> Shadows;
+  /// The elements of each result that have been stored to.
+  llvm::DenseMap<const Memory *, llvm::BitVector> Covered;
   /// The latitude that only the values of this run have shown.
   llvm::DenseMap<const Expr *, StringRef> Observed;
 };

@@ -64,6 +64,7 @@ private:
     const Id Old = add({Operands, Memory}, E);
     if (E->op() == AtomicOp::Load)
       return Old;
+    Graph.Placements[Memory].push_back(Old);
     const bool IsAlone = FirstAtomics.try_emplace(Memory, E->op()).first->second == E->op();
     const bool Commutes =
         E->op() == AtomicOp::Add ? !E->type().isFloat() : E->op() <= AtomicOp::Xor;
@@ -80,7 +81,8 @@ private:
   }
 
   void walk(const Stmt *S) {
-    const Id Operands = add(walkOperands(S));
+    const SmallVector<Id> Inputs = walkOperands(S);
+    const Id Operands = add(Inputs);
     if (const auto *Let = dyn_cast<LetStmt>(S)) {
       Graph.Declared[Let->variable()] = Operands;
     } else if (const auto *Declare = dyn_cast<DeclareStmt>(S)) {
@@ -88,7 +90,9 @@ private:
     } else if (const auto *Assign = dyn_cast<AssignStmt>(S)) {
       feed(vertexOf(Assign->variable()), {Operands, control()});
     } else if (const auto *Store = dyn_cast<StoreStmt>(S)) {
-      feed(vertexOf(Store->access().Target), {Operands, control()});
+      const Id Memory = vertexOf(Store->access().Target);
+      feed(Memory, {Operands, control()});
+      Graph.Placements[Memory].push_back(add({add(ArrayRef(Inputs).drop_back()), control()}));
     } else if (const auto *Called = dyn_cast<IntrinsicStmt>(S)) {
       if (Called->isAsyncCopy() || Called->isTreeStep())
         feed(vertexOf(asBuffer(S->operand(0))), {Operands, control()});
@@ -162,8 +166,17 @@ void Dependences::findDeciders(const Stmt *Barrier, Id Control, std::vector<bool
 
 const Expr *Dependences::findSource(const Buffer *Param,
                                     function_ref<bool(const Expr *)> IsWanted) const {
+  return findSource(std::vector{Declared.at(Param)}, IsWanted);
+}
+
+bool Dependences::isPlacedByData(const Buffer *Param) const {
+  return findSource(Placements.lookup(Declared.at(Param)),
+                    [](const Expr *E) { return isa<LoadExpr, AtomicExpr>(E); }) != nullptr;
+}
+
+const Expr *Dependences::findSource(std::vector<Id> Reached,
+                                    function_ref<bool(const Expr *)> IsWanted) const {
   std::vector<bool> Seen(Vertices.size());
-  std::vector<Id> Reached = {Declared.at(Param)};
   for (size_t Next = 0; Next < Reached.size(); ++Next) {
     const Vertex &Found = Vertices[Reached[Next]];
     if (Found.Source && IsWanted(Found.Source))

@@ -22,6 +22,10 @@ public:
   /// or null. An atomic counts only where its value or its place in the order matters.
   const Expr *findSource(const Buffer *Param, function_ref<bool(const Expr *)> IsWanted) const;
 
+  /// Whether values in memory may decide which elements of a parameter are written. So it is for
+  /// every atomic, which builds on the zeros.
+  bool isPlacedByData(const Buffer *Param) const;
+
 private:
   class Walker;
   using Id = uint32_t;
@@ -35,6 +39,7 @@ private:
     bool ShieldsBarriers = false;
   };
 
+  const Expr *findSource(std::vector<Id> Reached, function_ref<bool(const Expr *)> IsWanted) const;
   void findDeciders(const Stmt *Barrier, Id Control, std::vector<bool> &Seen);
 
   /// Without a `resume`, a trap leaves no results for it to have changed.
@@ -42,6 +47,8 @@ private:
   std::vector<Vertex> Vertices;
   llvm::DenseMap<const Decl *, Id> Declared;
   std::vector<std::pair<const Stmt *, Id>> Barriers;
+  /// By the vertex of a buffer, what decides whether and where each write to it happens.
+  llvm::DenseMap<Id, std::vector<Id>> Placements;
   llvm::DenseMap<const Node *, const Stmt *> Deciders;
 };
 

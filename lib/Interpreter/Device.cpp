@@ -3,6 +3,7 @@
 #include "Machine.h"
 
 #include "vyre/Plan/Layout.h"
+#include "vyre/Runtime/Execution.h"
 #include "vyre/Runtime/HostValues.h"
 
 #include "llvm/ADT/DenseSet.h"
@@ -11,6 +12,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cstring>
+#include <functional>
 
 namespace vyre {
 namespace {
@@ -24,7 +26,12 @@ struct HostBuffer : DeviceBuffer {
   std::unique_ptr<llvm::WritableMemoryBuffer> Storage;
   /// Why a sound device may hold something else here.
   std::optional<Latitude> MayDiffer;
+  interp::Coverage Covered;
 };
+
+interp::Coverage &coverageOf(DeviceBuffer &Allocated) {
+  return static_cast<HostBuffer &>(Allocated).Covered;
+}
 
 struct LoadedKernel : DeviceKernel {
   LoadedKernel(const Kernel &Code, EntryPoint Entry) : Code(Code), Entry(std::move(Entry)) {}
@@ -105,6 +112,7 @@ public:
   Error write(DeviceBuffer &Target, ArrayRef<std::byte> Bytes, uint64_t Offset) override {
     llvm::copy(Bytes, bytesOf(Target).begin() + Offset);
     inherit(Target, OnHost);
+    coverageOf(Target).excuse();
     return Error::success();
   }
 
@@ -154,8 +162,10 @@ private:
   }
 
   Error perform(const ZeroCommand &Zero) {
-    if (Zero.length() == Zero.Target->size())
+    if (Zero.length() == Zero.Target->size()) {
       static_cast<HostBuffer *>(Zero.Target)->MayDiffer = OnHost;
+      coverageOf(*Zero.Target) = {};
+    }
     std::ranges::fill(bytesOf(*Zero.Target).slice(Zero.Offset, Zero.length()), std::byte{0});
     return Error::success();
   }
@@ -181,6 +191,11 @@ private:
     Error Outcome = Running.run();
     merge(K, Launch);
     passOnLatitude(K, Dispatch, Launch);
+    // After an error the results mean nothing, and nor do their gaps.
+    const bool HasFailed = llvm::any_of(Launch.Findings, std::mem_fn(&Finding::isError));
+    for (const auto [Bound, Given] : llvm::zip(bindingsOf(K), Dispatch.Buffers))
+      HasFailed ? coverageOf(*Given).excuse()
+                : Running.addCoverage(Bound.Target, coverageOf(*Given));
     return Outcome;
   }
 
@@ -253,6 +268,15 @@ Target interpreterTarget(uint32_t SubgroupSize) {
 
 std::optional<Latitude> latitudeOf(const DeviceBuffer &Result) {
   return static_cast<const HostBuffer &>(Result).MayDiffer;
+}
+
+std::vector<Finding> findPartlyWritten(Execution &Job, const RunPlan &Plan) {
+  std::vector<Finding> Gaps;
+  for (const PlannedBuffer &Planned : Plan.Buffers)
+    if (Planned.Param->isResult())
+      if (std::optional<Finding> Gap = coverageOf(Job.memoryOf(Planned.Param)).findGap(Planned))
+        Gaps.push_back(std::move(*Gap));
+  return Gaps;
 }
 
 std::unique_ptr<Device> openInterpreter(const KernelTable &Code, const InterpreterOptions &Options,

@@ -45,6 +45,12 @@ Register Machine::evaluate(const Expr *E, MemberSet &Active) {
   llvm_unreachable("a kernel with an opaque node is refused");
 }
 
+Register Machine::evaluateAndUse(const Expr *E, MemberSet &Active) {
+  const Register Values = evaluate(E, Active);
+  use(Values, E->type().lanes(), Active);
+  return Values;
+}
+
 Register Machine::evaluateUniform(Cell Same, Members Active) {
   Cell *Column = Stack.pushColumn();
   fill(Column, Same, Active);
@@ -104,8 +110,12 @@ Register Machine::evaluateLanewise(const Expr *E, MemberSet &Active) {
       applyAcrossSubgroups(Operation->op(), Columns, Result[Lane], Active, Options.SubgroupSize);
     else
       applyOp(Operation->op(), Columns, Result[Lane], Active);
-    if (!Check)
+    if (!Check || !Slips)
       continue;
+    Slips->propagate(E, Columns, Result[Lane], BatchStart, Active);
+    // Marks do not follow a value to another member.
+    if (Operation && Operation->info().isConvergent())
+      use({Result[Lane]}, 1, Active);
     Columns.push_back({E->type().scalar(), Result[Lane]});
     for (const Operand Values : Columns)
       Check->observeValues(E, Values, Active);

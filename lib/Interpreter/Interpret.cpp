@@ -56,6 +56,7 @@ Expected<Interpretation> interpret(const Module &M, const std::map<std::string, 
   VYRE_TRY(Execution Job, Execution::prepare(*On, {}, Plan, Given));
   Job.printTo(Options.Printed);
   VYRE_CHECK(Job.run());
+  llvm::append_range(Outcome.Findings, findPartlyWritten(Job, Plan));
   for (const PlannedBuffer &Planned : Plan.Buffers) {
     if (!Planned.Param->isResult())
       continue;

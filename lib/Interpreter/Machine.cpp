@@ -8,11 +8,13 @@ namespace vyre::interp {
 Machine::Machine(const Kernel &K, StringRef Name, Dim3 Workgroups,
                  const InterpreterOptions &Options, Observations &Seen)
     : K(K), Name(Name), Options(Options), Seen(Seen), Launch(Workgroups, K.Workgroup),
-      Report(Launch, Options.Check, Seen.Findings), Stack(Launch.width()),
+      Report(Launch, Options.Check, Seen.Findings), Stack(Launch.width(), Options.Check),
       Everyone(llvm::to_vector<8>(llvm::seq(Launch.width()))), GlobalIds(Stack.push(3)),
       LocalIds(Stack.push(3)) {
-  if (Options.Check)
+  if (Options.Check) {
     Check.emplace(K, Launch.width(), Report);
+    Slips.emplace(Stack, Report);
+  }
   if (K.Workgroup && Launch.invocations() > 0)
     Launch.writeGlobalIds(0, LocalIds);
 }
@@ -37,6 +39,11 @@ Error Machine::run() {
   if (!IsStopped)
     inspectResults();
   return Error::success();
+}
+
+void Machine::addCoverage(const Buffer *Result, Coverage &Total) const {
+  if (Check)
+    Check->addCoverage(*Buffers.at(Result), Total);
 }
 
 void Machine::runBatch() {

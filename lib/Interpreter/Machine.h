@@ -5,6 +5,7 @@
 #define VYRE_LIB_INTERPRETER_MACHINE_H
 
 #include "Checker.h"
+#include "Taint.h"
 
 #include "vyre/Plan/Status.h"
 
@@ -27,6 +28,8 @@ public:
   void bind(std::unique_ptr<Memory> Param);
 
   Error run();
+  /// After a checked run, adds what it has stored to a result.
+  void addCoverage(const Buffer *Result, Coverage &Total) const;
 
 private:
   /// The members that have left a loop or a routine by a jump, and wait at its end.
@@ -59,6 +62,11 @@ private:
   void fail(Error Cause);
   /// Null unless the run is checked and the kernel has orderings.
   Handoffs *handoffs() { return Check ? Check->handoffs() : nullptr; }
+  /// These values now take effect, in memory or on control.
+  void use(const Register &Values, unsigned Lanes, Members Active) {
+    if (Slips && !IsStopped)
+      Slips->use(Values, Lanes, Active);
+  }
   Event eventOf(const Node *Site, uint32_t Member) const {
     return {Site, BatchStart + Member, Interval, Epoch};
   }
@@ -78,6 +86,8 @@ private:
   // Expressions.cpp. The result may be the register of a variable. The members that trap in a
   // call are removed from `Active`.
   Register evaluate(const Expr *E, MemberSet &Active);
+  /// For an index, a condition, a bound or a stored value.
+  Register evaluateAndUse(const Expr *E, MemberSet &Active);
   Register evaluateUniform(Cell Same, Members Active);
   Register evaluateBuiltin(const BuiltinExpr *E, Members Active);
   Register evaluateLanewise(const Expr *E, MemberSet &Active);
@@ -124,6 +134,7 @@ private:
   std::optional<Checker> Check;
 
   RegisterStack Stack;
+  std::optional<Taint> Slips;
   MemberSet Everyone;
   Register GlobalIds, LocalIds;
   llvm::DenseMap<const Decl *, Register> Variables;

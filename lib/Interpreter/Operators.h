@@ -14,6 +14,10 @@ struct Operand {
   const Cell *Column;
 };
 
+inline unsigned fractionBits(Type Float) {
+  return Float == Type::F16 ? 10 : Float == Type::BF16 ? 7 : Float == Type::F32 ? 23 : 52;
+}
+
 /// `Result` may be the column of an operand.
 void applyOp(Op Id, ArrayRef<Operand> Operands, Cell *Result, Members Active);
 void applyCast(Operand From, Type To, Cell *Result, Members Active);

@@ -106,6 +106,37 @@ void Reporter::unwrittenResult(const Memory &Target, Cell Position) {
         compose("{} is never written; remove '@overwritten'", describeElement(Target, Position));
 }
 
+/// "sqrt(-1)" or "200 + 100".
+static std::string describeOperation(const Slip &What) {
+  SmallVector<std::string> Given;
+  for (const Value Each : What.Operands)
+    Given.push_back(toString(Each));
+  const OpInfo &Info = infoOf(What.Id);
+  return Info.Symbol.empty() ? compose("{}({})", Info.Name, llvm::join(Given, ", "))
+                             : llvm::join(Given, compose(" {} ", Info.Symbol));
+}
+
+void Reporter::slip(const Slip &What) {
+  const Type Made = What.Result.type();
+  Diagnostic *Report = add(Made.isFloat() ? FindingKind::MadeNan : FindingKind::Wrapped,
+                           What.When.Site->loc(), What.When.Site);
+  if (!Report)
+    return;
+  if (Made.isFloat()) {
+    Report->Message = compose("{} makes a NaN from {}", who(What.When), describeOperation(What));
+    Report->fix("guard the operands, unless the NaN is meant");
+    return;
+  }
+  const StringRef Fate = isa<CastExpr>(What.Consumer) ? "widened" : "divided";
+  Report->Message = compose("in {}, {} wraps to {} as {} before it is {}", who(What.When),
+                            describeOperation(What), What.Result, Made, Fate);
+  Report
+      ->fix(
+          "convert the operands first, as with '{}(...)', or mask the result if the wrap is meant",
+          Made.isSigned() || What.Id == Op::Sub ? "i32" : "u32")
+      .note(What.Consumer->loc(), "it is {} here", Fate);
+}
+
 void Reporter::resumed(std::string Message) {
   if (Diagnostic *Report = add(FindingKind::Resumed, {}, nullptr))
     Report->Message = std::move(Message);

@@ -21,6 +21,16 @@ struct Party {
   Event When;
 };
 
+/// An operation that has made a NaN from numbers, or has wrapped.
+struct Slip {
+  Op Id;
+  SmallVector<Value, 3> Operands;
+  Value Result;
+  Event When;
+  /// What divides or widens a wrapped result.
+  const Expr *Consumer = nullptr;
+};
+
 class Reporter {
 public:
   Reporter(const Grid &Launch, bool ReportsWarnings, std::vector<Finding> &Findings)
@@ -36,6 +46,7 @@ public:
   void missedBarrier(const Event &Arrival, size_t Missing);
   void unwrittenRead(const Memory &Target, Cell Position, const Event &When);
   void unwrittenResult(const Memory &Target, Cell Position);
+  void slip(const Slip &What);
   void resumed(std::string Message);
   void outOfSteps(Location Loc, uint64_t MaxSteps);
 

@@ -53,6 +53,7 @@ void Machine::evaluateInto(const Register &Target, const Expr *E, MemberSet &Act
   const RegisterStack::Scope Temporary(Stack);
   const Register Values = evaluate(E, Active);
   copy(Target, Values, E->type().lanes(), Active);
+  Stack.copyMarks(Target, Values, E->type().lanes(), Active);
 }
 
 Register Machine::evaluateCopy(const Expr *E, MemberSet &Active) {
@@ -85,7 +86,7 @@ void Machine::execute(const Stmt *S, MemberSet &Active) {
   case StmtKind::For:
     return executeFor(cast<ForStmt>(S), Active);
   case StmtKind::While:
-    return executeLoop(S, Active, [&] { return evaluate(S->operand(0), Active)[0]; }, [] {});
+    return executeLoop(S, Active, [&] { return evaluateAndUse(S->operand(0), Active)[0]; }, [] {});
   case StmtKind::Block:
     return execute(cast<BlockStmt>(S)->body(), Active);
   case StmtKind::Break:
@@ -106,7 +107,7 @@ void Machine::execute(const Stmt *S, MemberSet &Active) {
 }
 
 void Machine::executeIf(const IfStmt *S, MemberSet &Active) {
-  MemberSet Others = takeZeros(Active, evaluate(S->condition(), Active)[0]);
+  MemberSet Others = takeZeros(Active, evaluateAndUse(S->condition(), Active)[0]);
   execute(S->thenBody(), Active);
   execute(S->elseBody(), Others);
   moveAll(Others, Active);
@@ -118,6 +119,7 @@ void Machine::executeFor(const ForStmt *S, MemberSet &Active) {
   Cell *Distance = evaluateCopy(S->end(), Active)[0];
   const Cell *Step = evaluateCopy(S->step(), Active)[0];
   Variables[S->counter()] = Counter;
+  use({Counter[0], Distance}, 2, Active);
 
   const Type Counted = S->counter()->Ty;
   const Cell Mask = llvm::maskTrailingOnes<Cell>(Counted.bits());

@@ -41,8 +41,17 @@ void copy(const Register &To, const Register &From, unsigned Lanes, Members Acti
 
 Cell *RegisterStack::pushColumn() {
   if (Height == Columns.size())
-    Columns.emplace_back(Width);
-  return Columns[Height++].data();
+    Columns.emplace_back(HasMarks ? 2 * Width : Width);
+  Cell *Column = Columns[Height++].data();
+  if (IsMarking)
+    std::fill_n(marksOf(Column), Width, 0);
+  return Column;
+}
+
+void RegisterStack::copyMarks(const Register &To, const Register &From, unsigned Lanes,
+                              Members Active) const {
+  for (unsigned Lane = 0; IsMarking && Lane < Lanes; ++Lane)
+    copy({marksOf(To[Lane])}, {marksOf(From[Lane])}, 1, Active);
 }
 
 Register RegisterStack::push(unsigned Lanes) {

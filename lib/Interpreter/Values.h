@@ -32,11 +32,19 @@ void copy(const Register &To, const Register &From, unsigned Lanes, Members Acti
 /// Variables and intermediate values come and go in the order of a stack.
 class RegisterStack {
 public:
-  explicit RegisterStack(uint32_t Width) : Width(Width) {}
+  /// With `HasMarks`, each cell has a second one beside it, for Taint.
+  RegisterStack(uint32_t Width, bool HasMarks) : Width(Width), HasMarks(HasMarks) {}
 
   /// The contents are unspecified.
   Register push(unsigned Lanes);
   Cell *pushColumn();
+
+  /// Until the first mark is set all are 0, and nothing needs to clear or copy them.
+  void startMarking() { IsMarking = true; }
+  bool isMarking() const { return IsMarking; }
+  /// Those of a new column are 0.
+  Cell *marksOf(const Cell *Column) const { return const_cast<Cell *>(Column) + Width; }
+  void copyMarks(const Register &To, const Register &From, unsigned Lanes, Members Active) const;
 
   /// Pops all that is pushed while it lives.
   class Scope {
@@ -53,6 +61,8 @@ public:
 
 private:
   uint32_t Width;
+  bool HasMarks;
+  bool IsMarking = false;
   std::vector<std::vector<Cell>> Columns;
   size_t Height = 0;
 };

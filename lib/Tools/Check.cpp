@@ -24,10 +24,10 @@ Error Checks::report(ArrayRef<Finding> Findings) {
     if (Found.Count > 1)
       Report.Message += compose(" ({} times)", Found.Count);
     // A resumed trap is no fault, and a device that runs next tells of it itself.
-    if (Found.Kind != FindingKind::Resumed)
+    if (Found.isAdvice() || (Found.Kind == FindingKind::Resumed && !Reference))
+      Diags.report(Report.Level, Report.Loc, Report.Message).Notes = Report.Notes;
+    else if (Found.Kind != FindingKind::Resumed)
       add(Report);
-    else if (!Reference)
-      Diags.warning({}, "{}", Report.Message);
   }
   if (Errors == 0)
     return Error::success();
@@ -41,6 +41,8 @@ Error Checks::runReference(const Module &M, const std::map<std::string, Array> &
 }
 
 Error Checks::compare(Execution &Job, const RunPlan &Plan) {
+  if (Options.wantsInterpreter())
+    return report(findPartlyWritten(Job, Plan));
   for (const PlannedBuffer &Planned : Plan.Buffers) {
     if (!Reference || !Planned.Param->isResult())
       continue;

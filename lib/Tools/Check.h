@@ -22,7 +22,8 @@ public:
   /// Runs the program in the interpreter, reports its findings, and keeps its results.
   Error runReference(const Module &M, const std::map<std::string, Array> &Inputs,
                      const InterpreterOptions &How);
-  /// Does nothing where no reference has run.
+  /// Looks at the results of a run: for gaps in the interpreter's, and for differences from the
+  /// reference in a device's.
   Error compare(Execution &Job, const RunPlan &Plan);
 
   /// Fails on any error so far and, if the check is strict, on any warning.

@@ -13,7 +13,13 @@ enum class FindingKind : uint8_t {
   /// A warning of any run, in the words of a device: an invocation has trapped and resumed.
   Resumed,
 
-  /// Warnings, which only a checked run looks for. An ordinary access is out of bounds, or two
+  /// Warnings of a checked run that never fail it, since each can be meant.
+  MadeNan,
+  Wrapped,
+  PartlyWritten,
+
+  /// Other warnings, which only a checked run looks for. An ordinary access is out of bounds, or
+  /// two
   /// invocations store the same value to one element in no order.
   OutOfBounds,
   SameValueRace,
@@ -38,6 +44,7 @@ struct Finding {
   Diagnostic Report;
   uint64_t Count = 1;
 
+  bool isAdvice() const { return Kind > FindingKind::Resumed && Kind < FindingKind::OutOfBounds; }
   bool isError() const { return Kind >= FindingKind::Race; }
 };
 

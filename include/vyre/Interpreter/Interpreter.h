@@ -22,10 +22,13 @@
 
 namespace vyre {
 
+class Execution;
+struct RunPlan;
+
 inline constexpr uint32_t DefaultSubgroupSize = 32;
 
 struct InterpreterOptions {
-  /// Also looks for races and for ordinary accesses that are out of bounds.
+  /// Also looks for races, for ordinary accesses that are out of bounds, and for likely slips.
   bool Check = false;
   /// A step is one statement or one expression node of one invocation.
   uint64_t MaxSteps = UINT64_MAX;
@@ -91,6 +94,9 @@ std::unique_ptr<Device> openInterpreter(const KernelTable &Code, const Interpret
 
 /// Of a buffer of such a device, after a checked run.
 std::optional<Latitude> latitudeOf(const DeviceBuffer &Result);
+
+/// The results that a checked run on such a device has only partly written.
+std::vector<Finding> findPartlyWritten(Execution &Job, const RunPlan &Plan);
 
 } // namespace vyre
 

@@ -1,5 +1,6 @@
 vyre_add_library(Compiler
   SOURCES
+    PassInstrumentation.cpp
     PassManager.cpp
     Pipeline.cpp
     TuningFallback.cpp

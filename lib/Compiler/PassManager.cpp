@@ -1,14 +1,13 @@
+#include "vyre/Compiler/PassManager.h"
 #include "Utils/Specialize.h"
 
 #include "vyre/Analysis/Claims.h"
 #include "vyre/Analysis/Verifier.h"
 #include "vyre/IR/Rewriter.h"
-#include "vyre/Transforms/Passes.h"
 
 #include "llvm/ADT/STLExtras.h"
 
 #include <array>
-#include <ctime>
 
 namespace vyre {
 
@@ -70,11 +69,6 @@ static const Kernel *dropBrokenLinearTypes(const Kernel *K, Builder &B) {
   return K;
 }
 
-/// Unlike the clock on the wall, this does not count what else the machine is doing.
-static std::chrono::nanoseconds processorTime() {
-  return std::chrono::duration<std::clock_t, std::ratio<1, CLOCKS_PER_SEC>>(std::clock());
-}
-
 static bool isUnchanged(const Module &M, const std::optional<Module> &Earlier) {
   return Earlier && M.Functions == Earlier->Functions && M.Kernels == Earlier->Kernels &&
          M.Pipelines == Earlier->Pipelines;
@@ -84,13 +78,13 @@ Error PassManager::run(ArrayRef<const Pass *> Passes, Module &M, bool VerifyEach
   // Most passes change nothing, and walking a large module again for each of them adds up.
   std::optional<Module> Settled, Checked;
   for (auto [Index, Next] : llvm::enumerate(Passes)) {
-    const std::chrono::nanoseconds Start = processorTime();
+    if (Instruments)
+      Instruments->beforePass(*Next, M);
     if (Next->NeedsSettledGrid && !isUnchanged(M, Settled))
       Settled = M = settleGrid(M, Context);
     const bool IsSettled = Context.Diags.errorCount() == 0;
     if (IsSettled)
       M = Next->Run(M, Context);
-    const std::chrono::nanoseconds Elapsed = processorTime() - Start;
     // A pass reports an error only for what the target cannot do, or for a schedule that it was
     // given. That is bad input, which no fallback may hide.
     if (Context.Diags.errorCount() > 0)
@@ -101,8 +95,8 @@ Error PassManager::run(ArrayRef<const Pass *> Passes, Module &M, bool VerifyEach
       for (const Kernel *&K : M.Kernels)
         K = dropBrokenLinearTypes(K, Context.B);
     Checked = M;
-    if (AfterEach)
-      AfterEach(*Next, M, Elapsed);
+    if (Instruments)
+      Instruments->afterPass(*Next, M);
     if ((VerifyEach || Index + 1 == Passes.size()) && !verifyRules(M, Context.Diags))
       return badInput("the program is no longer valid after pass '{}'", Next->Name);
   }

@@ -1,18 +1,24 @@
 // The order of the passes.
 
-#include "vyre/Transforms/Passes.h"
+#include "vyre/Compiler/Pipeline.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 
 #include <cassert>
 
 namespace vyre {
 
-std::vector<const Pass *> compilerPipeline(bool Tune, bool Resident) {
-  std::vector<const Pass *> Pipeline;
+static const Pass *findPass(StringRef Name) {
+  const auto *Found = llvm::find_if(allPasses(), [&](const Pass &P) { return P.Name == Name; });
+  return Found == allPasses().end() ? nullptr : Found;
+}
+
+PassList compilerPipeline(bool Tune, bool Resident) {
+  PassList Pipeline;
   const auto Always = [&](StringRef Name) {
-    Pipeline.push_back(llvm::find_if(allPasses(), [&](const Pass &P) { return P.Name == Name; }));
-    assert(Pipeline.back() != allPasses().end() && "no such pass");
+    Pipeline.push_back(findPass(Name));
+    assert(Pipeline.back() && "no such pass");
   };
   // A slot of a resident launch is an invocation of the program as it was written.
   const auto Tuning = [&](StringRef Name) {
@@ -73,10 +79,34 @@ std::vector<const Pass *> compilerPipeline(bool Tune, bool Resident) {
   return Pipeline;
 }
 
-std::vector<const Pass *> passesBeforeScheduling() {
-  std::vector<const Pass *> Passes = compilerPipeline(/*Tune=*/true);
+PassList passesBeforeScheduling() {
+  PassList Passes = compilerPipeline(/*Tune=*/true);
   Passes.erase(llvm::find_if(Passes, [](const Pass *P) { return P->Name == "apply-schedules"; }),
                Passes.end());
+  return Passes;
+}
+
+bool isTuningPass(const Pass &Candidate) {
+  static const PassList Tuned = compilerPipeline(/*Tune=*/true);
+  static const PassList Untuned = compilerPipeline(/*Tune=*/false);
+  return llvm::is_contained(Tuned, &Candidate) && !llvm::is_contained(Untuned, &Candidate);
+}
+
+Expected<PassList> parsePipeline(StringRef Text) {
+  SmallVector<StringRef> Names;
+  Text.split(Names, ',', /*MaxSplit=*/-1, /*KeepEmpty=*/false);
+  PassList Passes;
+  for (const StringRef Name : llvm::map_range(Names, [](StringRef Each) { return Each.trim(); })) {
+    if (llvm::is_contained({"default<O0>", "default<O1>", "default<O2>", "default<O3>"}, Name))
+      llvm::append_range(Passes, compilerPipeline(/*Tune=*/Name != "default<O0>"));
+    else if (const Pass *Named = findPass(Name))
+      Passes.push_back(Named);
+    else
+      return badInput(
+          "unknown pass '{}'; {}", Name,
+          suggest(Name, llvm::map_to_vector(allPasses(), [](const Pass &P) { return P.Name; }),
+                  "see 'vyre-opt --list-passes'"));
+  }
   return Passes;
 }
 

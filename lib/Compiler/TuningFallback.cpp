@@ -2,7 +2,7 @@
 // what they write grows again when it is legalized, so only the finished code can tell. Where that
 // fails, a bisection of the pipeline finds the pass to leave out.
 
-#include "vyre/Transforms/Passes.h"
+#include "vyre/Compiler/Pipeline.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -11,10 +11,8 @@ namespace {
 
 class FallbackSearch {
 public:
-  FallbackSearch(bool Resident, Diagnostics &Diags, PipelineRunner Run)
-      : Pipeline(compilerPipeline(/*Tune=*/true, Resident)),
-        Required(compilerPipeline(/*Tune=*/false, Resident)), Diags(Diags), Run(Run),
-        Earlier(Diags.take()) {}
+  FallbackSearch(PassList Pipeline, Diagnostics &Diags, PipelineRunner Run)
+      : Pipeline(std::move(Pipeline)), Diags(Diags), Run(Run), Earlier(Diags.take()) {}
 
   Error run() {
     Trial Last = tryUpTo(Pipeline.size());
@@ -60,9 +58,9 @@ private:
 
   /// Runs the whole pipeline before a position, and only the required passes from there on.
   Trial tryUpTo(size_t End) {
-    std::vector<const Pass *> Passes;
+    PassList Passes;
     for (auto [Position, Each] : llvm::enumerate(Pipeline))
-      if (Position < End || llvm::is_contained(Required, Each))
+      if (Position < End || !isTuningPass(*Each))
         Passes.push_back(Each);
     return {takeFailure(Run(Passes)), Diags.take()};
   }
@@ -76,7 +74,7 @@ private:
     return llvm::make_error<Failure>(Chosen.Outcome.Code, Chosen.Outcome.Message);
   }
 
-  std::vector<const Pass *> Pipeline, Required;
+  PassList Pipeline;
   Diagnostics &Diags;
   PipelineRunner Run;
   /// What is reported whichever trial is chosen.
@@ -85,9 +83,9 @@ private:
 
 } // namespace
 
-Error runTunedPipeline(bool Resident, Diagnostics &Diags, PipelineRunner Run) {
+Error runWithFallback(PassList Pipeline, Diagnostics &Diags, PipelineRunner Run) {
   VYRE_CHECK(Diags.status());
-  return FallbackSearch(Resident, Diags, Run).run();
+  return FallbackSearch(std::move(Pipeline), Diags, Run).run();
 }
 
 } // namespace vyre

@@ -28,6 +28,7 @@ vyre_add_library(Tools
     RunOptions.cpp
     Session.cpp
     ShellWords.cpp
+    SplitInput.cpp
     Temporaries.cpp
     Tool.cpp
     Translate.cpp

@@ -1,11 +1,11 @@
 #include "vyre/Tools/Compile.h"
 #include "Temporaries.h"
 
+#include "vyre/Compiler/PassManager.h"
 #include "vyre/IR/Rewriter.h"
 #include "vyre/Plan/Layout.h"
 #include "vyre/Plan/Requirements.h"
 #include "vyre/Schedule/Scheduler.h"
-#include "vyre/Transforms/Passes.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/ScopeExit.h"
@@ -31,6 +31,8 @@ static Expected<Executable> readCompiled(StringRef Bytes, const ProgramOptions &
     return needsProgram(Options.ByAddress ? "--by-address" : "--target");
   if (Options.ScheduleFile)
     return needsProgram("--schedule");
+  if (Options.Instrumentation.isEnabled())
+    return needsProgram("watching the passes");
   if (Options.TuningFile || !Options.Tuning.fixed().empty())
     return needsProgram(Options.TuningFile ? "--tuning" : "--tune");
   VYRE_TRY(SpirvWords Words, readSpirv(Bytes));
@@ -50,6 +52,12 @@ static bool isNamedAsProgram(StringRef Path) {
 
 Expected<Entry> readEntry(ProgramOptions &Options, Workspace &Work) {
   VYRE_TRY(const InputFile Input, readInput(Options.Input, Work));
+  VYRE_TRY(Entry Read, readEntry(Input, Options, Work));
+  VYRE_CHECK(checkDefinitionsUsed(Options));
+  return Read;
+}
+
+Expected<Entry> readEntry(const InputFile &Input, ProgramOptions &Options, Workspace &Work) {
   if (looksLikeSpirv(Input.Bytes) && !isNamedAsProgram(Input.Name)) {
     Expected<Executable> Compiled = readCompiled(Input.Bytes, Options, Work.Ctx);
     if (!Compiled)
@@ -57,7 +65,6 @@ Expected<Entry> readEntry(ProgramOptions &Options, Workspace &Work) {
     return std::move(*Compiled);
   }
   VYRE_TRY(const Module M, readProgram(Input, Options, Work));
-  VYRE_CHECK(checkDefinitionsUsed(Options));
   Expected<Module> Selected = selectEntry(M, Options.Entry);
   if (!Selected)
     return withContext(Input.Name, Selected.takeError());
@@ -117,12 +124,18 @@ Expected<Executable> compile(Entry Read, const Target &Device, const ProgramOpti
       K = distrustOverwritten(K, B);
   }
 
+  PassInstrumentation Instruments(Options.Instrumentation, Work.log());
+  PassList Pipeline;
+  for (const Pass *Each : compilerPipeline(Options.Tune, Options.Resident.has_value()))
+    if (Instruments.admits(*Each))
+      Pipeline.push_back(Each);
+
   Executable Code;
   const Choices Fixed = Work.Chosen;
   const auto Generate = [&](ArrayRef<const Pass *> Passes) -> Error {
     Module Lowered = M;
     Work.Chosen = Fixed;
-    VYRE_CHECK(PassManager(Context).run(Passes, Lowered, /*VerifyEach=*/false));
+    VYRE_CHECK(PassManager(Context, &Instruments).run(Passes, Lowered, /*VerifyEach=*/false));
     VYRE_TRY(Layout Laid, layOut(Lowered, HowToLayOut, B));
     if (Options.SingleDispatch)
       VYRE_CHECK(checkSingleDispatch(Laid.Interface));
@@ -131,9 +144,8 @@ Expected<Executable> compile(Entry Read, const Target &Device, const ProgramOpti
     Code.Interface = std::move(Laid.Interface);
     return Error::success();
   };
-  const bool Resident = Options.Resident.has_value();
-  VYRE_CHECK(Options.Tune ? runTunedPipeline(Resident, Work.Diags, Generate)
-                          : Generate(compilerPipeline(/*Tune=*/false, Resident)));
+  VYRE_CHECK(Options.Tune ? runWithFallback(Pipeline, Work.Diags, Generate) : Generate(Pipeline));
+  Instruments.printTimes();
   VYRE_CHECK(validateSpirv(Code.Words));
   return Code;
 }

@@ -12,10 +12,11 @@ namespace {
 struct Expectation {
   Location Loc;
   std::string Level;
-  int64_t Line;
+  /// 0 for a message that has no place, and `nullopt` for any line.
+  std::optional<int64_t> Line;
   StringRef Text;
   bool IsPattern;
-  bool IsMet = false;
+  uint32_t Least = 1, Most = 1, Seen = 0;
 
   bool matches(StringRef Message) const {
     if (!IsPattern)
@@ -43,17 +44,41 @@ int64_t distanceToCode(ArrayRef<StringRef> Lines, size_t From, int64_t Direction
   return Distance;
 }
 
+std::optional<int64_t> lineNamed(StringRef Where, ArrayRef<StringRef> Lines, size_t Index,
+                                 int64_t FirstLine) {
+  if (Where == "*")
+    return std::nullopt;
+  if (Where == "unknown")
+    return 0;
+  int64_t Distance = 0;
+  if (!Where.empty() && Where.ltrim('+').getAsInteger(10, Distance))
+    Distance = distanceToCode(Lines, Index, Where == "above" ? -1 : 1);
+  return FirstLine + static_cast<int64_t>(Index) + Distance;
+}
+
+void setCount(Expectation &Counted, StringRef Count) {
+  if (Count.consumeInteger(10, Counted.Least))
+    return;
+  Counted.Most = Count == "+" ? UINT32_MAX : Counted.Least;
+  if (Count.consume_front("-"))
+    Count.getAsInteger(10, Counted.Most);
+}
+
 std::vector<Expectation> findExpectations(StringRef Text, Diagnostics &Diags) {
   const llvm::Regex Start("expected-(error|warning|remark|note)([^a-z]|$)");
-  const llvm::Regex Form(
-      R"(expected-([a-z]+)(-re)? *(@([-+][0-9]{1,9}|above|below))? *\{\{(.*)\}\})");
+  // Clang puts the count after the place, and people put it before.
+  constexpr StringRef Count = R"( *([0-9]{1,9}(\+|-[0-9]{1,9})?)? *)";
+  const llvm::Regex Form(("expected-([a-z]+)(-re)?" + Count +
+                          R"((@([-+][0-9]{1,9}|above|below|unknown|\*))?)" + Count +
+                          R"(\{\{(.*)\}\})")
+                             .str());
   SmallVector<StringRef> Lines;
   Text.split(Lines, '\n');
   const int64_t FirstLine = Diags.sources().resolve(Location::inText(Text.begin())).Line;
 
   std::vector<Expectation> Found;
   for (auto [Index, Line] : llvm::enumerate(Lines)) {
-    SmallVector<StringRef, 6> Parts;
+    SmallVector<StringRef, 10> Parts;
     if (!Line.contains(Marker) || !Start.match(Line, &Parts))
       continue;
     const Location Loc = Location::inText(Parts[0].begin());
@@ -62,25 +87,29 @@ std::vector<Expectation> findExpectations(StringRef Text, Diagnostics &Diags) {
           .fix("write it as 'expected-KIND @+1 {{text}}'");
       continue;
     }
-    int64_t Distance = 0;
-    if (!Parts[4].empty() && Parts[4].ltrim('+').getAsInteger(10, Distance))
-      Distance = distanceToCode(Lines, Index, Parts[4] == "above" ? -1 : 1);
-    Found.push_back({Loc, Parts[1].str(), FirstLine + static_cast<int64_t>(Index) + Distance,
-                     Parts[5], !Parts[2].empty()});
+    Found.push_back({Loc, Parts[1].str(), lineNamed(Parts[6], Lines, Index, FirstLine), Parts[9],
+                     !Parts[2].empty()});
+    setCount(Found.back(), Parts[3].empty() ? Parts[7] : Parts[3]);
   }
   return Found;
 }
 
 void match(const Diagnostic &Reported, std::vector<Expectation> &Expectations, Diagnostics &Diags) {
   const int64_t Line = Diags.sources().resolve(Reported.Loc).Line;
-  const auto Met = llvm::find_if(Expectations, [&](const Expectation &Each) {
-    return !Each.IsMet && Each.Line == Line && Each.Level == toString(Reported.Level) &&
-           Each.matches(Reported.Message);
-  });
+  const auto FindBelow = [&](uint32_t Expectation::*Bound) {
+    return llvm::find_if(Expectations, [&](const Expectation &Each) {
+      return Each.Seen < Each.*Bound && Each.Line.value_or(Line) == Line &&
+             Each.Level == toString(Reported.Level) && Each.matches(Reported.Message);
+    });
+  };
+  // One that is still owed a message comes before one that merely allows another.
+  auto Met = FindBelow(&Expectation::Least);
+  if (Met == Expectations.end())
+    Met = FindBelow(&Expectation::Most);
   if (Met == Expectations.end())
     Diags.error(Reported.Loc, "unexpected {}: {}", Reported.Level, Reported.Message);
   else
-    Met->IsMet = true;
+    ++Met->Seen;
   for (const Diagnostic &Note : Reported.Notes)
     match(Note, Expectations, Diags);
 }
@@ -94,8 +123,10 @@ void checkExpectedDiagnostics(StringRef Text, bool WithRemarks, Diagnostics &Dia
     if (WithRemarks || Each.Level != Severity::Remark)
       match(Each, Expectations, Diags);
   for (const Expectation &Each : Expectations)
-    if (!Each.IsMet)
-      Diags.error(Each.Loc, "expected {} \"{}\" was not produced", Each.Level, Each.Text);
+    if (Each.Seen < Each.Least)
+      Diags.error(Each.Loc, "expected {} \"{}\" was {}", Each.Level, Each.Text,
+                  Each.Seen == 0 ? "not produced"
+                                 : compose("produced {} of {} times", Each.Seen, Each.Least));
 }
 
 } // namespace vyre

@@ -4,6 +4,8 @@
 //
 // with `warning`, `remark` or `note` for other severities, `-re` after that for patterns in inner
 // double braces, and `@+N`, `@-N`, `@above` or `@below` for another line than the comment's own.
+// `@unknown` is for a message with no place, and `@*` for any. A count before the braces, `2`, `1+`
+// or `0-3`, says how many there are to be.
 
 #ifndef VYRE_LIB_TOOLS_EXPECTEDDIAGNOSTICS_H
 #define VYRE_LIB_TOOLS_EXPECTEDDIAGNOSTICS_H

@@ -1,9 +1,10 @@
 // vyre-opt: runs passes over a program, and prints it or facts about it.
 
-#include "ExpectedDiagnostics.h"
 #include "FileUses.h"
+#include "SplitInput.h"
 
 #include "vyre/Analysis/Statistics.h"
+#include "vyre/Compiler/PassManager.h"
 #include "vyre/Format/Digest.h"
 #include "vyre/Format/Json.h"
 #include "vyre/Format/Vir.h"
@@ -13,9 +14,9 @@
 #include "vyre/Support/Json.h"
 #include "vyre/Tools/Input.h"
 #include "vyre/Tools/Mains.h"
-#include "vyre/Transforms/Passes.h"
 
-#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Format.h"
 #include "llvm/Support/raw_ostream.h"
@@ -36,23 +37,20 @@ constexpr ToolDescription OptDescription = {
     "  vyre-opt --emit=json k.vyre -o k.json\n",
     "run compiler passes over a GPU program"};
 
-constexpr StringRef SplitMarker = "// -----";
-
 enum class Form : uint8_t { Text, Json, Vir, VirHex };
 enum class Report : uint8_t { Statistics, Digest };
 using Action = std::variant<const Pass *, Report>;
 
 struct OptOptions {
   ProgramOptions Program;
+  TestingOptions Testing;
   std::vector<Action> Actions;
   std::optional<std::string> Output;
   std::map<std::string, uint32_t> Sizes;
   Form Emit = Form::Text;
   bool PrintSchedules = false;
-  bool SplitInput = false;
-  bool VerifyDiagnostics = false;
-  bool PrintAfterEach = false;
-  bool TimePasses = false;
+  bool PrintPipeline = false;
+  bool ListPasses = false;
 
   bool printsProgram() const {
     return Output || llvm::none_of(Actions, [](const Action &A) {
@@ -81,19 +79,24 @@ struct OptOptions {
                   return Error::success();
                 });
 
-    Table.group("Testing");
-    Table.flag("--split-input-file", "Treat each part between lines of '// -----' as a file",
-               SplitInput);
-    Table.flag("--verify-diagnostics",
-               "Succeed if the diagnostics are those that 'expected-*' comments name",
-               VerifyDiagnostics);
-    Table.flag("--print-ir-after-all", "Print the program to standard error after each pass",
-               PrintAfterEach);
-    Table.flag("--time-passes", "Print the processor time of each pass to standard error",
-               TimePasses);
+    Testing.addOptions(Table);
+    Program.addPassOptions(Table);
     Table.group("Passes");
+    Table.value("--passes", "PASS,...", "Run these passes", [this](StringRef Text) -> Error {
+      VYRE_TRY(const PassList Named, parsePipeline(Text));
+      llvm::append_range(Actions, Named);
+      return Error::success();
+    });
+    for (const Pass &Each : allPasses())
+      Table.offer(Each.Name.str());
+    Table.flag("--print-pipeline-passes", "Print the passes that would run, as --passes takes them",
+               PrintPipeline);
+    Table.flag("--list-passes", "List all passes", ListPasses);
+    Table.alias("--print-passes");
     Table.flag("-O", "The whole pipeline of vyre-translate",
                [this] { llvm::append_range(Actions, compilerPipeline(true)); });
+    for (const StringRef Level : {"-O1", "-O2", "-O3"})
+      Table.alias(Level);
     Table.flag("-O0", "That pipeline without tuning",
                [this] { llvm::append_range(Actions, compilerPipeline(false)); });
     for (const Pass &Each : allPasses())
@@ -103,53 +106,48 @@ struct OptOptions {
   }
 };
 
-/// The parts share the file's buffer, so diagnostics keep the file's own line numbers.
-SmallVector<StringRef> splitAtMarkers(StringRef Text) {
-  SmallVector<StringRef> Parts;
-  const char *Start = Text.begin();
-  for (StringRef Rest = Text; !Rest.empty();) {
-    const StringRef Line = Rest.take_front(std::min(Rest.find('\n'), Rest.size() - 1) + 1);
-    Rest = Rest.drop_front(Line.size());
-    if (Line.trim() == SplitMarker) {
-      Parts.emplace_back(Start, Line.begin() - Start);
-      Start = Line.end();
-    }
-  }
-  Parts.emplace_back(Start, Text.end() - Start);
-  return Parts;
+void listPasses(raw_ostream &OS) {
+  constexpr unsigned SummaryColumn = 24;
+  for (const Pass &Each : allPasses())
+    OS << llvm::left_justify(Each.Name, SummaryColumn) << Each.Summary << '\n';
+}
+
+void printPipeline(raw_ostream &OS, ArrayRef<Action> Actions) {
+  llvm::ListSeparator Comma(",");
+  for (const Action &Each : Actions)
+    if (const auto *Runs = std::get_if<const Pass *>(&Each))
+      OS << Comma << (*Runs)->Name;
+  OS << '\n';
 }
 
 class OptDriver {
 public:
-  OptDriver(OptOptions &Options, Workspace &Work) : Options(Options), Work(Work) {}
+  OptDriver(OptOptions &Options, Workspace &Work)
+      : Options(Options), Work(Work), Instruments(Options.Program.Instrumentation, Work.log()) {}
 
   Error run() {
+    if (Options.ListPasses)
+      return printTo("-", listPasses);
+    for (const Action &Each : Options.Actions)
+      if (const auto *Runs = std::get_if<const Pass *>(&Each); !Runs || Instruments.admits(**Runs))
+        Actions.push_back(Each);
+    if (Options.PrintPipeline)
+      return printTo("-", [&](raw_ostream &OS) { printPipeline(OS, Actions); });
+
     VYRE_TRY(Device, readTarget(Options.Program.TargetName));
     VYRE_TRY(const InputFile Input, readInput(Options.Program.Input, Work));
     if (Options.Output && Options.Program.Input == "-" && Input.Bytes.trim().empty())
       return badInput("-o names the file to write, and standard input has no program; name one");
-    ExitCode Worst = ExitCode::Success;
-    for (auto [Index, Part] :
-         llvm::enumerate(Options.SplitInput ? splitAtMarkers(Input.Bytes)
-                                            : SmallVector<StringRef>{Input.Bytes})) {
-      if (Index > 0 && Options.Emit == Form::Text)
-        Printed << SplitMarker << '\n';
-      FailureReport Outcome = takeFailure(runPart({Input.Name, Part}));
-      if (!Outcome.Message.empty())
-        return llvm::make_error<Failure>(Outcome.Code, Outcome.Message);
-      if (Options.VerifyDiagnostics) {
-        checkExpectedDiagnostics(Part, Options.Program.ShowRemarks, Work.Diags);
-        Outcome = takeFailure(Work.Diags.status());
-      }
-      Worst = std::max(Worst, Outcome.Code);
-      Work.flushDiagnostics(Options.Program.ShowRemarks);
-    }
-    if (Options.TimePasses)
-      printTimes();
-    if (Worst == ExitCode::Success)
-      VYRE_CHECK(checkDefinitionsUsed(Options.Program));
+    VYRE_TRY(const ExitCode Worst, forEachPart(Input, Options.Testing, Options.Program, Work,
+                                               [&](const InputFile &Part, bool IsFirst) {
+                                                 if (!IsFirst && Options.Emit != Form::Vir)
+                                                   Printed << SplitMarker << '\n';
+                                                 return runPart(Part);
+                                               }));
+    Instruments.printTimes();
     // As in mlir-opt, the sound parts of a split file are shown even so; but no file is replaced.
-    if (Worst == ExitCode::Success || (Options.SplitInput && Options.Output.value_or("-") == "-"))
+    if (Worst == ExitCode::Success ||
+        (Options.Testing.SplitInput && Options.Output.value_or("-") == "-"))
       VYRE_CHECK(writeOutputs(Input));
     return Worst == ExitCode::Success ? Error::success() : diagnosed(Worst);
   }
@@ -165,7 +163,7 @@ private:
                         .Device = Device,
                         .Chosen = &Chosen,
                         .Request = &Options.Program.Scheduling};
-    PassManager Passes(Context);
+    PassManager Passes(Context, &Instruments);
     if (Options.PrintSchedules) {
       // The other tools compile only the entry, and would refuse a schedule for any other kernel.
       if (M.entry()) {
@@ -175,13 +173,7 @@ private:
       printSchedules(Printed, chooseSchedules(M, Context));
       return Work.Diags.status();
     }
-    Passes.observe([&](const Pass &Ran, const Module &Result, std::chrono::nanoseconds Elapsed) {
-      Times[Ran.Name] += Elapsed;
-      if (Options.PrintAfterEach)
-        printText(llvm::errs() << "// -----// IR Dump After " << Ran.Name << " //----- //\n",
-                  Result);
-    });
-    for (const Action &Next : Options.Actions) {
+    for (const Action &Next : Actions) {
       if (const auto *Wanted = std::get_if<Report>(&Next))
         report(*Wanted, M);
       else
@@ -256,19 +248,6 @@ private:
     }
   }
 
-  void printTimes() const {
-    std::chrono::nanoseconds Total{};
-    const auto PrintRow = [](std::chrono::duration<double, std::milli> Elapsed, StringRef Name) {
-      llvm::errs() << llvm::format("%10.3f ms  ", Elapsed.count()) << Name << '\n';
-    };
-    llvm::errs() << "Pass execution timing report\n";
-    for (const auto &[Name, Elapsed] : Times) {
-      PrintRow(Elapsed, Name);
-      Total += Elapsed;
-    }
-    PrintRow(Total, "Total");
-  }
-
   /// After `cat k.vyre | vyre-opt -o k.vyre`, only the contents show that the output is the source.
   bool wouldReplacePiped(const InputFile &Input) const {
     if (Options.Program.Input != "-" || !Options.Output || Input.Bytes == PrintedText ||
@@ -295,9 +274,11 @@ private:
 
   OptOptions &Options;
   Workspace &Work;
+  PassInstrumentation Instruments;
+  /// Those of the options, less the passes that bisection leaves out.
+  std::vector<Action> Actions;
   Target Device;
   StatisticsCache Counted;
-  llvm::MapVector<StringRef, std::chrono::nanoseconds> Times;
   std::string PrintedText, ReportText;
   llvm::raw_string_ostream Printed{PrintedText}, Reports{ReportText};
 };

@@ -14,9 +14,11 @@ constexpr size_t MostRecentPrograms = 256;
 /// For each of them.
 constexpr size_t MostSchedules = 32, MostSizes = 4096;
 
-/// Cached code has no remarks, and its ABI has no places in the source for --check to point at.
+/// Cached code has no remarks or dumps, and its ABI has no places in the source for --check to
+/// point at.
 static bool needsFreshCode(const RunOptions &Options) {
-  return Options.Program.ShowRemarks || Options.Check != CheckMode::Off;
+  return Options.Program.ShowRemarks || Options.Program.Instrumentation.isEnabled() ||
+         Options.Check != CheckMode::Off;
 }
 
 /// The names under --out and --expect count, since they turn temporaries into results.

@@ -53,10 +53,6 @@ static Expected<uint32_t> parseRuns(StringRef Text) {
   return Runs;
 }
 
-static Expected<uint32_t> parseWorkers(StringRef Text) {
-  return Text.empty() ? 0 : parseCount(Text);
-}
-
 static Expected<CheckMode> parseCheckMode(StringRef Text) {
   if (!Text.empty() && Text != "strict")
     return badInput("'{}' is not a kind of check; write --check or --check=strict", Text);
@@ -123,10 +119,7 @@ OptionTable RunOptions::table() {
   Program.addCodeOptions(Table);
   Table.value("--grid", "X[,Y[,Z]]", "Replace the kernel's grid, in invocations",
               into(Program.Grid, parseGrid));
-
-  Table.optionalValue("--resident", "GROUPS",
-                      "Run each grid as a queue that persistent workers drain",
-                      into(Program.Resident, parseWorkers));
+  Program.addPassOptions(Table);
 
   Table.group("The device");
   Table.value("--device", "auto|interp|INDEX|NAME", "Where to run; VYRE_DEVICE sets the default",

@@ -47,17 +47,62 @@ void ProgramOptions::addCommonOptions(OptionTable &Table) {
 void ProgramOptions::addCodeOptions(OptionTable &Table) {
   Table.flag("-O0", "Do no tuning", [this] { Tune = false; });
   Table.flag("-O", "Tune (the default)", [this] { Tune = true; });
+  for (const StringRef Level : {"-O1", "-O2", "-O3"})
+    Table.alias(Level);
   Table.choice("--inline-params", spellings<InlineMode>(),
                "When parameters travel as push constants",
                [this](size_t Index) { Inlining = static_cast<InlineMode>(Index); });
   Table.flag("--by-address",
              "Reach buffers through their addresses, so that they may pass the binding range",
              ByAddress);
+  Table.optionalValue("--resident", "GROUPS",
+                      "Run each grid as a queue that persistent workers drain",
+                      [this](StringRef Text) -> Error {
+                        VYRE_TRY(Resident, Text.empty() ? 0 : parseCount(Text));
+                        return Error::success();
+                      });
 }
+
+static void addPrintOptions(OptionTable &Table, StringRef When, PassList &Around) {
+  Table.value(compose("--print-{}", When), "PASS,...",
+              compose("Print the program to standard error {} these passes", When),
+              [&Around](StringRef Text) -> Error {
+                VYRE_TRY(const PassList Named, parsePipeline(Text));
+                llvm::append_range(Around, Named);
+                return Error::success();
+              });
+  for (const Pass &Each : allPasses())
+    Table.offer(Each.Name.str());
+  Table.toggle(compose("--print-{}-all", When), compose("... or {} every pass", When),
+               [&Around](bool IsOn) {
+                 Around.clear();
+                 if (IsOn)
+                   llvm::append_range(Around, llvm::make_pointer_range(allPasses()));
+               });
+  Table.alias(compose("--print-ir-{}-all", When));
+}
+
+void ProgramOptions::addPassOptions(OptionTable &Table) {
+  Table.group("Watching the passes");
+  addPrintOptions(Table, "before", Instrumentation.PrintBefore);
+  addPrintOptions(Table, "after", Instrumentation.PrintAfter);
+  Table.flag("--print-changed", "... or after each pass that changes it",
+             Instrumentation.PrintChanged);
+  Table.flag("--time-passes", "Print the processor time of each pass to standard error",
+             Instrumentation.TimePasses);
+  Table.value("--opt-bisect-limit", "N",
+              "Run only the first N tuning passes, or all for -1, and list them",
+              [this](StringRef Text) -> Error {
+                VYRE_TRY(Instrumentation.BisectLimit, Text == "-1" ? UINT32_MAX : parseCount(Text));
+                return Error::success();
+              });
+}
+
+raw_ostream &Workspace::log() const { return Log ? *Log : llvm::errs(); }
 
 size_t Workspace::flushDiagnostics(bool ShowRemarks) {
   constexpr size_t MostOfAKind = 50;
-  raw_ostream &OS = Log ? *Log : llvm::errs();
+  raw_ostream &OS = log();
   size_t Errors = 0;
   size_t Warnings = 0;
   size_t Printed = 0;

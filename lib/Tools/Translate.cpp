@@ -1,11 +1,13 @@
 // vyre-translate: compiles a program to SPIR-V and its dispatch ABI.
 
 #include "FileUses.h"
+#include "SplitInput.h"
 
 #include "vyre/Support/File.h"
 #include "vyre/Tools/Compile.h"
 #include "vyre/Tools/Mains.h"
 
+#include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/raw_ostream.h"
 
 namespace vyre {
@@ -26,6 +28,7 @@ enum class Product : uint8_t { Spirv, Assembly, Abi };
 
 struct TranslateOptions {
   ProgramOptions Program;
+  TestingOptions Testing;
   Product Emit = Product::Spirv;
   std::optional<std::string> Output, AbiOutput;
 
@@ -42,6 +45,8 @@ struct TranslateOptions {
     Table.flag("--single-dispatch",
                "For a simple host: one entry point and one dispatch, or an error",
                Program.SingleDispatch);
+    Testing.addOptions(Table);
+    Program.addPassOptions(Table);
     return Table;
   }
 };
@@ -61,6 +66,19 @@ Error write(raw_ostream &OS, Product What, const Executable &Code) {
   return Error::success();
 }
 
+/// The code of each part of the input, or `nullopt` for one that has failed.
+using CompiledParts = std::vector<std::optional<Executable>>;
+
+Error write(raw_ostream &OS, Product What, const CompiledParts &Parts) {
+  for (const auto [Index, Code] : llvm::enumerate(Parts)) {
+    if (Index > 0 && What != Product::Spirv)
+      OS << SplitMarker << '\n';
+    if (Code)
+      VYRE_CHECK(write(OS, What, *Code));
+  }
+  return Error::success();
+}
+
 Error checkFiles(const TranslateOptions &Options, const Sources &Read) {
   const std::string Output = Options.Output.value_or("-");
   if (Options.AbiOutput && isStandardOutput(*Options.AbiOutput) && isStandardOutput(Output))
@@ -73,26 +91,41 @@ Error checkFiles(const TranslateOptions &Options, const Sources &Read) {
   return Uses.check();
 }
 
-Error translate(TranslateOptions &Options, Workspace &Work) {
-  // Once before a wait for standard input, and again when the imports are known.
-  VYRE_CHECK(checkFiles(Options, Work.Diags.sources()));
-  VYRE_TRY(const Target Device, readTarget(Options.Program.TargetName));
-  VYRE_TRY(Entry Read, readEntry(Options.Program, Work));
-  VYRE_CHECK(checkFiles(Options, Work.Diags.sources()));
-  VYRE_TRY(const Executable Code, compile(std::move(Read), Device, Options.Program, Work));
-
+Expected<Executable> translatePart(const InputFile &Part, const Target &Device,
+                                   TranslateOptions &Options, Workspace &Work) {
+  VYRE_TRY(Entry Read, readEntry(Part, Options.Program, Work));
+  VYRE_TRY(Executable Code, compile(std::move(Read), Device, Options.Program, Work));
   if (Options.Emit == Product::Spirv && needsNewerTools(Code.Words))
     Work.Diags
         .warning({}, "the module is not validated, because its cooperative matrices need a newer "
                      "SPIRV-Tools than vyre was built with")
         .fix("run a newer spirv-val on it");
+  return Code;
+}
+
+Error translate(TranslateOptions &Options, Workspace &Work) {
+  // Once before a wait for standard input, and again when the imports are known.
+  VYRE_CHECK(checkFiles(Options, Work.Diags.sources()));
+  VYRE_TRY(const Target Device, readTarget(Options.Program.TargetName));
+  VYRE_TRY(const InputFile Input, readInput(Options.Program.Input, Work));
+  CompiledParts Parts;
+  VYRE_TRY(
+      const ExitCode Worst,
+      forEachPart(Input, Options.Testing, Options.Program, Work, [&](const InputFile &Part, bool) {
+        return translatePart(Part, Device, Options, Work).moveInto(Parts.emplace_back());
+      }));
+  VYRE_CHECK(checkFiles(Options, Work.Diags.sources()));
+
+  // As in vyre-opt, the sound parts of a split file are shown even so; but no file is replaced.
+  const std::string Output = Options.Output.value_or("-");
   OutputFiles Files;
-  if (Options.AbiOutput)
+  if (Options.AbiOutput && Worst == ExitCode::Success)
     VYRE_CHECK(Files.add(*Options.AbiOutput,
-                         [&](raw_ostream &OS) { return write(OS, Product::Abi, Code); }));
-  VYRE_CHECK(Files.add(Options.Output.value_or("-"),
-                       [&](raw_ostream &OS) { return write(OS, Options.Emit, Code); }));
-  return Files.commit();
+                         [&](raw_ostream &OS) { return write(OS, Product::Abi, Parts); }));
+  if (Worst == ExitCode::Success || (Options.Testing.SplitInput && Output == "-"))
+    VYRE_CHECK(Files.add(Output, [&](raw_ostream &OS) { return write(OS, Options.Emit, Parts); }));
+  VYRE_CHECK(Files.commit());
+  return Worst == ExitCode::Success ? Error::success() : diagnosed(Worst);
 }
 
 } // namespace

@@ -8,8 +8,8 @@
 #include "Random.h"
 #include "Sample.h"
 
+#include "vyre/Compiler/PassManager.h"
 #include "vyre/Tools/Tool.h"
-#include "vyre/Transforms/Passes.h"
 
 #include "llvm/ADT/StringSet.h"
 

@@ -3,7 +3,7 @@
 #ifndef VYRE_FUZZ_PLANTS_H
 #define VYRE_FUZZ_PLANTS_H
 
-#include "vyre/Transforms/Passes.h"
+#include "vyre/Compiler/Pipeline.h"
 
 namespace vyre::fuzz {
 

@@ -30,6 +30,8 @@ Error needsProgram(StringRef Option);
 
 /// Everything that can be checked without knowing the target.
 Expected<Entry> readEntry(ProgramOptions &Options, Workspace &Work);
+/// Likewise for one part of the input, which need not use every `-D`.
+Expected<Entry> readEntry(const InputFile &Input, ProgramOptions &Options, Workspace &Work);
 
 Expected<Executable> compile(Entry Read, const Target &Device, const ProgramOptions &Options,
                              Workspace &Work);

@@ -3,6 +3,7 @@
 #ifndef VYRE_TOOLS_TOOL_H
 #define VYRE_TOOLS_TOOL_H
 
+#include "vyre/Compiler/PassManager.h"
 #include "vyre/Format/Text.h"
 #include "vyre/Plan/Choices.h"
 #include "vyre/Plan/Dispatch.h"
@@ -43,10 +44,13 @@ struct ProgramOptions {
   std::optional<uint32_t> Resident;
   bool SingleDispatch = false;
   bool ByAddress = false;
+  InstrumentationOptions Instrumentation;
 
   /// Those of every tool, and those of the two that generate code.
   void addCommonOptions(OptionTable &Table);
   void addCodeOptions(OptionTable &Table);
+  /// Those of every tool that watch the passes.
+  void addPassOptions(OptionTable &Table);
 };
 
 /// Owns the nodes, the sources and the diagnostics of one job.
@@ -60,6 +64,7 @@ struct Workspace {
 
   /// Null for standard error.
   raw_ostream *Log = nullptr;
+  raw_ostream &log() const;
 
   /// Prints what has been reported since the last time to the log, and returns how many those were.
   size_t flushDiagnostics(bool ShowRemarks);

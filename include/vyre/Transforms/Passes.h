@@ -1,4 +1,4 @@
-// The passes, and the one place that orders them.
+// The passes, and what each is given.
 
 #ifndef VYRE_TRANSFORMS_PASSES_H
 #define VYRE_TRANSFORMS_PASSES_H
@@ -9,8 +9,6 @@
 #include "vyre/Plan/Target.h"
 #include "vyre/Support/Diagnostics.h"
 
-#include <chrono>
-#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -61,47 +59,6 @@ using VariantsPass = std::vector<Variant>(const Kernel *, PassContext &);
 /// Gives the host what no single dispatch can do: files, cuts and the counts of indirect launches.
 /// The pipelines are as inline-pipelines leaves them.
 Module moveWorkToHost(const Module &M, PassContext &Context);
-
-struct Pass {
-  StringRef Name;
-  StringRef Summary;
-  ModulePass *Run;
-  bool NeedsSettledGrid = false;
-};
-
-ArrayRef<Pass> allPasses();
-
-/// What takes a verified module to the form that the emitter encodes.
-std::vector<const Pass *> compilerPipeline(bool Tune, bool Resident = false);
-
-/// The part of the tuned pipeline that comes before apply-schedules.
-std::vector<const Pass *> passesBeforeScheduling();
-
-/// Runs passes over a fresh copy of a module, and does whatever else may fail on their result.
-using PipelineRunner = function_ref<Error(ArrayRef<const Pass *>)>;
-
-/// Calls `Run` with the tuned pipeline. If that fails with cannotRun() and the untuned one does
-/// not, calls it until it has found the passes to leave out. On success, the last call is the one
-/// to keep.
-Error runTunedPipeline(bool Resident, Diagnostics &Diags, PipelineRunner Run);
-
-/// Runs passes, and verifies what they produce.
-class PassManager {
-public:
-  using Observer = std::function<void(const Pass &, const Module &, std::chrono::nanoseconds)>;
-
-  explicit PassManager(PassContext Context) : Context(Context) {}
-
-  /// Called after each pass with its result and the time that it took.
-  void observe(Observer Callback) { AfterEach = std::move(Callback); }
-
-  /// Verifies the result at the end, and after each pass if `VerifyEach`.
-  Error run(ArrayRef<const Pass *> Passes, Module &M, bool VerifyEach);
-
-private:
-  PassContext Context;
-  Observer AfterEach;
-};
 
 } // namespace vyre
 

@@ -11,6 +11,7 @@ vyre_add_library(Support
     JsonParser.cpp
     JsonReader.cpp
     OutputFiles.cpp
+    Printable.cpp
     Source.cpp
     Text.cpp
     Trace.cpp

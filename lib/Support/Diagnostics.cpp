@@ -1,6 +1,10 @@
 #include "vyre/Support/Diagnostics.h"
 
+#include "vyre/Support/Printable.h"
+
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/ErrorHandling.h"
+#include "llvm/Support/Unicode.h"
 #include "llvm/Support/WithColor.h"
 #include "llvm/Support/raw_ostream.h"
 
@@ -70,21 +74,31 @@ static llvm::HighlightColor colorOf(Severity Level) {
   llvm_unreachable("unknown severity");
 }
 
-/// Shows at most a screen's width around the caret, and no byte that a terminal would act on.
+/// Blanks that take as many columns as a text does.
+static std::string blanksUnder(StringRef Text) {
+  std::string Blanks;
+  llvm::ListSeparator Tab("\t");
+  for (const StringRef Part : llvm::split(Text, '\t')) {
+    const int Columns = llvm::sys::unicode::columnWidthUTF8(Part);
+    (Blanks += Tab).append(Columns < 0 ? Part.size() : Columns, ' ');
+  }
+  return Blanks;
+}
+
+/// Shows at most a screen's width around the caret.
 static void printCaretLine(raw_ostream &OS, const Place &Where) {
   constexpr size_t Margin = 100;
+  const StringRef Line = Where.LineText;
+  const auto StartOfCharacter = [&](size_t Offset) {
+    for (unsigned Steps = 0; Steps < 3 && Offset > 0 && Offset < Line.size(); ++Steps)
+      Offset -= (Line[Offset] & 0xC0) == 0x80 ? 1 : 0;
+    return Offset;
+  };
   const size_t Caret = Where.Column - 1;
-  const size_t First = Caret > Margin ? Caret - Margin : 0;
-  const StringRef Shown = Where.LineText.slice(First, Caret + Margin);
-  std::string Indent;
-  for (auto [Offset, Character] : llvm::enumerate(Shown)) {
-    const auto Byte = static_cast<unsigned char>(Character);
-    OS << ((Byte < ' ' && Byte != '\t') || Byte == 0x7F ? '?' : Character);
-    const bool ContinuesCharacter = (Byte & 0xC0) == 0x80;
-    if (First + Offset < Caret && !ContinuesCharacter)
-      Indent += Byte == '\t' ? '\t' : ' ';
-  }
-  OS << '\n' << Indent;
+  const size_t First = StartOfCharacter(Caret > Margin ? Caret - Margin : 0);
+  const std::string Before = printable(Line.slice(First, Caret), "\t");
+  OS << Before << printable(Line.slice(Caret, StartOfCharacter(Caret + Margin)), "\t");
+  OS << '\n' << blanksUnder(Before);
   llvm::WithColor(OS, raw_ostream::GREEN, true) << '^';
   OS << '\n';
 }
@@ -92,9 +106,9 @@ static void printCaretLine(raw_ostream &OS, const Place &Where) {
 void print(raw_ostream &OS, const Diagnostic &Reported, const Sources &Files) {
   const Place Where = Files.resolve(Reported.Loc);
   if (!Where.File.empty())
-    llvm::WithColor(OS, raw_ostream::SAVEDCOLOR, true) << toString(Where) << ": ";
+    llvm::WithColor(OS, raw_ostream::SAVEDCOLOR, true) << printable(toString(Where)) << ": ";
   llvm::WithColor(OS, colorOf(Reported.Level)) << toString(Reported.Level) << ": ";
-  OS << Reported.Message << '\n';
+  OS << printableMessage(Reported.Message) << '\n';
   if (Where.Line != 0)
     printCaretLine(OS, Where);
   for (const Diagnostic &Note : Reported.Notes)

@@ -21,7 +21,7 @@ FailureReport takeFailure(Error Result) {
         Info.isA<Failure>() ? static_cast<const Failure &>(Info).code() : ExitCode::BadInput;
     Report.Code = std::max(Report.Code, Code);
     const std::string Message = Info.message();
-    Report.Message += Report.Message.empty() || Message.empty() ? Message : '\n' + Message;
+    Report.Message += Report.Message.empty() || Message.empty() ? Message : "\n  " + Message;
   });
   return Report;
 }

@@ -1,7 +1,10 @@
 #include "vyre/Support/Json.h"
 
+#include "vyre/Support/Printable.h"
+
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/JSON.h"
 #include "llvm/Support/raw_ostream.h"
 
@@ -41,13 +44,19 @@ static std::string quote(StringRef Text) {
   constexpr StringRef Special = "\"\\\b\f\n\r\t";
   constexpr StringRef Escapes = "\"\\bfnrt";
   std::string Quoted = "\"";
-  for (const char Byte : llvm::json::isUTF8(Text) ? Text.str() : llvm::json::fixUTF8(Text)) {
-    if (const size_t Index = Special.find(Byte); Index != StringRef::npos)
+  const std::string Valid = llvm::json::isUTF8(Text) ? Text.str() : llvm::json::fixUTF8(Text);
+  for (StringRef Rest = Valid; !Rest.empty();) {
+    const auto *Next = Rest.bytes_begin();
+    llvm::UTF32 Code = 0;
+    llvm::convertUTF8Sequence(&Next, Rest.bytes_end(), &Code, llvm::strictConversion);
+    const StringRef Character = Rest.take_front(Next - Rest.bytes_begin());
+    Rest = Rest.drop_front(Character.size());
+    if (const size_t Index = Special.find(Character[0]); Index != StringRef::npos)
       Quoted += {'\\', Escapes[Index]};
-    else if (static_cast<unsigned char>(Byte) < ' ' || Byte == '\x7f')
-      Quoted += "\\u00" + llvm::toHex(StringRef(&Byte, 1), /*LowerCase=*/true);
+    else if (isControl(Code))
+      Quoted += "\\u" + llvm::utohexstr(Code, /*LowerCase=*/true, /*Width=*/4);
     else
-      Quoted += Byte;
+      Quoted += Character;
   }
   return Quoted + '"';
 }

@@ -3,6 +3,7 @@
 #include "Cleanup.h"
 #include "FileError.h"
 #include "vyre/Support/File.h"
+#include "vyre/Support/Printable.h"
 
 #include "llvm/ADT/SmallString.h"
 #include "llvm/Support/FileSystem.h"
@@ -42,7 +43,8 @@ static Error writeTo(int Descriptor, StringRef Path, FileWriter Write) {
 
   llvm::raw_fd_ostream OS(Descriptor, /*shouldClose=*/false);
   OS.SetBufferSize(size_t{1} << 16);
-  Error Result = Write(OS);
+  PrintableStream Terminal(OS);
+  Error Result = OS.is_displayed() ? Write(Terminal) : Write(OS);
   OS.flush();
   const std::error_code Code = OS.error();
   OS.clear_error();

@@ -6,6 +6,8 @@
 #include "Progress.h"
 #include "Results.h"
 
+#include "vyre/Support/Printable.h"
+
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SmallString.h"
 #include "llvm/ADT/StringSet.h"
@@ -119,8 +121,8 @@ Expected<bool> Search::load(Contender &Tried) {
 void Search::printRow(const Timing &Measured, const Settings &Chosen, StringRef Remark) {
   ++Rows;
   Status.clear();
-  llvm::errs() << llvm::format("%10.4f  %7.2f  ", Measured.Ms, Speedup * Measured.Gain)
-               << toString(Chosen) << Remark << '\n';
+  printableErrs() << llvm::format("%10.4f  %7.2f  ", Measured.Ms, Speedup * Measured.Gain)
+                  << toString(Chosen) << Remark << '\n';
 }
 
 Error Search::consider(const Settings &Next) {
@@ -139,8 +141,10 @@ Error Search::consider(const Settings &Next) {
     const FailureReport Why = takeFailure(Measured.takeError());
     ++Rows;
     Status.clear();
-    llvm::errs() << llvm::right_justify(Why.Code == ExitCode::CheckFailed ? "wrong" : "fails", 10)
-                 << compose("        -  {}: {}\n", Name, StringRef(Why.Message).split('\n').first);
+    printableErrs() << llvm::right_justify(Why.Code == ExitCode::CheckFailed ? "wrong" : "fails",
+                                           10)
+                    << compose("        -  {}: {}\n", Name,
+                               StringRef(Why.Message).split('\n').first);
     return Error::success();
   }
   const bool Wins = Measured->Gain >= LeastGain;
@@ -182,8 +186,8 @@ Error Search::start() {
   VYRE_TRY(Wanted, Baseline::record(*Best, Options));
   VYRE_TRY(BestMs, Best->time(1));
   VYRE_TRY(BestMs, Best->time(runsFor(BestMs)));
-  llvm::errs() << compose("Tuning '{}' on {}\n        ms  speedup  candidate\n",
-                          Best->code().Interface.Name, Gpu.target().Name);
+  printableErrs() << compose("Tuning '{}' on {}\n        ms  speedup  candidate\n",
+                             Best->code().Interface.Name, Gpu.target().Name);
   printRow({BestMs, 1}, Best->settings(), "");
   return Error::success();
 }
@@ -191,11 +195,12 @@ Error Search::start() {
 void Search::printSummary() {
   Status.clear();
   for (const std::string &Note : Wanted->concessions())
-    llvm::errs() << "Note: " << Note << ".\n";
+    printableErrs() << "Note: " << Note << ".\n";
   if (Rows == 1)
-    llvm::errs() << "Note: nothing gives other code; list constants, as in --autotune N=16,32.\n";
-  llvm::errs() << compose("Best of {}: {}", Rows, Best->settings())
-               << llvm::format(", %.4f ms, speedup %.2f\n", BestMs, Speedup);
+    printableErrs()
+        << "Note: nothing gives other code; list constants, as in --autotune N=16,32.\n";
+  printableErrs() << compose("Best of {}: {}", Rows, Best->settings())
+                  << llvm::format(", %.4f ms, speedup %.2f\n", BestMs, Speedup);
 }
 
 Expected<SavedTuning> Search::run() {
@@ -262,7 +267,7 @@ Expected<RunOptions> autotune(const RunOptions &Options, Session &Shared, Worksp
   VYRE_TRY(Target CompileFor, Named ? readTarget(Named) : Expected<Target>(Gpu->target()));
   VYRE_TRY(const SavedTuning Found, Search(Options, *Gpu, std::move(CompileFor)).run());
   VYRE_CHECK(printTo(Path, [&](raw_ostream &OS) { printTuning(OS, Found); }));
-  llvm::errs() << compose("Saved; use it with --tuning {}\n", Path);
+  printableErrs() << compose("Saved; use it with --tuning {}\n", Path);
 
   RunOptions Tuned = Options;
   Tuned.Program = withSettings(Options.Program, Found.Winner);

@@ -116,7 +116,7 @@ Error Baseline::check(StringRef Name, Result &Kept, const Array &Actual, bool Ma
   }
   return llvm::make_error<Failure>(
       ExitCode::CheckFailed,
-      compose("in '{}', {}\nif that is no fault, {}leave it unchecked with --out {}=/dev/null",
+      compose("in '{}', {}\n  if that is no fault, {}leave it unchecked with --out {}=/dev/null",
               Name, *Report,
               Wanted.elementType().isFloat() ? "allow it with --atol or --rtol, or " : "", Name));
 }

@@ -13,6 +13,7 @@
 
 #include "vyre/Data/ArrayIO.h"
 #include "vyre/Support/Json.h"
+#include "vyre/Support/Printable.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/raw_ostream.h"
@@ -212,8 +213,9 @@ Error Batch::answer(Ticket &Done, Progress &Status) {
     llvm::errs() << Done.Diagnosed;
   }
   if (!Done.isOk())
-    llvm::errs() << compose("{}:{}: error: {}\n", Lines.name(), Done.Line,
-                            Done.Outcome.Message.empty() ? "the job failed" : Done.Outcome.Message);
+    llvm::errs() << compose("{}:{}: error: {}\n", printable(Lines.name()), Done.Line,
+                            Done.Outcome.Message.empty() ? "the job failed"
+                                                         : printableMessage(Done.Outcome.Message));
   *Done.HasSucceeded = Done.isOk();
   LastAnswered = Done.Line;
   return printTo("-", [&](raw_ostream &OS) { printAnswer(OS, Done); });

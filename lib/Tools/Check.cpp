@@ -1,6 +1,6 @@
 #include "Check.h"
 
-#include "llvm/Support/raw_ostream.h"
+#include "vyre/Support/Printable.h"
 
 namespace vyre {
 
@@ -13,7 +13,7 @@ InterpreterOptions Checks::interpreterOptions(uint32_t SubgroupSize, RankGroup *
   return {.Check = Options.Check != CheckMode::Off,
           .SubgroupSize = SubgroupSize,
           .Files = &Diags.sources(),
-          .Printed = &llvm::errs(),
+          .Printed = &printableErrs(),
           .FinishBy = Deadline(Options.TimeoutMs),
           .Ranks = Ranks};
 }

@@ -3,6 +3,7 @@
 #include "vyre/Data/ArrayIO.h"
 #include "vyre/IR/Walk.h"
 #include "vyre/Support/Json.h"
+#include "vyre/Support/Printable.h"
 #include "vyre/Tools/CachedCompile.h"
 
 #include "llvm/Support/SaveAndRestore.h"
@@ -233,7 +234,7 @@ Error Job::runOn(Device &On, Trace *Timeline) {
   VYRE_TRY(Execution Running, traced(Timeline, "upload", [&] {
              return Execution::prepare(On, Code->Words, Plan, Given);
            }));
-  Running.printTo(&llvm::errs());
+  Running.printTo(&printableErrs());
   Given.Data.clear();
   Inputs.clear();
   {

@@ -3,6 +3,7 @@
 #include "vyre/Data/ArrayIO.h"
 #include "vyre/Data/Print.h"
 #include "vyre/Support/Json.h"
+#include "vyre/Support/Printable.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SmallVectorExtras.h"
@@ -137,7 +138,7 @@ Error Results::commit(Error Verdict) {
     Lines.push_back(Checked.Message);
   for (const StringRef Path : PathsRead)
     Lines.push_back(compose("'{}' is unchanged, since the failed run has read it", Path));
-  return llvm::make_error<Failure>(ExitCode::CheckFailed, llvm::join(Lines, "\n"));
+  return llvm::make_error<Failure>(ExitCode::CheckFailed, llvm::join(Lines, "\n  "));
 }
 
 void Results::print(raw_ostream &OS) const {
@@ -145,7 +146,7 @@ void Results::print(raw_ostream &OS) const {
   for (const Result &Each : All) {
     if (!Each.IsPrinted)
       continue;
-    printArray(OS << Each.Param->Name << " = ", *Each.Actual,
+    printArray(OS << printable(Each.Param->Name) << " = ", *Each.Actual,
                OS.is_displayed() ? MostOnATerminal : Array::MaxElements);
     OS << '\n';
   }

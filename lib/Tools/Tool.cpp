@@ -1,5 +1,7 @@
 #include "vyre/Tools/Tool.h"
 
+#include "vyre/Support/Printable.h"
+
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/WithColor.h"
 #include "llvm/Support/raw_ostream.h"
@@ -128,7 +130,7 @@ int runTool(ArrayRef<const char *> Arguments, const ToolDescription &Tool, const
   }());
   Work.flushDiagnostics(Program.ShowRemarks);
   if (!Outcome.Message.empty())
-    llvm::WithColor::error(llvm::errs(), Tool.Name) << Outcome.Message << '\n';
+    llvm::WithColor::error(llvm::errs(), Tool.Name) << printableMessage(Outcome.Message) << '\n';
   // With standard error closed there is nobody to tell, and LLVM would abort.
   llvm::errs().clear_error();
   return static_cast<int>(Outcome.Code);

@@ -23,6 +23,7 @@ vyre_add_library(Analysis
     Lint/Symbols.cpp
     Lint/Walks.cpp
     Matrices.cpp
+    Parts.cpp
     PipelineVerifier.cpp
     Polynomial.cpp
     Prover.cpp

@@ -1,6 +1,7 @@
 // Finds the buffers that a launch may pass for another shape.
 
 #include "vyre/Analysis/Launches.h"
+#include "vyre/Analysis/Parts.h"
 #include "vyre/IR/Rewriter.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -37,11 +38,15 @@ static SmallVector<uint32_t> doubtfulArguments(const LaunchStmt &Launch, const M
       Callee ? llvm::expectedToOptional(matchArguments(Launch, *Callee)) : std::nullopt;
   Context Scratch;
   Builder B(Scratch);
-  if (!Given || llvm::errorToBool(solveSizes(*Callee, *Given, B)))
+  if (!Given)
+    return {};
+  viewParts(*Given, B);
+  if (llvm::errorToBool(solveSizes(*Callee, *Given, B)))
     return {};
   SmallVector<uint32_t> Positions;
-  for (auto [Position, Argument] : llvm::enumerate(Launch.positional())) {
-    const auto *Param = dyn_cast<Buffer>(Given->begin()[Position].first);
+  for (size_t Position = 0; Position < Launch.positional().size(); ++Position) {
+    const auto [Named, Argument] = Given->begin()[Position];
+    const auto *Param = dyn_cast<Buffer>(Named);
     if (!Param || Param->rank() == 1)
       continue;
     const size_t Rank = asBuffer(Argument)->rank();

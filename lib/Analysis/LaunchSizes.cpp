@@ -7,7 +7,7 @@
 
 namespace vyre {
 
-static const Expr *productOf(ArrayRef<const Expr *> Factors, Builder &B) {
+const Expr *productOf(ArrayRef<const Expr *> Factors, Builder &B) {
   const Expr *Product = Factors.empty() ? B.u32(1) : Factors.front();
   for (size_t Index = 1; Index < Factors.size(); ++Index)
     Product = B.op(Op::Mul, Product, Factors[Index]);

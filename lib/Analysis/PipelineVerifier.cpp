@@ -1,7 +1,9 @@
 #include "PipelineVerifier.h"
 
 #include "vyre/Analysis/Launches.h"
+#include "vyre/Analysis/Parts.h"
 #include "vyre/Analysis/Writes.h"
+#include "vyre/IR/Walk.h"
 
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/STLExtras.h"
@@ -43,18 +45,55 @@ static void verifyBufferArgument(const Buffer *Param, const Expr *Argument, Stri
         .fix("pass a buffer of that length");
 }
 
+static bool verifyPart(const LoadExpr *Part, Diagnostics &Diags) {
+  const Buffer *Whole = Part->access().Target;
+  const ArrayRef<const Expr *> Indices = Part->indices();
+  if (!Whole->isOnDevice() || Whole->Role == BufferKind::Persistent) {
+    Diags.error(Part->loc(), "a launch cannot take a part of '{}' memory", spelling(Whole->Role))
+        .fix("pass all of '{}', or declare it 'in' or 'inout'", Whole->Name);
+    return false;
+  }
+  if (Indices.empty() || Indices.size() > Whole->rank() || Part->access() != Access{Whole}) {
+    Diags
+        .error(Part->loc(), "this is no part of '{}', which has {}", Whole->Name,
+               countOf(Whole->rank(), "dimension"))
+        .fix("give a plain index for each of its leading dimensions");
+    return false;
+  }
+  if (!llvm::all_of(Indices,
+                    [&](const Expr *E) { return TypeChecker(Diags).checkInteger(E, "an index"); }))
+    return false;
+  for (const auto [Index, Extent] : llvm::zip(Indices, Whole->Shape))
+    if (const std::optional<Int128> Known = asInteger(Index);
+        Known && (*Known < 0 || *Known >= asInteger(Extent).value_or(UINT32_MAX))) {
+      Diags.error(Index->loc(), "the index {} is out of range for '{}'", *Known, Whole->Name)
+          .fix("count from 0, and stay below the extent");
+      return false;
+    }
+  return true;
+}
+
+/// Parts whose indices differ as they are written are compared by the run.
 static void verifyNoAliases(const LaunchArguments &Given, StringRef Callee, Diagnostics &Diags) {
-  llvm::SmallDenseMap<const Buffer *, const Buffer *> FirstUse;
+  llvm::SmallDenseMap<const Buffer *, SmallVector<const Buffer *, 1>> Uses;
   for (const auto &[Named, Argument] : Given) {
     const auto *Param = dyn_cast<Buffer>(Named);
     if (!Param)
       continue;
-    const auto [Earlier, IsNew] = FirstUse.try_emplace(asBuffer(Argument), Param);
-    if (!IsNew && (Param->isWritable() || Earlier->second->isWritable()))
+    const Buffer *Passed = passedBuffer(Param, Argument);
+    const ArrayRef<const Expr *> Indices = Argument->operands();
+    const auto *Earlier = llvm::find_if(Uses[Passed], [&](const Buffer *Other) {
+      return (Param->isWritable() || Other->isWritable()) &&
+             llvm::all_of(
+                 llvm::zip(Indices, Given.lookup(Other)->operands()),
+                 [](const auto &Pair) { return isSameTree(std::get<0>(Pair), std::get<1>(Pair)); });
+    });
+    if (Earlier != Uses[Passed].end())
       Diags
           .error(Argument->loc(), "'{}' is both '{}' and '{}' of '{}', and one of them is written",
-                 Earlier->first->Name, Earlier->second->Name, Param->Name, Callee)
+                 Passed->Name, (*Earlier)->Name, Param->Name, Callee)
           .fix("put the result in a 'temp', and 'swap' the two afterwards");
+    Uses[Passed].push_back(Param);
   }
 }
 
@@ -91,6 +130,15 @@ void verifyLaunch(const LaunchStmt &Launch, const Module &M, Diagnostics &Diags)
   }
   const size_t ErrorsBefore = Diags.errorCount();
   bool IsSound = true;
+  for (const auto &[Param, Argument] : *Given)
+    if (const LoadExpr *Part = asPart(Param, Argument))
+      IsSound &= Part->type() != Type::Invalid && verifyPart(Part, Diags);
+  if (!IsSound)
+    return;
+  const LaunchArguments AsWritten = *Given;
+  Context Scratch;
+  Builder B(Scratch);
+  viewParts(*Given, B);
   for (const auto &[Param, Argument] : *Given) {
     if (Argument->type() == Type::Invalid || Param->Ty == Type::Invalid)
       IsSound = false;
@@ -102,10 +150,8 @@ void verifyLaunch(const LaunchStmt &Launch, const Module &M, Diagnostics &Diags)
   }
   if (!IsSound || Diags.errorCount() > ErrorsBefore)
     return;
-  verifyNoAliases(*Given, Callee->Name, Diags);
+  verifyNoAliases(AsWritten, Callee->Name, Diags);
   // After an error, a shape may be unsound.
-  Context Scratch;
-  Builder B(Scratch);
   if (Diags.errorCount() > 0)
     return;
   if (Error Unsolved = solveSizes(*Callee, *Given, B)) {

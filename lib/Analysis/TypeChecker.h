@@ -22,8 +22,9 @@ public:
   bool checkAccess(const MemoryAccess &Use);
   bool checkIntrinsic(const IntrinsicStmt *S);
 
-private:
   bool checkInteger(const Expr *E, StringRef What);
+
+private:
   bool checkIntrinsicOperand(const IntrinsicStmt *S, const Expr *Operand, char Letter);
   bool checkTreeStep(const IntrinsicStmt *S);
   bool checkBufferOperand(const IntrinsicStmt *S, const Expr *Operand, bool IsWritten);

@@ -1,6 +1,6 @@
 #include "vyre/Analysis/Writes.h"
 
-#include "vyre/Analysis/Launches.h"
+#include "vyre/Analysis/Parts.h"
 #include "vyre/IR/Walk.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -32,7 +32,7 @@ bool mayWrite(const Stmt *Root, const Buffer *Memory, const Module &M) {
     } else if (const auto *Launch = dyn_cast<LaunchStmt>(S)) {
       for (const auto &[Param, Argument] :
            llvm::cantFail(matchArguments(*Launch, *M.find(Launch->callee()))))
-        Found |= asBuffer(Argument) == Memory && cast<Buffer>(Param)->isWritable();
+        Found |= passedBuffer(Param, Argument) == Memory && cast<Buffer>(Param)->isWritable();
     }
   });
   return Found;

@@ -151,20 +151,8 @@ static Json encodeRoutine(const AnyRoutine *R) {
   return std::move(Object).add("body", Out.block(R->Body));
 }
 
-static unsigned versionOf(const Module &M) {
-  unsigned Version = 1;
-  const auto Include = [&](const auto &Routines) {
-    for (const Routine *R : Routines)
-      Version = std::max(Version, oldestJsonVersion(R->Params, R->Body));
-  };
-  Include(M.Functions);
-  Include(M.Kernels);
-  Include(M.Pipelines);
-  return Version;
-}
-
 void printJson(raw_ostream &OS, const Module &M) {
-  Json Root = ProgramFormat.header(versionOf(M))
+  Json Root = ProgramFormat.header(oldestJsonVersion(M))
                   .add("functions", Json::array(M.Functions, encodeRoutine<Function>))
                   .add("kernels", Json::array(M.Kernels, encodeRoutine<Kernel>));
   if (!M.Pipelines.empty())

@@ -1,6 +1,7 @@
 // Finds the oldest version of the JSON formats that can hold some code, so that a file which uses
 // nothing new still opens in an older release.
 
+#include "vyre/Analysis/Parts.h"
 #include "vyre/Format/JsonCodec.h"
 #include "vyre/IR/Walk.h"
 
@@ -19,6 +20,20 @@ unsigned oldestJsonVersion(ArrayRef<const Decl *> Params, Block Body) {
   forEachStmt(Body, [&](const Stmt *S) { IsNew |= isSinceVersion2(declaredBy(S)); });
   forEachExpr(Body, [&](const Expr *E) { IsNew |= isSinceVersion2(E); });
   return IsNew ? 2 : 1;
+}
+
+unsigned oldestJsonVersion(const Module &M) {
+  unsigned Version = 1;
+  const auto Include = [&](const auto &Routines) {
+    for (const Routine *R : Routines)
+      Version = std::max(Version, oldestJsonVersion(R->Params, R->Body));
+  };
+  Include(M.Functions);
+  Include(M.Kernels);
+  Include(M.Pipelines);
+  for (const Pipeline *P : M.Pipelines)
+    forEachStmt(P->Body, [&](const Stmt *S) { Version = passesPart(S, M) ? 2 : Version; });
+  return Version;
 }
 
 } // namespace vyre

@@ -24,8 +24,10 @@ vyre_add_library(Transforms
     Host/FusedKernel.cpp
     Host/FusionRules.cpp
     Host/GuardIndirect.cpp
+    Host/IndexedRoutine.cpp
     Host/InlinePipelines.cpp
     Host/KeptState.cpp
+    Host/LowerParts.cpp
     Host/MakeResident.cpp
     Host/StageFiles.cpp
     Host/Starts.cpp

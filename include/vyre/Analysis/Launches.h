@@ -22,6 +22,9 @@ Error solveSizes(const Routine &Callee, LaunchArguments &Given, Builder &B);
 /// Appends a launch with every size by name.
 void appendLaunch(const Routine &Callee, const LaunchArguments &Given, Builder &B);
 
+/// The product of some `u32` values, or 1 for none.
+const Expr *productOf(ArrayRef<const Expr *> Factors, Builder &B);
+
 /// A host expression of the callee in the terms of the caller.
 const Expr *inCallerTerms(const Expr *OnHost, const LaunchArguments &Given, Builder &B);
 

@@ -18,6 +18,7 @@ inline constexpr JsonFormat ProgramFormat = {"vyre-program", 2};
 
 /// The oldest version of a program or an ABI that can hold these parameters and statements.
 unsigned oldestJsonVersion(ArrayRef<const Decl *> Params, Block Body);
+unsigned oldestJsonVersion(const Module &M);
 
 class JsonEncoder {
 public:

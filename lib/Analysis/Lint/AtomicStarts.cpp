@@ -2,7 +2,7 @@
 
 #include "Rules.h"
 
-#include "vyre/Analysis/Launches.h"
+#include "vyre/Analysis/Parts.h"
 #include "vyre/IR/Walk.h"
 
 #include "llvm/ADT/DenseSet.h"
@@ -110,8 +110,9 @@ NeededStarts checkStarts(const Pipeline &P, const Module &M,
                          function_ref<NeededStarts(const Routine *)> NeedsOf, Diagnostics &Diags) {
   llvm::DenseSet<const Buffer *> Written;
   NeededStarts Needed;
-  const auto CheckArgument = [&](const Expr *Argument, const AtomicExpr *Atomic) {
-    const Buffer *Passed = asBuffer(Argument);
+  const auto CheckArgument = [&](const Buffer *Param, const Expr *Argument,
+                                 const AtomicExpr *Atomic) {
+    const Buffer *Passed = passedBuffer(Param, Argument);
     if (!Written.insert(Passed).second || !Atomic || Passed->Start)
       return;
     if (Passed->Role == BufferKind::InOut)
@@ -130,7 +131,7 @@ NeededStarts checkStarts(const Pipeline &P, const Module &M,
     const NeededStarts Inner = NeedsOf(Callee);
     for (const auto &[Param, Argument] : llvm::cantFail(matchArguments(*Launch, *Callee)))
       if (const auto *Memory = dyn_cast<Buffer>(Param); Memory && Memory->isWritable())
-        CheckArgument(Argument, Inner.lookup(Memory));
+        CheckArgument(Memory, Argument, Inner.lookup(Memory));
   });
   return Needed;
 }

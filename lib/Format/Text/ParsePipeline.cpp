@@ -3,6 +3,8 @@
 #include "Parser.h"
 #include "Words.h"
 
+#include "vyre/IR/Walk.h"
+
 #include "llvm/ADT/STLExtras.h"
 
 #include <utility>
@@ -105,6 +107,11 @@ bool Parser::consumeReshape() {
     return false;
   const Local *Named = Locals.lookup(In.peek(2).value());
   const auto *const *Declared = Named ? std::get_if<const Decl *>(&Named->Is) : nullptr;
+  // With an index it may be a call, which takes an element.
+  if (!findFunction(In.peek()) && Declared && isa<Buffer>(*Declared) && In.peek(3).is("[")) {
+    In.moveTo(In.position() + 2);
+    return true;
+  }
   if (findFunction(In.peek()) && !(Declared && isa<Buffer>(*Declared) && In.peek(3).is(")")))
     return false;
   if (!Declared || !isa<Buffer>(*Declared) || !In.peek(3).is(")"))
@@ -159,7 +166,7 @@ void Parser::parseLaunch() {
     Types.push_back(Param->Ty);
     if (Position + Names.size() < Arguments.size() && !IsReshaped[Position] &&
         Arguments[Position].Typed && hasSeveralDimensions(Param) &&
-        hasSeveralDimensions(asBuffer(Arguments[Position].Typed)))
+        hasSeveralDimensions(declOf(Arguments[Position].Typed)))
       SameShape.push_back(Position);
   }
   Types.resize(Arguments.size() - Names.size(), Type::Invalid);

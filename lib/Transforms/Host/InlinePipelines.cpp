@@ -6,9 +6,11 @@
 
 #include "Cleanup/Canonicalize.h"
 #include "Legalize/ExpandTrees.h"
+#include "LowerParts.h"
 #include "Settle/Inliner.h"
 #include "Settle/Returns.h"
 #include "Starts.h"
+#include "Utils/HostCode.h"
 #include "Utils/KernelEditor.h"
 
 #include "vyre/Format/Text.h"
@@ -76,7 +78,8 @@ private:
 class PipelineFlattener : public Rewriter {
 public:
   PipelineFlattener(Module &M, PassContext &Context)
-      : Rewriter(Context.B), M(M), Files(Context.Diags.sources()), Filler(M, B) {}
+      : Rewriter(Context.B), M(M), Files(Context.Diags.sources()), Filler(M, B), Parts(M, Context) {
+  }
 
   const Pipeline *flatten(const Pipeline *P) {
     if (Flat.contains(P))
@@ -97,6 +100,8 @@ public:
   }
 
   const Expr *rewriteExpr(const Expr *E) override {
+    if (const Expr *Length = Parts.lengthOfView(E))
+      return Length;
     const auto *Call = dyn_cast<CallExpr>(E);
     if (!Call)
       return rewriteOperands(E);
@@ -162,20 +167,11 @@ private:
     return Copy = M.Kernels.emplace_back(B.finish(Draft));
   }
 
-  void appendExtentChecks(const Buffer *Param, StringRef Callee, const LaunchArguments &Given) {
-    const Buffer *Passed = asBuffer(Given.lookup(Param));
-    const std::string Complaint = compose("'{}' does not have the shape of '{}' of '{}'",
-                                          Passed->Name, static_cast<const Decl *>(Param), Callee);
-    for (const size_t Axis : axesToCheck(Param, Given, B)) {
-      const Expr *Found = B.exactOnce("found", Passed->Shape[Axis]);
-      const Expr *Needed = B.exactOnce("needed", inCallerTerms(Param->Shape[Axis], Given, B));
-      B.intrinsic(Intrinsic::RequireExtent, {Found, Needed},
-                  describeAt(Complaint, B.loc(), &Files));
-    }
-  }
-
   void rewriteLaunch(const LaunchStmt *S) {
     const Pipeline *Nested = M.findPipeline(S->callee());
+    if (passesPart(S, M))
+      return rewriteStmts(
+          Parts.lower(S, Nested ? nullptr : sized(M.findKernel(S->callee())), *this));
     const Routine &Callee = *(Nested ? static_cast<const Routine *>(flatten(Nested))
                                      : sized(M.findKernel(S->callee())));
     LaunchArguments Given = llvm::cantFail(matchArguments(*S, Callee));
@@ -186,8 +182,7 @@ private:
     llvm::cantFail(solveSizes(Callee, Given, B));
     for (auto &[Param, Argument] : Given)
       Argument = B.exactOnce(Param->Name, Argument);
-    for (const Buffer *Param : sameShapeParameters(*S, Given))
-      appendExtentChecks(Param, Callee.Name, Given);
+    appendExtentChecks(*S, Given, Files, B);
     if (!Nested)
       return appendLaunch(Callee, Given, B);
 
@@ -205,6 +200,7 @@ private:
   Module &M;
   const Sources &Files;
   StartFiller Filler;
+  PartLowering Parts;
   llvm::DenseSet<const Pipeline *> Flat;
   llvm::DenseMap<const Kernel *, const Kernel *> SizedCopies;
 };
@@ -216,8 +212,8 @@ Module inlinePipelines(const Module &M, PassContext &Context) {
     return M;
   Module Result = M;
   PipelineFlattener Flattener(Result, Context);
-  for (const Pipeline *P : Result.Pipelines)
-    Flattener.flatten(P);
+  for (const Pipeline *P : M.Pipelines)
+    Flattener.flatten(Result.findPipeline(P->Name));
   return Result.Entry ? withoutUnreachable(Result) : Result;
 }
 

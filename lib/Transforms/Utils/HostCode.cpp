@@ -1,8 +1,10 @@
 #include "HostCode.h"
 
 #include "vyre/Analysis/Launches.h"
+#include "vyre/Format/Text.h"
 #include "vyre/IR/Names.h"
 #include "vyre/IR/Walk.h"
+#include "vyre/Plan/Status.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SmallVectorExtras.h"
@@ -98,6 +100,22 @@ void HostCode::launch(const Variant &Chosen) {
     launch(Chosen.Name + ".preparation", Earlier);
   }
   launch(Chosen.Name, Chosen.Code);
+}
+
+void appendExtentChecks(const LaunchStmt &Launch, const LaunchArguments &Given,
+                        const Sources &Files, Builder &B) {
+  for (const Buffer *Param : sameShapeParameters(Launch, Given)) {
+    const Buffer *Passed = asBuffer(Given.lookup(Param));
+    const std::string Complaint =
+        compose("'{}' does not have the shape of '{}' of '{}'", Passed->Name,
+                static_cast<const Decl *>(Param), Launch.callee());
+    for (const size_t Axis : axesToCheck(Param, Given, B)) {
+      const Expr *Found = B.exactOnce("found", Passed->Shape[Axis]);
+      const Expr *Needed = B.exactOnce("needed", inCallerTerms(Param->Shape[Axis], Given, B));
+      B.intrinsic(Intrinsic::RequireExtent, {Found, Needed},
+                  describeAt(Complaint, B.loc(), &Files));
+    }
+  }
 }
 
 } // namespace vyre

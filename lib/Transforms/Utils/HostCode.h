@@ -4,6 +4,7 @@
 #ifndef VYRE_LIB_TRANSFORMS_UTILS_HOSTCODE_H
 #define VYRE_LIB_TRANSFORMS_UTILS_HOSTCODE_H
 
+#include "vyre/Analysis/Launches.h"
 #include "vyre/Transforms/Passes.h"
 
 #include "llvm/ADT/StringMap.h"
@@ -42,6 +43,10 @@ private:
   Builder &B;
   llvm::StringMap<const Expr *> Values;
 };
+
+/// Appends the checks of the extents that a launch wants equal and that only the run can compare.
+void appendExtentChecks(const LaunchStmt &Launch, const LaunchArguments &Given,
+                        const Sources &Files, Builder &B);
 
 } // namespace vyre
 

@@ -34,6 +34,9 @@ config.environment.update(
     OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1",
 )
 
+if "server" in lit_config.params:
+    lit_config.load_config(config, os.path.join(root, "test", "lit.server.cfg.py"))
+
 # The current tools' libraries would stand in for the system's in a package.
 if config.installs and "current-tools" not in config.available_features:
     config.available_features.add("install")

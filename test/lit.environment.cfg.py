@@ -16,6 +16,8 @@ LANES = {
     "radv": (f"{SYSTEM_DRIVERS}/radeon_icd*.json", {"RADV_FORCE_FAMILY": "navi21"}),
 }
 
+PASSED_ON = ("HOME", "LD_LIBRARY_PATH", "TSAN_OPTIONS")
+
 environment = config.environment
 
 
@@ -28,7 +30,7 @@ def use_driver(pattern):
 
 
 for name, value in os.environ.items():
-    if name.startswith(("VK_", "VYRE_", "XDG_")) or name in ("HOME", "LD_LIBRARY_PATH"):
+    if name.startswith(("VK_", "VYRE_", "XDG_")) or name in PASSED_ON:
         environment[name] = value
 
 # Tests neither read nor fill the caches of the user.

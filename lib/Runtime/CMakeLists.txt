@@ -17,4 +17,5 @@ vyre_add_library(Runtime
     RunPlan.cpp
     ShapeInference.cpp
     SizeEquation.cpp
+    WarmUp.cpp
   USES Plan Data Ranks)

@@ -1,13 +1,11 @@
 #include "vyre/Runtime/Execution.h"
 #include "DeviceHost.h"
+#include "WarmUp.h"
 
 #include <algorithm>
 #include <cassert>
 
 namespace vyre {
-
-/// These let the driver finish compiling and the device's clocks rise.
-constexpr unsigned WarmUpRuns = 3;
 
 Execution::Execution(Device &On, ArrayRef<uint32_t> Spirv, const RunPlan &Plan)
     : Plan(&Plan), Steps(std::make_unique<DeviceHost>(On, Spirv, Plan)) {}
@@ -59,14 +57,21 @@ Expected<BenchmarkReport> Execution::benchmark(unsigned Runs) {
     Originals.emplace_back(Planned.Param, std::move(Copy));
   }
 
-  std::vector<RunTimes> Measured;
-  while (Measured.size() < size_t{WarmUpRuns} + Runs) {
+  const auto TimeRun = [&] {
     std::vector<Command> Restore;
     for (const auto &[Param, Original] : Originals)
       Restore.emplace_back(CopyCommand{&memoryOf(Param), Original.get()});
-    VYRE_TRY(Measured.emplace_back(), Steps->time(std::move(Restore)));
+    return Steps->time(std::move(Restore));
+  };
+  VYRE_CHECK(warmUp(Steps->On, [&]() -> Expected<double> {
+    VYRE_TRY(const RunTimes Run, TimeRun());
+    return Run.Total;
+  }));
+  std::vector<RunTimes> Measured(Runs);
+  for (RunTimes &Run : Measured) {
+    VYRE_TRY(Run, TimeRun());
   }
-  return summarizeRuns(*Plan, ArrayRef(Measured).take_back(Runs));
+  return summarizeRuns(*Plan, Measured);
 }
 
 Expected<Array> Execution::open(const Buffer *Result) {

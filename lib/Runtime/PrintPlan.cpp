@@ -37,14 +37,24 @@ static Json toJson(const PlannedLaunch &Launch) {
   return Object;
 }
 
-static Json toJson(const PlannedBuffer &Memory) {
+/// A step that the plan has not reached may still zero a buffer.
+static Json toJson(const PlannedBuffer &Memory, bool IsComplete) {
   return Json::object()
       .add("name", Memory.Param->Name)
       .add("kind", spelling(Memory.Param->Role))
       .add("type", toString(Memory.Param->Ty))
       .add("shape", Json::array(Memory.Shape))
       .add("bytes", Memory.Bytes)
-      .add("zeroed", Memory.IsZeroed);
+      .add("zeroed", Memory.IsZeroed || IsComplete ? Json(Memory.IsZeroed) : Json());
+}
+
+static std::string describeUnknown(const RunPlan &Plan) {
+  if (Plan.ReadBack)
+    return compose("the pipeline reads '{}' back from the device here; later launches and "
+                   "temporaries may depend on its value, so run it with --trace to see them",
+                   Plan.ReadBack->Name);
+  return "the pipeline goes on past the limit of a plan; run it with --trace to see the later "
+         "launches";
 }
 
 void printPlan(raw_ostream &OS, const RunPlan &Plan) {
@@ -53,7 +63,7 @@ void printPlan(raw_ostream &OS, const RunPlan &Plan) {
     Sizes.add(Size->Name, Plan.Values.get(Size).bits());
   Json Buffers = Json::array();
   for (const auto &Memory : llvm::concat<const PlannedBuffer>(Plan.Buffers, Plan.Temporaries))
-    Buffers.push(toJson(Memory));
+    Buffers.push(toJson(Memory, Plan.IsComplete));
   Json Root = Json::object()
                   .add("device", Plan.Limits.Name)
                   .add("sizes", std::move(Sizes))
@@ -62,7 +72,7 @@ void printPlan(raw_ostream &OS, const RunPlan &Plan) {
                          return toJson(Launch);
                        }));
   if (!Plan.IsComplete)
-    Root.add("complete", false);
+    Root.add("complete", false).add("unknown", describeUnknown(Plan));
   Root.print(OS, JsonStyle::Readable);
   OS << '\n';
 }

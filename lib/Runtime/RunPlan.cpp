@@ -53,7 +53,9 @@ private:
     return Error::success();
   }
 
-  Error read(const Buffer *, uint64_t, MutableArrayRef<std::byte>) override {
+  Error read(const Buffer *Source, uint64_t, MutableArrayRef<std::byte>) override {
+    if (StepsLeft > 0)
+      Result.ReadBack = Source;
     StepsLeft = 0;
     return Error::success();
   }

@@ -26,6 +26,11 @@ vyre_add_library(Tools
     Results.cpp
     Run.cpp
     RunOptions.cpp
+    Server/Client.cpp
+    Server/Protocol.cpp
+    Server/Socket.cpp
+    Server/Supervisor.cpp
+    Server/Worker.cpp
     Session.cpp
     ShellWords.cpp
     SplitInput.cpp

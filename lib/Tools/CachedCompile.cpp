@@ -19,21 +19,22 @@ static std::string fileOfCompiler() {
                                    : llvm::sys::fs::getMainExecutable(nullptr, nullptr);
 }
 
-/// Changes with every build of the compiler, and not only with its version.
-static std::string compilerIdentity() {
-  llvm::sys::fs::file_status Status;
-  if (llvm::sys::fs::status(fileOfCompiler(), Status))
-    return VYRE_VERSION;
-  return compose(VYRE_VERSION " {} {}", Status.getSize(),
-                 Status.getLastModificationTime().time_since_epoch().count());
+const std::string &compilerIdentity() {
+  static const std::string Identity = []() -> std::string {
+    llvm::sys::fs::file_status Status;
+    if (llvm::sys::fs::status(fileOfCompiler(), Status))
+      return VYRE_VERSION;
+    return compose(VYRE_VERSION " {} {}", Status.getSize(),
+                   Status.getLastModificationTime().time_since_epoch().count());
+  }();
+  return Identity;
 }
 
 static std::string keyOnDisk(const Target &Device, ArrayRef<StringRef> Key, const Sources &Read) {
-  static const std::string Compiler = compilerIdentity();
   std::string Described;
   llvm::raw_string_ostream OS(Described);
   printTarget(OS, Device);
-  SmallVector<StringRef> Parts = {"program", Compiler, Described};
+  SmallVector<StringRef> Parts = {"program", compilerIdentity(), Described};
   llvm::append_range(Parts, Key);
   for (const llvm::MemoryBuffer *File : Read.files())
     Parts.append({File->getBufferIdentifier(), File->getBuffer()});
@@ -48,20 +49,30 @@ static Expected<Executable> decodeStored(StringRef Bytes, Context &Ctx) {
 
 Expected<Executable> compileWithCache(const DiskCache *Disk, ArrayRef<StringRef> Key,
                                       const Entry &Read, const Target &Device,
-                                      const ProgramOptions &Options, Workspace &Work) {
-  if (!Disk || std::holds_alternative<Executable>(Read))
+                                      const ProgramOptions &Options, Workspace &Work,
+                                      ProgramMemory *Memory) {
+  if ((!Disk && !Memory) || std::holds_alternative<Executable>(Read))
     return compile(Read, Device, Options, Work);
 
   const std::string Digest = keyOnDisk(Device, Key, Work.Diags.sources());
-  if (const std::optional<std::string> Stored = Disk->find(Digest))
+  if (const std::optional<std::string> Stored = Disk ? Disk->find(Digest) : std::nullopt)
     if (auto Code = llvm::expectedToStdOptional(decodeStored(*Stored, Work.Ctx)))
       return std::move(*Code);
+  if (const std::optional<std::string> Stored = Memory ? Memory->find(Digest) : std::nullopt) {
+    if (Disk)
+      Disk->store(Digest, *Stored);
+    return decodeStored(*Stored, Work.Ctx);
+  }
 
   Work.flushDiagnostics(false);
   VYRE_TRY(Executable Code, compile(Read, Device, Options, Work));
   // The next run would miss the compiler's warnings.
-  if (Work.flushDiagnostics(false) == 0)
+  if (Work.flushDiagnostics(false) > 0)
+    return Code;
+  if (Disk)
     Disk->store(Digest, Code.bytes());
+  if (Memory)
+    Memory->store(Digest, Code.bytes());
   return Code;
 }
 

@@ -23,13 +23,14 @@ static void addDefaults(std::vector<NamedSource> &Own, ArrayRef<NamedSource> Def
 }
 
 Error JobParser::checkSharesSession() const {
-  const std::array<std::pair<StringRef, bool>, 8> Changes = {{
+  const std::array<std::pair<StringRef, bool>, 9> Changes = {{
       {"--batch", Draft.BatchFile != Defaults.BatchFile},
       {"--device", Draft.Device.Selector != Defaults.Device.Selector && !Draft.wantsInterpreter()},
       {"--validate", Draft.Device.Validate != Defaults.Device.Validate},
       {"--trace", Draft.TraceFile != Defaults.TraceFile},
       {"--cache-dir", Draft.CacheFolder != Defaults.CacheFolder},
       {"--no-cache", Draft.NoCache != Defaults.NoCache},
+      {"--serve", Draft.ServeAt.has_value()},
       {"--list-devices", Draft.ListDevices},
       {"--describe-device", Draft.DescribeDevice},
   }};

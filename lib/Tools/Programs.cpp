@@ -1,7 +1,6 @@
 #include "Programs.h"
 
 #include "vyre/Support/Encoding.h"
-#include "vyre/Tools/CachedCompile.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -42,8 +41,10 @@ static std::string digestOfFile(StringRef Path) {
 Expected<Executable> Programs::compileOrLoad(const Entry &Read, const Target &Device,
                                              const RunOptions &Options, StringRef Schedules,
                                              Workspace &Work) const {
-  return compileWithCache(needsFreshCode(Options) ? nullptr : Disk,
-                          {optionsOfCode(Options), Schedules}, Read, Device, Options.Program, Work);
+  if (needsFreshCode(Options))
+    return compile(Read, Device, Options.Program, Work);
+  return compileWithCache(Disk, {optionsOfCode(Options), Schedules}, Read, Device, Options.Program,
+                          Work, Memory);
 }
 
 std::shared_ptr<Programs::Program> Programs::recall(const RunOptions &Options) const {

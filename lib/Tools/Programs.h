@@ -6,11 +6,11 @@
 
 #include "RunOptions.h"
 
-#include "vyre/Support/DiskCache.h"
-#include "vyre/Tools/Compile.h"
+#include "vyre/Tools/CachedCompile.h"
 
 #include "llvm/ADT/StringMap.h"
 
+#include <atomic>
 #include <memory>
 #include <string>
 #include <vector>
@@ -45,6 +45,9 @@ public:
   /// Like compile().
   Expected<SharedCode> obtain(Program &Known, const Entry &Read, const Target &Device,
                               const RunOptions &Options, const std::shared_ptr<Workspace> &Work);
+
+  /// A server's, from the moment that one has answered.
+  std::atomic<ProgramMemory *> Memory = nullptr;
 
 private:
   Expected<Executable> compileOrLoad(const Entry &Read, const Target &Device,

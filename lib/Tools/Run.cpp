@@ -3,6 +3,7 @@
 #include "Autotune.h"
 #include "Batch.h"
 #include "Job.h"
+#include "Server/Server.h"
 
 #include "vyre/Tools/Mains.h"
 
@@ -83,8 +84,20 @@ Error checkFilesAtStart(RunOptions Options) {
   return withContext("--trace", checkWritable(*Options.TraceFile));
 }
 
+Error runServer(const RunOptions &Options) {
+  if (Options.Program.Input != "-" || !Options.FirstJobFlag.empty())
+    return badInput("--serve runs no job of its own; give {} to a command with VYRE_SERVER={}",
+                    Options.FirstJobFlag.empty() ? Options.Program.Input : Options.FirstJobFlag,
+                    *Options.ServeAt);
+  if (Options.wantsInterpreter())
+    return badInput("the interpreter starts at once and needs no server; choose a Vulkan --device");
+  return serve(*Options.ServeAt, Options.Device);
+}
+
 Error run(RunOptions &Options, std::unique_ptr<RankGroup> &Ranks, std::optional<Session> &Shared,
           Workspace &Work) {
+  if (Options.ServeAt)
+    return runServer(Options);
   VYRE_TRY(Ranks, RankGroup::join());
   VYRE_CHECK(takePlace(Options, Ranks.get()));
   if (Options.ListDevices)
@@ -109,6 +122,7 @@ int runWith(ArrayRef<const char *> Arguments, const VulkanOptions &Defaults, boo
   if (const std::string Preferred = llvm::sys::Process::GetEnv("VYRE_DEVICE").value_or("");
       !Preferred.empty())
     Options.Device.Selector = Preferred;
+  Options.Server = llvm::sys::Process::GetEnv("VYRE_SERVER");
   std::unique_ptr<RankGroup> Ranks;
   std::optional<Session> Shared;
   const int Code = runTool(Arguments, RunDescription, Options.table(), Options.Program,

@@ -149,6 +149,8 @@ OptionTable RunOptions::table() {
   Table.group("Many runs");
   Table.value("--batch", "FILE", "Run a job for each line, and answer each with a line of JSON",
               BatchFile);
+  Table.value("--serve", "SOCKET",
+              "Keep the device open for the commands that have VYRE_SERVER=SOCKET", ServeAt);
   Table.value("--cache-dir", "DIR", "Keep compiled code here, and not under XDG_CACHE_HOME",
               CacheFolder);
   Table.flag("--no-cache", "Neither read nor write compiled code on disk", NoCache);
@@ -156,6 +158,8 @@ OptionTable RunOptions::table() {
               TraceFile);
 
   Table.OnApplied = [this](StringRef Flag, StringRef Value) {
+    if (FirstJobFlag.empty() && !llvm::is_contained({"--serve", "--device", "--validate"}, Flag))
+      FirstJobFlag = Flag;
     if (!leavesCodeAlone(Flag))
       CodeOptions += compose("{} {}:{} ", Flag, Value.size(), Value);
   };

@@ -42,6 +42,10 @@ struct RunOptions {
   uint32_t TimeoutMs = 0;
   std::optional<std::string> BatchFile, TraceFile, CacheFolder;
   bool NoCache = false;
+  /// The socket of `--serve`, and that of VYRE_SERVER.
+  std::optional<std::string> ServeAt, Server;
+  /// The first option that describes a job, and so means nothing beside `--serve`.
+  std::string FirstJobFlag;
   /// The options as they were given, less those that are known to leave the compiled code alone.
   std::string CodeOptions;
 

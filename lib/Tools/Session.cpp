@@ -1,4 +1,5 @@
 #include "Session.h"
+#include "Server/Server.h"
 
 #include "vyre/Support/File.h"
 
@@ -7,21 +8,22 @@ namespace vyre {
 Expected<Target> describeDevice(const RunOptions &Options) {
   if (Options.wantsInterpreter())
     return interpreterTarget(Options.SubgroupSize.value_or(DefaultSubgroupSize));
+  if (Options.Server)
+    if (const auto Borrowed = borrowDevice(*Options.Server, Options.Device, std::nullopt))
+      return Borrowed->target();
   VYRE_TRY(std::vector<Target> Devices, listVulkanDevices());
   VYRE_TRY(const size_t Index, selectDevice(Devices, Options.Device.Selector, Options.Device.Turn));
   return std::move(Devices[Index]);
 }
 
-static std::optional<DiskCache> cacheFor(const RunOptions &Options) {
-  const std::optional<std::string> Folder =
-      Options.CacheFolder ? Options.CacheFolder : DiskCache::defaultFolder();
-  if (Options.NoCache || !Folder)
+static std::optional<std::string> cacheFolderFor(const RunOptions &Options) {
+  if (Options.NoCache)
     return std::nullopt;
-  return DiskCache(*Folder);
+  return Options.CacheFolder ? Options.CacheFolder : DiskCache::defaultFolder();
 }
 
 Session::Session(const RunOptions &Options)
-    : Options(Options), Cache(cacheFor(Options)), Known(Cache ? &*Cache : nullptr) {
+    : Options(Options), Cache(cacheFolderFor(Options)), Known(Cache ? &*Cache : nullptr) {
   if (Options.TraceFile)
     Timeline.emplace();
   if (Options.wantsInterpreter() || Options.PlanOnly)
@@ -30,7 +32,24 @@ Session::Session(const RunOptions &Options)
   Opened = std::async(std::launch::async, [this] { open(); });
 }
 
+bool Session::borrow() {
+  // A trace shows the inside of the device, which a server keeps to itself.
+  if (!Options.Server || Timeline)
+    return false;
+  std::unique_ptr<ServedDevice> Borrowed =
+      borrowDevice(*Options.Server, Options.Device, cacheFolderFor(Options));
+  if (!Borrowed)
+    return false;
+  Known.Memory = Borrowed.get();
+  Description = Borrowed->target();
+  Gpu = std::move(Borrowed);
+  Selection.set_value();
+  return true;
+}
+
 void Session::open() {
+  if (borrow())
+    return;
   VulkanOptions Wanted = Options.Device;
   Wanted.Cache = Cache ? &*Cache : nullptr;
   Wanted.Timeline = timeline();
@@ -73,6 +92,7 @@ Error Session::closeIfValidating() {
   if (!Gpu)
     return Error::success();
   WasLost = Gpu->isLost();
+  Known.Memory = nullptr;
   return std::exchange(Gpu, nullptr)->close();
 }
 

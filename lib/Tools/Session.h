@@ -48,6 +48,8 @@ public:
 
 private:
   void open();
+  /// Whether a server has lent its device.
+  bool borrow();
 
   const RunOptions &Options;
   std::optional<Trace> Timeline;

@@ -1,5 +1,5 @@
 vyre_add_unittest(Runtime
   SOURCES
     ArgumentsTest.cpp
-    ExecutionTest.cpp
+    ExecutionTest.cpp WarmUpTest.cpp
   USES Runtime)

@@ -11,6 +11,7 @@ import growth
 import interpreter
 import kernels
 import plain
+import server
 import streaming
 import untuned
 from harness import BenchmarkError, Setup
@@ -22,6 +23,7 @@ SUITES = {
     "plain": plain.run,
     "untuned": untuned.run,
     "dispatch": dispatch.run,
+    "server": server.run,
     "streaming": streaming.run,
     "compiler": compiler.run,
     "growth": growth.run,

@@ -11,6 +11,7 @@
 #include "vyre/Support/Deadline.h"
 #include "vyre/Support/Error.h"
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -143,6 +144,8 @@ public:
 
   /// Past this, starting work and waiting for it fail.
   Deadline FinishBy;
+  /// When its clocks were last high, as they are after opening it and after a benchmark's warm-up.
+  std::chrono::steady_clock::time_point LastKnownFast = std::chrono::steady_clock::now();
   /// While this is set, submit() may hold its commands back, so that those of several calls go to
   /// the device as one. Any wait releases them, and so does the next submit() without it.
   bool GathersCommands = false;

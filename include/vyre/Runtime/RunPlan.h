@@ -49,6 +49,8 @@ struct RunPlan {
   std::vector<PlannedBuffer> Temporaries = {};
   std::vector<PlannedLaunch> Launches = {};
   bool IsComplete = false;
+  /// The buffer whose read-back ended the list, if one did.
+  const Buffer *ReadBack = nullptr;
 };
 
 /// What `vyre-run --plan` lists at most. A run needs only enough to find mistakes early.

@@ -1,6 +1,9 @@
 vyre_add_library(Format
   SOURCES
     Digest.cpp
+    Formatter/Formatter.cpp
+    Formatter/Lines.cpp
+    Formatter/Pieces.cpp
     JsonAttributes.cpp
     JsonDecoder.cpp
     JsonEncoder.cpp

@@ -22,6 +22,7 @@ vyre_add_library(Tools
     OptionTable.cpp
     Programs.cpp
     Progress.cpp
+    ReduceScript.cpp
     RestoreChecks.cpp
     Results.cpp
     Run.cpp
@@ -38,5 +39,5 @@ vyre_add_library(Tools
     Tool.cpp
     Translate.cpp
     Tuning.cpp
-  USES Compiler Interpreter SPIRV Vulkan)
+  USES Reduce Compiler Interpreter SPIRV Vulkan)
 target_compile_definitions(VyreTools PRIVATE VYRE_VERSION="${PROJECT_VERSION}")

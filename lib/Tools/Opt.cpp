@@ -1,13 +1,16 @@
 // vyre-opt: runs passes over a program, and prints it or facts about it.
 
 #include "FileUses.h"
+#include "ReduceScript.h"
 #include "SplitInput.h"
 
 #include "vyre/Analysis/Statistics.h"
 #include "vyre/Compiler/PassManager.h"
 #include "vyre/Format/Digest.h"
+#include "vyre/Format/Formatter.h"
 #include "vyre/Format/Json.h"
 #include "vyre/Format/Vir.h"
+#include "vyre/SPIRV/Spirv.h"
 #include "vyre/Schedule/Scheduler.h"
 #include "vyre/Support/Encoding.h"
 #include "vyre/Support/File.h"
@@ -47,13 +50,15 @@ struct OptOptions {
   std::vector<Action> Actions;
   std::optional<std::string> Output;
   std::map<std::string, uint32_t> Sizes;
+  std::optional<std::string> ReduceScript;
   Form Emit = Form::Text;
+  bool Format = false;
   bool PrintSchedules = false;
   bool PrintPipeline = false;
   bool ListPasses = false;
 
   bool printsProgram() const {
-    return Output || llvm::none_of(Actions, [](const Action &A) {
+    return Output || ReduceScript || llvm::none_of(Actions, [](const Action &A) {
              return std::holds_alternative<Report>(A);
            });
   }
@@ -79,7 +84,12 @@ struct OptOptions {
                   return Error::success();
                 });
 
+    Table.flag("--format", "Lay the text out in the standard style, and change nothing else",
+               Format);
+
     Testing.addOptions(Table);
+    Table.value("--reduce", "SCRIPT", "Shrink the program while 'SCRIPT FILE' exits with 0",
+                ReduceScript);
     Program.addPassOptions(Table);
     Table.group("Passes");
     Table.value("--passes", "PASS,...", "Run these passes", [this](StringRef Text) -> Error {
@@ -138,6 +148,8 @@ public:
     VYRE_TRY(const InputFile Input, readInput(Options.Program.Input, Work));
     if (Options.Output && Options.Program.Input == "-" && Input.Bytes.trim().empty())
       return badInput("-o names the file to write, and standard input has no program; name one");
+    if (Options.Format)
+      return format(Input);
     VYRE_TRY(const ExitCode Worst, forEachPart(Input, Options.Testing, Options.Program, Work,
                                                [&](const InputFile &Part, bool IsFirst) {
                                                  if (!IsFirst && Options.Emit != Form::Vir)
@@ -179,7 +191,33 @@ private:
       else
         VYRE_CHECK(Passes.run(std::get<const Pass *>(Next), M, /*VerifyEach=*/true));
     }
+    if (Options.ReduceScript) {
+      // The search is long, and its result must have somewhere to go.
+      VYRE_CHECK(checkOutput());
+      VYRE_CHECK(checkWritable(Options.Output.value_or("-")));
+      VYRE_TRY(M, reduceWithScript(M, *Options.ReduceScript, Options.Emit == Form::Json, Work.Ctx));
+    }
     return Options.printsProgram() ? emit(M) : Error::success();
+  }
+
+  /// Nothing of a file is lost, so the result may replace it.
+  Error format(const InputFile &Input) {
+    if (!Options.Actions.empty() || Options.Emit != Form::Text || Options.PrintSchedules ||
+        Options.ReduceScript)
+      return badInput(
+          "--format changes only the layout of text; leave out passes, --emit, --reduce "
+          "and reports");
+    if (looksLikeSpirv(Input.Bytes) || looksLikeVir(Input.Bytes) ||
+        Input.Bytes.ltrim().starts_with("{"))
+      return badInput("{}: --format takes only text; without it, vyre-opt prints a program as text",
+                      Input.Name);
+    VYRE_TRY(const std::string Formatted, formatText(Input.Bytes, Work.Diags));
+    const std::string Path = Options.Output.value_or("-");
+    FileUses Uses;
+    Uses.writes("-o", Path, FileUses::Product::Program);
+    if (Path == "-" || fileIdentity(Path) != fileIdentity(Options.Program.Input))
+      VYRE_CHECK(Uses.check());
+    return printTo(Path, [&](raw_ostream &OS) { OS << Formatted; });
   }
 
   /// A sample has every size of the entry, and every length that no shape gives.
@@ -257,11 +295,17 @@ private:
     return Old && (*Old)->getBuffer() == Input.Bytes;
   }
 
-  Error writeOutputs(const InputFile &Input) {
+  Error checkOutput() const {
     FileUses Uses;
     Uses.readsProgram(Options.Program, Work.Diags.sources());
     Uses.writes("-o", Options.Output.value_or("-"), FileUses::Product::Program);
-    VYRE_CHECK(Uses.check());
+    if (Options.ReduceScript)
+      Uses.readsSettings("--reduce", *Options.ReduceScript);
+    return Uses.check();
+  }
+
+  Error writeOutputs(const InputFile &Input) {
+    VYRE_CHECK(checkOutput());
     if (wouldReplacePiped(Input))
       return badInput("-o would overwrite '{}', which is read as the program; name another file",
                       *Options.Output);

@@ -16,7 +16,6 @@ vyre_add_executable(vyre-fuzz
     NestData.cpp
     Plants.cpp
     Report.cpp
-    Shrink.cpp
     Values.cpp
     vyre-fuzz.cpp
-  USES Interpreter Tools)
+  USES Interpreter Reduce Tools)

@@ -2,8 +2,8 @@
 
 #include "Plants.h"
 #include "Report.h"
-#include "Shrink.h"
 
+#include "vyre/Reduce/Reduce.h"
 #include "vyre/Tools/Input.h"
 #include "vyre/Vulkan/Vulkan.h"
 
@@ -112,6 +112,25 @@ struct Tally {
     OS << '\n';
   }
 };
+
+/// A reduced program as a sample, with the inputs that it still takes.
+Sample withProgram(const Sample &Original, const Module &Reduced) {
+  Sample Result{
+      llvm::cantFail(selectEntry(Reduced, std::nullopt)), Original.Inputs, {}, Original.Unordered};
+  const SmallVector<const Decl *> Names = namesOf(*Result.Program.entry());
+  llvm::erase_if(Result.Inputs, [&](const NamedSource &Input) {
+    return llvm::none_of(Names, [&](const Decl *D) { return D->Name == Input.Name; });
+  });
+  return Result;
+}
+
+Sample shrink(const Sample &Original, Context &Ctx, function_ref<bool(const Sample &)> StillFails) {
+  const auto IsInteresting = [&](const Module &Tried) {
+    return Tried.entry() && Tried.entry()->Name == Original.Program.entry()->Name &&
+           StillFails(withProgram(Original, Tried));
+  };
+  return withProgram(Original, reduce(Original.Program, Ctx, IsInteresting, &Original.Arbitrary));
+}
 
 void report(uint64_t Seed, Sample Subject, Fault Found, const FuzzOptions &Options) {
   Context Ctx;

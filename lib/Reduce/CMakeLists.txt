@@ -1,0 +1,5 @@
+vyre_add_library(Reduce
+  SOURCES
+    Edits.cpp
+    Reduce.cpp
+  USES Analysis)

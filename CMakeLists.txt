@@ -9,7 +9,7 @@ include(CheckCXXCompilerFlag)
 include(CMakeDependentOption)
 check_cxx_compiler_flag("-fPIC;-fno-semantic-interposition" VYRE_HAS_PIC)
 # No ordinary program could load a library that has a sanitizer in it.
-cmake_dependent_option(VYRE_BUILD_LIBRARY "Build libvyre, for C++ programs" ON
+cmake_dependent_option(VYRE_BUILD_LIBRARY "Build libvyre and the Python package" ON
   "VYRE_HAS_PIC;NOT CMAKE_CXX_FLAGS MATCHES -fsanitize" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -28,6 +28,9 @@ include(VyreCompile)
 set(VYRE_TOOLS vyre-opt vyre-translate vyre-run)
 add_subdirectory(lib)
 add_subdirectory(tools)
+if(VYRE_BUILD_LIBRARY)
+  add_subdirectory(python)
+endif()
 
 # A project that includes this one gets the same as from find_package(vyre).
 set(vyre_LIT_CONFIG ${PROJECT_SOURCE_DIR}/utils/lit/vyre.cfg.py CACHE INTERNAL "")

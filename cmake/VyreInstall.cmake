@@ -27,9 +27,17 @@ add_custom_target(vyre-installed-files ALL DEPENDS ${generated})
 install(TARGETS ${VYRE_TOOLS} EXPORT vyreTargets)
 
 if(TARGET vyre)
-  add_dependencies(vyre-installed-files vyre)
+  add_dependencies(vyre-installed-files vyre vyre-python)
   install(TARGETS vyre EXPORT vyreTargets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-  install(FILES include/vyre/vyre.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/vyre)
+  install(FILES include/vyre/vyre.h include/vyre/vyre_c.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/vyre)
+
+  # Debian's Python looks here under /usr. The package reaches the library through a link.
+  set(python_folder lib/python3/dist-packages/vyre)
+  cmake_path(RELATIVE_PATH CMAKE_INSTALL_FULL_LIBDIR
+    BASE_DIRECTORY ${CMAKE_INSTALL_PREFIX}/${python_folder} OUTPUT_VARIABLE way_to_library)
+  file(CREATE_LINK ${way_to_library}/libvyre.so.0 ${staging}/libvyre.so.0 SYMBOLIC)
+  install(DIRECTORY python/vyre/ DESTINATION ${python_folder} PATTERN __pycache__ EXCLUDE)
+  install(FILES ${staging}/libvyre.so.0 DESTINATION ${python_folder})
 endif()
 
 if(TARGET vyre-mpi)

@@ -19,11 +19,11 @@ set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 
 set(CPACK_DEBIAN_VYRE_PACKAGE_NAME vyre)
 set(CPACK_DEBIAN_VYRE_DESCRIPTION "A compiler and a runner for plainly written kernels, which give
-one defined result on every Vulkan device. With a C++ library and a manual.")
+one defined result on every Vulkan device. With a library for C, C++ and Python, and a manual.")
 # The loader is opened at run time, where dpkg-shlibdeps cannot see it.
 set(CPACK_DEBIAN_VYRE_PACKAGE_DEPENDS libvulkan1)
 set(CPACK_DEBIAN_VYRE_PACKAGE_RECOMMENDS "mesa-vulkan-drivers | vulkan-icd")
-set(CPACK_DEBIAN_VYRE_PACKAGE_SUGGESTS "vulkan-validationlayers, vyre-mpi")
+set(CPACK_DEBIAN_VYRE_PACKAGE_SUGGESTS "python3-numpy, vulkan-validationlayers, vyre-mpi")
 
 set(CPACK_DEBIAN_MPI_DESCRIPTION "The module with which vyre-run works under mpirun.")
 set(CPACK_DEBIAN_MPI_PACKAGE_DEPENDS "vyre (= ${PROJECT_VERSION})")

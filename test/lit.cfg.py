@@ -37,6 +37,9 @@ config.environment.update(
 if "server" in lit_config.params:
     lit_config.load_config(config, os.path.join(root, "test", "lit.server.cfg.py"))
 
+if config.has_library:
+    config.available_features.add("library")
+    config.environment["PYTHONPATH"] = os.path.join(config.vyre_binary_root, "python")
 # The current tools' libraries would stand in for the system's in a package.
 if config.installs and "current-tools" not in config.available_features:
     config.available_features.add("install")

@@ -1,5 +1,5 @@
-// Compiles and runs vyre programs from C++. This is the only header that is installed, and later
-// releases keep all that it declares. See docs/library.md.
+// Compiles and runs vyre programs from C++. Later releases keep all that this header declares.
+// vyre_c.h can also share buffers between jobs and change their arguments. See docs/library.md.
 //
 //   const vyre::api::Device Gpu;
 //   const vyre::api::Program Saxpy(Gpu, "saxpy.vyre");
@@ -7,7 +7,7 @@
 //   Work.run();
 //   const std::vector<float> Y = Work.read<float>("y");
 //
-// Each object keeps alive what it was made from. One thread at a time uses a device with its jobs.
+// Each object keeps alive what it was made from. Calls on one device take turns, from any thread.
 
 #ifndef VYRE_VYRE_H
 #define VYRE_VYRE_H
@@ -26,9 +26,10 @@
 #include <vector>
 
 namespace vyre {
-class Device;
-class LoadedProgram;
 class ResidentJob;
+class SharedDevice;
+template <typename T>
+class Handle;
 } // namespace vyre
 
 namespace vyre::api {
@@ -85,7 +86,7 @@ public:
   }
 
 private:
-  friend class vyre::ResidentJob;
+  friend class Job;
 
   std::string Name, Source, TypeName;
   std::vector<std::uint64_t> Shape;
@@ -105,7 +106,7 @@ public:
 
 private:
   friend class Program;
-  std::shared_ptr<vyre::Device> Self;
+  std::shared_ptr<SharedDevice> Self;
 };
 
 /// A kernel or a pipeline, compiled for a device.
@@ -120,7 +121,8 @@ public:
 
 private:
   friend class Job;
-  std::shared_ptr<const LoadedProgram> Self;
+  struct Compiled;
+  std::shared_ptr<const Compiled> Self;
 };
 
 /// A program with its buffers on the device, where they stay from one run to the next.
@@ -170,7 +172,7 @@ private:
   void writeBytes(std::string_view Buffer, std::string_view TypeName,
                   std::span<const std::byte> Bytes, std::uint64_t First);
 
-  std::unique_ptr<ResidentJob> Self;
+  std::unique_ptr<Handle<ResidentJob>> Self;
 };
 
 } // namespace vyre::api

@@ -1,5 +1,6 @@
 # It holds the other libraries, LLVM Support and SPIRV-Tools, so its users need none of them.
-set(sources Api.cpp LoadedProgram.cpp ResidentJob.cpp)
+set(sources Api.cpp CApi.cpp LoadedProgram.cpp PlannedRun.cpp ResidentArray.cpp ResidentJob.cpp
+  ResidentJobRun.cpp SharedDevice.cpp)
 add_library(vyre SHARED ${sources})
 add_library(vyre::vyre ALIAS vyre)
 vyre_set_compile_options(vyre)
@@ -11,6 +12,11 @@ set_target_properties(vyre PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib LINK_DEPENDS ${exports})
 target_include_directories(vyre PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(vyre PUBLIC cxx_std_20)
+target_compile_definitions(vyre PRIVATE VYRE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(vyre PRIVATE VyreTools)
 target_link_options(vyre PRIVATE
   LINKER:--gc-sections,--as-needed "LINKER:--version-script=${exports}")
+# The copy in the Python package has its libraries beside it. Only the older tag covers theirs too.
+set_target_properties(vyre PROPERTIES
+  INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
+target_link_options(vyre PRIVATE LINKER:--disable-new-dtags)

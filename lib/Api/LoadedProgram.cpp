@@ -1,39 +1,121 @@
 #include "LoadedProgram.h"
 
+#include "vyre/Runtime/RunPlan.h"
+#include "vyre/Support/Encoding.h"
+#include "vyre/Tools/CachedCompile.h"
+
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/raw_ostream.h"
 
 namespace vyre {
 
-Error LoadedProgram::compileFile(StringRef Path, ArrayRef<std::string> Words,
-                                 ProgramOptions &Options) {
+/// Past this many, a program forgets its code. The plans of its jobs keep what they use.
+constexpr size_t MostKeptSchedules = 32;
+
+Error LoadedProgram::withMessages(std::string &Messages, function_ref<Error()> Step) {
+  std::string Said;
+  llvm::raw_string_ostream Log(Said);
+  const llvm::SaveAndRestore<raw_ostream *> Redirect(Work.Log, &Log);
+  const FailureReport Outcome = takeFailure(Step());
+  Work.flushDiagnostics(Options.ShowRemarks);
+  if (Outcome.Code != ExitCode::Success)
+    return llvm::make_error<Failure>(Outcome.Code, StringRef(Said + Outcome.Message).rtrim().str());
+  Messages += Said;
+  return Error::success();
+}
+
+static Expected<InputFile> inputOf(const ProgramSource &Source, Workspace &Work) {
+  if (!Source.Contents)
+    return readInput(Source.Path, Work);
+  VYRE_TRY(auto Text,
+           decodeText(llvm::MemoryBuffer::getMemBufferCopy(*Source.Contents, Source.Path)));
+  return InputFile{Source.Path, Work.Diags.sources().add(std::move(Text))};
+}
+
+Error LoadedProgram::readAsWritten(const ProgramSource &Source, ArrayRef<std::string> Words) {
   OptionTable Table;
   Options.addCommonOptions(Table);
   Options.addCodeOptions(Table);
-  SmallVector<StringRef> Line = {"--", Path};
-  Line.insert(Line.begin(), Words.begin(), Words.end());
+  SmallVector<StringRef> Line(Words.begin(), Words.end());
+  OptionsDigest = cacheKeyOf(Line);
+  Line.append({"--", Source.Path});
   VYRE_CHECK(applyOptions(Line, Table, Options.Input));
 
-  VYRE_TRY(const Target CompileFor,
-           Options.TargetName ? readTarget(Options.TargetName) : Expected<Target>(Gpu->target()));
-  VYRE_TRY(Entry Read, readEntry(Options, Work));
-  return compile(std::move(Read), CompileFor, Options, Work).moveInto(Code);
+  VYRE_TRY(CompileFor,
+           Options.TargetName ? readTarget(Options.TargetName) : Expected<Target>(On.target()));
+  VYRE_TRY(const InputFile Input, inputOf(Source, Work));
+  VYRE_TRY(Entry Read, readEntry(Input, Options, Work));
+  VYRE_CHECK(checkDefinitionsUsed(Options));
+  return addForm(LaunchMode::AsWritten, std::move(Read));
 }
 
-Expected<std::shared_ptr<const LoadedProgram>>
-LoadedProgram::load(std::shared_ptr<Device> Gpu, StringRef Path, ArrayRef<std::string> Options) {
-  const auto Self = std::make_shared<LoadedProgram>();
-  Self->Gpu = std::move(Gpu);
-  ProgramOptions Parsed;
-  const FailureReport Outcome = takeFailure(Self->compileFile(Path, Options, Parsed));
+Error LoadedProgram::read(const ProgramSource &Source, ArrayRef<std::string> Words,
+                          std::string &Messages) {
+  return withMessages(Messages, [&] { return readAsWritten(Source, Words); });
+}
 
-  llvm::raw_string_ostream Log(Self->Messages);
-  Self->Work.Log = &Log;
-  Self->Work.flushDiagnostics(Parsed.ShowRemarks);
-  Self->Work.Log = nullptr;
-  if (Outcome.Code == ExitCode::Success)
-    return Self;
-  return llvm::make_error<Failure>(Outcome.Code,
-                                   StringRef(Self->Messages + Outcome.Message).rtrim().str());
+Error LoadedProgram::addForm(LaunchMode Mode, Entry Source) {
+  Form Added = {std::move(Source)};
+  if (std::optional<Abi> Interface = llvm::expectedToStdOptional(interfaceOf(Added.Source, Work))) {
+    Added.Interface = std::move(*Interface);
+  } else {
+    // Past the interpreter's limits only the compiler can tell whether the target has room.
+    VYRE_TRY(Added.Fixed, obtain(Mode, Added, Options));
+    Added.Interface = Added.Fixed->Interface;
+  }
+  Forms.emplace(Mode, std::move(Added));
+  return Error::success();
+}
+
+Expected<const Abi &> LoadedProgram::interfaceFor(LaunchMode Mode) {
+  std::string SaidBefore;
+  if (!Forms.contains(Mode))
+    VYRE_CHECK(withMessages(SaidBefore, [&]() -> Error {
+      VYRE_TRY(Entry Source, overrideLaunch(Forms.at(LaunchMode::AsWritten).Source, Mode, Work));
+      return addForm(Mode, std::move(Source));
+    }));
+  return Forms.at(Mode).Interface;
+}
+
+Expected<LoadedProgram::SharedCode> LoadedProgram::obtain(LaunchMode Mode, Form &Of,
+                                                          const ProgramOptions &How) {
+  // The new nodes get a context of their own, so that a program does not grow with each new size.
+  const auto Owned = std::make_shared<std::pair<Context, Executable>>();
+  std::swap(Work.Ctx, Owned->first);
+  const auto SwapBack = llvm::make_scope_exit([&] { std::swap(Work.Ctx, Owned->first); });
+
+  const std::string Key = compose("{} {} {}", static_cast<int>(Mode), int{How.ByAddress},
+                                  schedulesOf(Of.Source, CompileFor, How, Work));
+  if (SharedCode Known = Of.BySchedules.lookup(Key))
+    return Known;
+  // Cached code has no remarks.
+  VYRE_TRY(Owned->second, compileWithCache(How.ShowRemarks ? nullptr : On.cache(),
+                                           {OptionsDigest, Key}, Of.Source, CompileFor, How, Work));
+  if (Of.BySchedules.size() == MostKeptSchedules)
+    Of.BySchedules.clear();
+  return Of.BySchedules[Key] = SharedCode(Owned, &Owned->second);
+}
+
+Error LoadedProgram::compileAhead(std::string &Messages) {
+  Form &Of = Forms.at(LaunchMode::AsWritten);
+  return withMessages(
+      Messages, [&] { return obtain(LaunchMode::AsWritten, Of, Options).moveInto(Of.Fixed); });
+}
+
+Expected<LoadedProgram::SharedCode> LoadedProgram::codeFor(LaunchMode Mode, const Arguments &Given,
+                                                           std::string &Messages) {
+  Form &Of = Forms.at(Mode);
+  if (Of.Fixed)
+    return Of.Fixed;
+  const auto *M = std::get_if<Module>(&Of.Source);
+  ProgramOptions How = Options;
+  How.Scheduling.Sizes = sizesOf(Of.Interface, Given);
+  How.Scheduling.IsTiny =
+      M && M->findKernel(M->entry()->Name) && !How.ShowRemarks && isTinyRun(Given);
+  How.ByAddress |= M && needsAddresses(Of.Interface, Given, On.target());
+  SharedCode Code;
+  VYRE_CHECK(withMessages(Messages, [&] { return obtain(Mode, Of, How).moveInto(Code); }));
+  return Code;
 }
 
 } // namespace vyre

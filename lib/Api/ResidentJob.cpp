@@ -1,148 +1,159 @@
+// The arguments of a job.
+
 #include "ResidentJob.h"
 
 #include "vyre/Data/ArrayIO.h"
+#include "vyre/Format/Text.h"
 
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/ADT/SmallVectorExtras.h"
-
-#include <algorithm>
 
 namespace vyre {
 
-static Error checkElements(StringRef TypeName, size_t Bytes, Type Element) {
-  if (!TypeName.empty() && Type::fromName(TypeName) != Element)
-    return badInput("it holds {}, not {}; use that type, or std::byte", Element, TypeName);
-  if (Bytes % Element.bytes() != 0)
-    return badInput("{} bytes split an element of {}; give whole ones", Bytes, Element);
-  return Error::success();
+static bool isFile(const Decl *Param) {
+  return isa<Buffer>(Param) && cast<Buffer>(Param)->Role == BufferKind::Persistent;
 }
 
-Expected<Array> ResidentJob::elementsOf(const api::Input &Given, Type Element) {
-  if (!Given.IsInMemory)
-    return readArray(Given.Source, Element);
-  VYRE_CHECK(checkElements(Given.TypeName, Given.Bytes.size(), Element));
-  const uint64_t Count = Given.Bytes.size() / Element.bytes();
-  const ArrayRef<uint64_t> Shape = Given.Shape.empty() ? ArrayRef(Count) : ArrayRef(Given.Shape);
-  VYRE_TRY(const uint64_t Needed, countElements(Shape));
-  if (Needed != Count)
-    return badInput("the shape {} does not fit {}; change either", describeShape(Shape),
-                    countOf(Count, "element"));
-  const StringRef Bytes(reinterpret_cast<const char *>(Given.Bytes.data()), Given.Bytes.size());
-  return Array::view(Element, Shape,
-                     llvm::MemoryBuffer::getMemBuffer(Bytes, "", /*RequiresNullTerminator=*/false));
+static bool livesOnDevice(const Decl *Param) {
+  return isa<Buffer>(Param) && cast<Buffer>(Param)->isBound() && !isFile(Param);
 }
 
-Expected<std::unique_ptr<ResidentJob>>
-ResidentJob::prepare(std::shared_ptr<const LoadedProgram> Program, ArrayRef<api::Input> Inputs) {
-  const auto Named = llvm::map_to_vector(
-      Inputs, [](const api::Input &Each) { return NamedSource{Each.Name, Each.Source}; });
-  const auto Read = [&](const Decl *Param, StringRef) {
-    return elementsOf(*std::ranges::find(Inputs, Param->Name, &api::Input::Name),
-                      Param->Ty.scalar());
-  };
-  const Executable &Code = Program->Code;
-  VYRE_TRY(const Arguments Given, readArguments(Code.Interface, Named, Read));
-
-  auto Self = std::make_unique<ResidentJob>();
-  Self->Program = std::move(Program);
-  VYRE_TRY(Self->Plan, planRun(Code.Interface, Given, Self->device().target()));
-  VYRE_TRY(Self->Running, Execution::prepare(Self->device(), Code.Words, Self->Plan, Given));
-  return Self;
+static Error ofInput(const Decl *Param, Error Outcome) {
+  return Outcome ? withContext(compose("input '{}'", Param->Name), std::move(Outcome))
+                 : Error::success();
 }
 
-Error ResidentJob::start() {
-  VYRE_CHECK(finishIfFallible());
-  Reached = Stage::NoResults;
-  VYRE_CHECK(Running->start());
-  Reached = Stage::Started;
-  return Error::success();
+ResidentJob::ResidentJob(std::shared_ptr<LoadedProgram> Program)
+    : Program(std::move(Program)), Gpu(this->Program->On.gpu()) {
+  addParameters(this->Program->interface());
 }
 
-Error ResidentJob::finish() {
-  if (Reached != Stage::Started)
-    return Error::success();
-  Reached = Stage::NoResults;
-  VYRE_CHECK(Running->finish());
-  Reached = Stage::Finished;
-  return Error::success();
+void ResidentJob::addParameters(const Abi &Interface) {
+  for (const Decl *Named : Interface.inputs())
+    ByName.try_emplace(Named->Name, Argument{Named});
+  for (const Decl *Param : Interface.Params)
+    if (const auto *Memory = dyn_cast<Buffer>(Param))
+      for (const Decl *Named : mentionedIn(Memory->Shape))
+        ByName[Named->Name].DecidesShapes = true;
+  for (const Variable *Size : Interface.Sizes)
+    ByName[Size->Name].DecidesShapes = true;
 }
 
-Error ResidentJob::finishIfFallible() {
-  const bool MayTrap = llvm::any_of(Plan.Interface->EntryPoints,
-                                    [](const EntryPoint &Each) { return !Each.Failures.empty(); });
-  return MayTrap || !Plan.Files.empty() ? finish() : Error::success();
+Expected<const Decl *> ResidentJob::findInput(StringRef Name) const {
+  const auto Found = ByName.find(Name);
+  const Decl *Param = Found == ByName.end() ? nullptr : Found->second.Param;
+  if (Param && (!isa<Buffer>(Param) || cast<Buffer>(Param)->isSupplied()))
+    return Param;
+  // The tools' reader refuses the name before it reads anything.
+  return readArguments(Program->interface(), NamedSource{Name.str(), ""}).takeError();
 }
 
-Expected<const Buffer *> ResidentJob::find(StringRef Name) const {
-  SmallVector<StringRef> Names;
-  for (const PlannedBuffer &Planned : Plan.Buffers) {
-    if (Planned.Param->Name == Name)
-      return Planned.Param;
-    Names.push_back(Planned.Param->Name);
-  }
-  return badInput("'{}' has no buffer named '{}' on the device; {}", Plan.Interface->Name, Name,
-                  suggest(Name, Names, Names.empty() ? "declare one" : "use " + quotedList(Names)));
-}
+void ResidentJob::forget(Argument &Given) { Given = {Given.Param, Given.DecidesShapes}; }
 
-Expected<const Buffer *> ResidentJob::findToRead(StringRef Name) const {
-  VYRE_TRY(const Buffer *Found, find(Name));
-  if (!Found->isSupplied() && Reached == Stage::NoResults)
-    return badInput("'{}' is a result, and no run has made it; run the job first", Name);
-  return Found;
-}
-
-Expected<const Buffer *> ResidentJob::findToWrite(StringRef Name) const {
-  VYRE_TRY(const Buffer *Found, find(Name));
-  if (!Found->isSupplied())
-    return badInput("'{}' is a result, which each run starts afresh; declare it as 'inout'", Name);
-  return Found;
-}
-
-Expected<Array> ResidentJob::open(StringRef Name) {
-  VYRE_TRY(const Buffer *Found, find(Name));
-  return Running->open(Found);
-}
-
-Error ResidentJob::read(StringRef Name, StringRef TypeName, MutableArrayRef<std::byte> Bytes) {
-  VYRE_CHECK(finish());
-  VYRE_TRY(const Buffer *Source, findToRead(Name));
-  VYRE_TRY(const Array Contents, Running->open(Source));
-  VYRE_CHECK(withContext(compose("buffer '{}'", Name),
-                         checkElements(TypeName, Bytes.size(), Contents.elementType())));
-  return Contents.forEachPiece([&](uint64_t Offset, ArrayRef<std::byte> Piece) {
-    llvm::copy(Piece, Bytes.begin() + Offset);
-    return Error::success();
-  });
-}
-
-Error ResidentJob::write(StringRef Name, StringRef TypeName, ArrayRef<std::byte> Bytes,
-                         uint64_t First) {
-  VYRE_TRY(const Buffer *Written, findToWrite(Name));
-  const Type Element = Written->Ty.scalar();
-  VYRE_CHECK(
-      withContext(compose("buffer '{}'", Name), checkElements(TypeName, Bytes.size(), Element)));
-  DeviceBuffer &Memory = Running->memoryOf(Written);
-  const uint64_t Length = Memory.size() / Element.bytes();
-  const uint64_t Count = Bytes.size() / Element.bytes();
-  if (First > Length || Count > Length - First)
-    return badInput("'{}' has {}, so {} from index {} do not fit; write fewer, or make a new job",
-                    Name, countOf(Length, "element"), Count, First);
-  return device().write(Memory, Bytes, First * Element.bytes());
-}
-
-Error ResidentJob::copy(StringRef Name, ResidentJob &From, StringRef SourceName) {
-  if (&From.device() != &device())
-    return badInput("the jobs are on different devices; read '{}' and write '{}'", SourceName,
+Error ResidentJob::share(StringRef Name, SharedArray Memory) {
+  if (!ByName.contains(Name))
+    return findInput(Name).takeError();
+  Argument &To = ByName[Name];
+  if (!livesOnDevice(To.Param))
+    return badInput("'{}' takes {}, not a buffer on the device; read the buffer first", To.Param,
+                    isFile(To.Param) ? "a file" : "data from the host");
+  if (&Memory->On != &Gpu)
+    return badInput("input '{}' is on another device than the program; read it, and make a buffer "
+                    "on this one",
                     Name);
-  VYRE_CHECK(From.finishIfFallible());
-  VYRE_TRY(const Buffer *Written, findToWrite(Name));
-  VYRE_TRY(const Buffer *Source, From.findToRead(SourceName));
-  DeviceBuffer &Into = Running->memoryOf(Written);
-  const DeviceBuffer &Original = From.Running->memoryOf(Source);
-  if (Written->Ty.scalar() != Source->Ty.scalar() || Into.size() != Original.size())
-    return badInput("'{}' has {} bytes of {}, and '{}' has {} of {}; copy between like buffers",
-                    Name, Into.size(), Written->Ty, SourceName, Original.size(), Source->Ty);
-  return &Into == &Original ? Error::success() : device().submit({CopyCommand{&Into, &Original}});
+  if (Memory->Element != To.Param->Ty.scalar())
+    return badInput("input '{}' holds {} on the device, which does not suit '{}'; make it as {}",
+                    Name, Memory->Element, To.Param, To.Param->Ty.scalar());
+  forget(To);
+  To.IsGiven = To.IsShared = true;
+  To.Shape = Memory->Shape;
+  To.Memory = std::move(Memory);
+  IsPlanned = false;
+  return Error::success();
+}
+
+Error ResidentJob::assign(Argument &To, const Array &Data) {
+  Argument Next = {To.Param, To.DecidesShapes, true, ArrayShape(Data.shape()), Data.leeway()};
+  if (livesOnDevice(To.Param)) {
+    VYRE_TRY(Next.Memory, ResidentArray::upload(Gpu, Data));
+  } else {
+    VYRE_TRY(Array Copy, Array::allocate(Data.elementType(), Data.shape()));
+    llvm::copy(Data.bytes(), Copy.mutableBytes().begin());
+    Next.OnHost = std::move(Copy);
+  }
+  To = std::move(Next);
+  IsPlanned = false;
+  return Error::success();
+}
+
+Error ResidentJob::setData(StringRef Name, const Array &Data) {
+  VYRE_TRY(const Decl *Param, findInput(Name));
+  if (isFile(Param))
+    return badInput("'{}' takes a file, not data in memory; give its path", Param);
+  Expected<Array> Converted = convertedTo(Param->Ty.scalar(), Data);
+  return ofInput(Param, Converted ? assign(ByName[Name], *Converted) : Converted.takeError());
+}
+
+Error ResidentJob::setSource(StringRef Name, StringRef Source) {
+  VYRE_TRY(const Decl *Param, findInput(Name));
+  Argument &To = ByName[Name];
+  if (!isFile(Param)) {
+    Expected<Array> Data =
+        (livesOnDevice(Param) ? openArray : readArray)(Source, Param->Ty.scalar());
+    return ofInput(Param, Data ? assign(To, *Data) : Data.takeError());
+  }
+  To.IsGiven = true;
+  To.Path = Source;
+  // A plan holds its files open.
+  Plans.clear();
+  IsPlanned = false;
+  return Error::success();
+}
+
+Error ResidentJob::switchTo(LaunchMode Wanted) {
+  if (Wanted == Mode)
+    return Error::success();
+  Expected<const Abi &> Interface = Program->interfaceFor(Wanted);
+  if (!Interface)
+    return Interface.takeError();
+  const ArrayRef Added = ArrayRef(llvm::cantFail(Program->interfaceFor(Mode)).Params)
+                             .drop_front(Program->interface().Params.size());
+  for (const Decl *Param : Added)
+    ByName.erase(Param->Name);
+  addParameters(*Interface);
+  Mode = Wanted;
+  return Error::success();
+}
+
+Error ResidentJob::setWorkgroups(const Dim3 &Counts) {
+  VYRE_CHECK(switchTo(LaunchMode::Direct));
+  for (const auto [Name, Count] : llvm::zip(WorkgroupCountNames, Counts))
+    VYRE_CHECK(setData(Name, llvm::cantFail(viewOfMemory(Type::U32, {}, &Count))));
+  return Error::success();
+}
+
+Error ResidentJob::setWorkgroups(SharedArray Counts, uint64_t Offset) {
+  if (&Counts->On != &Gpu || Counts->Element != Type::U32 || Counts->Shape.size() != 1)
+    return badInput("the counts of workgroups must be in a flat buffer of u32 on the job's device");
+  if (Offset % sizeof(uint32_t) != 0)
+    return badInput("the counts of workgroups start at byte {}; give a multiple of 4", Offset);
+  VYRE_CHECK(
+      withContext("the counts of workgroups", Counts->checkRange(Offset / sizeof(uint32_t), 3)));
+  VYRE_CHECK(switchTo(LaunchMode::Indirect));
+  VYRE_CHECK(share(CountsBufferName, std::move(Counts)));
+  return setData(CountsOffsetName, llvm::cantFail(viewOfMemory(Type::U64, {}, &Offset)));
+}
+
+void ResidentJob::clear() {
+  llvm::cantFail(switchTo(LaunchMode::AsWritten));
+  for (auto &Named : ByName)
+    forget(Named.second);
+  if (Current)
+    Current->Printed.clear();
+  if (Current && !Current->Plan.Files.empty()) {
+    Plans.clear();
+    Current.reset();
+  }
+  IsPlanned = false;
 }
 
 } // namespace vyre

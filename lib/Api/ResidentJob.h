@@ -1,52 +1,115 @@
-// What stands behind api::Job: an Execution whose buffers go by name, and that checks each request.
+// A program with arguments by name. It keeps a plan for each set of shapes that it has run on, so a
+// repeated run only fills in the scalars, lends the buffers to that plan, and takes its steps.
 
 #ifndef VYRE_LIB_API_RESIDENTJOB_H
 #define VYRE_LIB_API_RESIDENTJOB_H
 
-#include "LoadedProgram.h"
+#include "PlannedRun.h"
+#include "ResidentArray.h"
 
-#include "vyre/Runtime/Execution.h"
-#include "vyre/vyre.h"
-
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
 
 namespace vyre {
 
+/// The bytes of a buffer that are its result. The lanes of a vector are the last dimension.
+struct ResultPart {
+  Type Element;
+  ArrayShape Shape;
+  uint64_t Offset = 0;
+};
+
 class ResidentJob {
 public:
-  static Expected<std::unique_ptr<ResidentJob>>
-  prepare(std::shared_ptr<const LoadedProgram> Program, ArrayRef<api::Input> Inputs);
+  using SharedArray = std::shared_ptr<ResidentArray>;
 
-  Device &device() const { return *Program->Gpu; }
+  explicit ResidentJob(std::shared_ptr<LoadedProgram> Program);
 
+  /// Fails unless the caller may supply it.
+  Expected<const Decl *> findInput(StringRef Name) const;
+
+  Error share(StringRef Name, SharedArray Memory);
+  /// Copies the data, as the type of the parameter.
+  Error setData(StringRef Name, const Array &Data);
+  Error setSource(StringRef Name, StringRef Source);
+  Error setWorkgroups(const Dim3 &Counts);
+  Error setWorkgroups(SharedArray Counts, uint64_t Offset);
+  void clear();
+
+  /// Infers the sizes, and finds or makes the code and the plan. It comes before each start().
+  Error plan();
   Error start();
-  Error finish();
-  ArrayRef<std::string> warnings() const { return Running->warnings(); }
+  Error finish() { return Last ? Last->finish() : Error::success(); }
+  /// All three. Planning does not count towards the timeout.
+  Error run(uint32_t TimeoutMilliseconds);
 
-  /// A deferred array, which tells the shape without reading.
-  Expected<Array> open(StringRef Name);
-  /// An empty `TypeName` stands for bytes.
-  Error read(StringRef Name, StringRef TypeName, MutableArrayRef<std::byte> Bytes);
-  Error write(StringRef Name, StringRef TypeName, ArrayRef<std::byte> Bytes, uint64_t First);
-  Error copy(StringRef Name, ResidentJob &From, StringRef SourceName);
+  /// These are for a job that is planned.
+  Expected<ResultPart> resultPartOf(StringRef Name);
+  Expected<SharedArray> findToRead(StringRef Name);
+  Expected<SharedArray> findToWrite(StringRef Name);
+  /// Of findToRead(), only the part that is the result.
+  Expected<SharedArray> result(StringRef Name);
+
+  ArrayRef<std::string> warnings() const;
+  /// What the compiler has said since the run before the last, and the warnings.
+  std::string messages() const;
+  StringRef printed() const { return Current ? StringRef(Current->Printed) : ""; }
 
 private:
-  enum class Stage : uint8_t { NoResults, Started, Finished };
+  struct Argument {
+    /// As the program was read.
+    const Decl *Param = nullptr;
+    /// Whether the shape of a buffer follows from its value.
+    bool DecidesShapes = false;
 
-  static Expected<Array> elementsOf(const api::Input &Given, Type Element);
+    bool IsGiven = false;
+    /// That of the data as it was given.
+    ArrayShape Shape = {};
+    ShapeLeeway Leeway = ShapeLeeway::None;
+    /// A buffer is on the device, a file has a path, and all else is on the host.
+    SharedArray Memory = nullptr;
+    std::string Path = {};
+    std::optional<Array> OnHost = std::nullopt;
+    /// Whether `Memory` is the caller's.
+    bool IsShared = false;
+  };
 
-  Expected<const Buffer *> find(StringRef Name) const;
-  Expected<const Buffer *> findToRead(StringRef Name) const;
-  Expected<const Buffer *> findToWrite(StringRef Name) const;
-  /// Only finish() finds a trap, which another start would wipe out.
-  Error finishIfFallible();
+  /// All that a plan depends on.
+  using Signature = SmallVector<uint64_t, 32>;
 
-  std::shared_ptr<const LoadedProgram> Program;
-  RunPlan Plan = {};
-  std::optional<Execution> Running;
-  Stage Reached = Stage::NoResults;
+  // ResidentJob.cpp
+  void addParameters(const Abi &Interface);
+  Error switchTo(LaunchMode Wanted);
+  Error assign(Argument &To, const Array &Data);
+  static void forget(Argument &Given);
+
+  // ResidentJobRun.cpp
+  Signature signature() const;
+  Expected<Arguments> argumentsFor(const Abi &Interface) const;
+  Expected<std::shared_ptr<PlannedRun>> makePlan();
+  Error checkOverlaps() const;
+  Error readyBuffer(const PlannedBuffer &Planned);
+  void updateScalars();
+  Expected<PlannedBuffer> findBuffer(StringRef Name) const;
+  /// Calls `Work` while the current plan has the memory of the arguments.
+  Error lendMemory(function_ref<Error()> Work);
+
+  std::shared_ptr<LoadedProgram> Program;
+  Device &Gpu;
+  LaunchMode Mode = LaunchMode::AsWritten;
+  llvm::StringMap<Argument> ByName;
+
+  std::map<Signature, std::shared_ptr<PlannedRun>> Plans;
+  std::shared_ptr<PlannedRun> Current;
+  /// Whether `Current` is for the arguments as they are.
+  bool IsPlanned = false;
+  /// Whether `Last` is a run of those.
+  bool HasStarted = false;
+  std::shared_ptr<StartedRun> Last;
+  /// What the compiler has said for the next run, and for the last.
+  std::string Said, SaidBefore;
 };
 
 } // namespace vyre

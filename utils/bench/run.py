@@ -11,6 +11,7 @@ import growth
 import interpreter
 import kernels
 import plain
+import python_call
 import server
 import streaming
 import untuned
@@ -24,6 +25,7 @@ SUITES = {
     "untuned": untuned.run,
     "dispatch": dispatch.run,
     "server": server.run,
+    "python": python_call.run,
     "streaming": streaming.run,
     "compiler": compiler.run,
     "growth": growth.run,

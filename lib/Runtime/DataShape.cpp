@@ -46,7 +46,7 @@ static Expected<DataShape> fitShape(const Buffer &Param, ArrayRef<uint64_t> Shap
 
 Expected<DataShape> shapeFor(const Buffer &Param, const Array &Data) {
   return fitShape(Param, Data.shapeForRank(Param.rank()), Data.size(),
-                  Data.leeway() == ShapeLeeway::Flat);
+                  Data.leeway() == ShapeLeeway::Flat || Param.Attributes.TakesAnyShape);
 }
 
 Expected<DataShape> shapeFor(const Buffer &Param, const PersistentFile &File) {

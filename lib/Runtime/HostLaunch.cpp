@@ -39,14 +39,16 @@ Error Host::takeLaunch(const LaunchStmt *S) {
 /// The ABI has a word for every slot, and those of no buffer stay 0.
 Error Host::planBindings(LaunchSite &Site) const {
   PlannedLaunch &Planned = Site.Planned;
+  const bool HasWords = Planned.Entry->Parameters.WordCount > 0;
   Planned.Words.resize(Planned.Entry->Parameters.WordCount);
-  Planned.Words[0] = Planned.ElementCount;
+  if (HasWords)
+    Planned.Words[0] = Planned.ElementCount;
   size_t Next = 0;
   for (const Binding &Bound : Planned.Entry->Bindings) {
     if (Bound.Role != BindingRole::Buffer)
       continue;
     const Buffer *Memory = Site.Step.Buffers[Next++];
-    if (std::exchange(Planned.Words[Bound.Slot + 1], lengthOf(Memory)) != lengthOf(Memory))
+    if (!HasWords || std::exchange(Planned.Words[Bound.Slot + 1], lengthOf(Memory)) != lengthOf(Memory))
       VYRE_CHECK(checkBufferSize(Memory->Name, Bound, bytesOf(Memory), Plan.Limits));
   }
   return Error::success();

@@ -193,6 +193,8 @@ Error ShapeInference::settleShape(const Buffer *Param) {
     return badInput("'{}' {}{}; supply data of another length", Param->Name, *Cause,
                     describeKnowns(Param));
   Given.Values.set(Param, lengthValue(Param, *Length));
+  if (Param->isSupplied() && Param->Attributes.TakesAnyShape && Given.Data.at(Param).rank() > 1)
+    Shape = ArrayShape(Given.Data.at(Param).shape());
   Given.Shapes[Param] = Shape;
   if (mayBeShort(Param)) {
     if (Param->Ty.isVector())

@@ -8,7 +8,7 @@
 namespace vyre::spirv {
 namespace {
 
-struct Instruction {
+struct Encoding {
   enum Form : uint8_t {
     Missing,
     Plain,
@@ -24,21 +24,21 @@ struct Instruction {
   uint32_t Code = 0;
 };
 
-Instruction instructionFor(Op Operator, Type T) {
+Encoding instructionFor(Op Operator, Type T) {
   // NOLINTBEGIN(readability-identifier-naming): these spell the columns of the table.
-  constexpr Instruction None;
+  constexpr Encoding None;
 #define Core(Name)                                                                                 \
-  Instruction { Instruction::Plain, static_cast<uint32_t>(spv::Op::Op##Name) }
+  Encoding { Encoding::Plain, static_cast<uint32_t>(spv::Op::Op##Name) }
 #define High(Name)                                                                                 \
-  Instruction { Instruction::HighHalf, static_cast<uint32_t>(spv::Op::Op##Name) }
+  Encoding { Encoding::HighHalf, static_cast<uint32_t>(spv::Op::Op##Name) }
 #define Group(Name)                                                                                \
-  Instruction {                                                                                    \
-    Instruction::AcrossSubgroup, static_cast<uint32_t>(spv::Op::OpGroupNonUniform##Name)           \
+  Encoding {                                                                                    \
+    Encoding::AcrossSubgroup, static_cast<uint32_t>(spv::Op::OpGroupNonUniform##Name)           \
   }
 #define Glsl(Name)                                                                                 \
-  Instruction { Instruction::Extended, GLSLstd450##Name }
+  Encoding { Encoding::Extended, GLSLstd450##Name }
 #define FromTop(Name)                                                                              \
-  Instruction { Instruction::CountedFromTop, GLSLstd450##Name }
+  Encoding { Encoding::CountedFromTop, GLSLstd450##Name }
   static constexpr std::array Table = {
 #define VYRE_OP(Id, Name, Symbol, Precedence, Arity, Form, Operands, Traits, ...)                  \
   std::array{__VA_ARGS__},
@@ -82,14 +82,14 @@ Id Arithmetic::apply(Op Operator, Type T, ArrayRef<Id> Arguments) {
     return orderByHalves(Operator, T, Arguments[0], Arguments[1]);
   const bool IsPredicate = infoOf(Operator).Form == Signature::Predicate;
   const Id ResultType = Module.type(IsPredicate ? Type(Type::Bool, T.lanes()) : T);
-  const Instruction Chosen = instructionFor(Operator, T);
+  const Encoding Chosen = instructionFor(Operator, T);
   const auto Opcode = static_cast<spv::Op>(Chosen.Code);
   switch (Chosen.How) {
-  case Instruction::Missing:
+  case Encoding::Missing:
     break;
-  case Instruction::Plain:
-  case Instruction::Extended: {
-    const Id Result = Chosen.How == Instruction::Plain
+  case Encoding::Plain:
+  case Encoding::Extended: {
+    const Id Result = Chosen.How == Encoding::Plain
                           ? Code.compute(Opcode, ResultType, {Arguments})
                           : Code.compute(spv::Op::OpExtInst, ResultType,
                                          {Module.glslInstructions(), Chosen.Code, Arguments});
@@ -101,14 +101,14 @@ Id Arithmetic::apply(Op Operator, Type T, ArrayRef<Id> Arguments) {
       Module.decorate(Result, spv::Decoration::NoContraction);
     return Result;
   }
-  case Instruction::AcrossSubgroup:
+  case Encoding::AcrossSubgroup:
     return applyAcrossSubgroup(Operator, Opcode, T, Arguments);
-  case Instruction::HighHalf: {
+  case Encoding::HighHalf: {
     const Id Pair = Code.compute(
         Opcode, Module.internType(spv::Op::OpTypeStruct, {ResultType, ResultType}), {Arguments});
     return Code.compute(spv::Op::OpCompositeExtract, ResultType, {Pair, 1});
   }
-  case Instruction::CountedFromTop: {
+  case Encoding::CountedFromTop: {
     const Id Position = Code.compute(spv::Op::OpExtInst, ResultType,
                                      {Module.glslInstructions(), Chosen.Code, Arguments});
     return apply(Op::Sub, T, {constant(T, 31), Position});

@@ -1,6 +1,6 @@
 // Finished modules: reading, validating, disassembling, and recovering the ABI.
 
-#include "ModuleWriter.h"
+#include "Instruction.h"
 #include "NewerSpirv.h"
 
 #include "vyre/SPIRV/Spirv.h"
@@ -14,7 +14,7 @@
 
 namespace vyre {
 
-constexpr size_t HeaderWords = 5;
+using spirv::HeaderWords;
 
 bool looksLikeSpirv(StringRef Bytes) {
   return Bytes.size() >= sizeof(uint32_t) &&
@@ -23,7 +23,7 @@ bool looksLikeSpirv(StringRef Bytes) {
 
 Expected<SpirvWords> readSpirv(StringRef Bytes) {
   if (Bytes.size() % sizeof(uint32_t) != 0 || Bytes.size() < HeaderWords * sizeof(uint32_t))
-    return badInput("the SPIR-V module is cut short at {} bytes; make it again with vyre-translate",
+    return badInput("the SPIR-V module is cut short at {} bytes; compile it again",
                     Bytes.size());
   SpirvWords Words(Bytes.size() / sizeof(uint32_t));
   std::memcpy(Words.data(), Bytes.data(), Bytes.size());
@@ -90,27 +90,23 @@ Expected<std::string> disassembleSpirv(ArrayRef<uint32_t> Words) {
   return Text;
 }
 
+static bool isPieceOfAbi(const spirv::Instruction &Each) {
+  return Each.opcode() == spv::Op::OpString && Each.text(2).starts_with(spirv::AbiPrefix);
+}
+
+bool embedsAbi(ArrayRef<uint32_t> Words) {
+  return llvm::any_of(spirv::instructionsOf(Words), isPieceOfAbi);
+}
+
 Expected<Abi> recoverAbi(ArrayRef<uint32_t> Words, Context &Ctx) {
   std::string Json;
   SmallVector<StringRef> EntryNames;
-  for (ArrayRef<uint32_t> Rest = Words.drop_front(HeaderWords); !Rest.empty();) {
-    const ArrayRef<uint32_t> Instruction = Rest.take_front(Rest[0] >> spv::WordCountShift);
-    const auto Opcode = static_cast<spv::Op>(Rest[0] & spv::OpCodeMask);
-    if (Instruction.size() < (Opcode == spv::Op::OpEntryPoint ? 4
-                              : Opcode == spv::Op::OpString   ? 3
-                                                              : 1))
-      return badInput("the SPIR-V module is damaged; make it again with vyre-translate");
-    if (Opcode == spv::Op::OpEntryPoint)
-      EntryNames.push_back(spirv::stringIn(Instruction.drop_front(3)));
-    else if (Opcode == spv::Op::OpString)
-      if (StringRef Piece = spirv::stringIn(Instruction.drop_front(2));
-          Piece.consume_front(spirv::AbiPrefix))
-        Json += Piece;
-    Rest = Rest.drop_front(Instruction.size());
+  for (const spirv::Instruction &Each : spirv::instructionsOf(Words)) {
+    if (Each.opcode() == spv::Op::OpEntryPoint)
+      EntryNames.push_back(Each.text(3));
+    else if (isPieceOfAbi(Each))
+      Json += Each.text(2).drop_front(spirv::AbiPrefix.size());
   }
-  if (Json.empty())
-    return badInput("the SPIR-V module embeds no vyre ABI; make it with vyre-translate, and do not "
-                    "strip its debug instructions");
   Expected<Abi> Interface = parseAbi(Json, Ctx);
   if (!Interface)
     return withContext("the embedded ABI", Interface.takeError());

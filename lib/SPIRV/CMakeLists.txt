@@ -7,9 +7,16 @@ vyre_add_library(SPIRV
     EmitMemory.cpp
     EmitModule.cpp
     EmitStmt.cpp
+    Foreign/Adopt.cpp
+    Foreign/Capabilities.cpp
+    Foreign/EntryPoint.cpp
+    Foreign/Parameters.cpp
+    Foreign/Shader.cpp
+    Foreign/Specialize.cpp
     FunctionWriter.cpp
     HideConstants.cpp
     Hiding.cpp
+    Instruction.cpp
     Isolate.cpp
     ModuleWriter.cpp
     Partition.cpp

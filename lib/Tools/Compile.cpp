@@ -5,6 +5,7 @@
 #include "vyre/IR/Rewriter.h"
 #include "vyre/Plan/Layout.h"
 #include "vyre/Plan/Requirements.h"
+#include "vyre/SPIRV/Foreign.h"
 #include "vyre/Schedule/Scheduler.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -19,10 +20,21 @@ Error needsProgram(StringRef Option) {
       Option);
 }
 
-static Expected<Executable> readCompiled(StringRef Bytes, const ProgramOptions &Options,
-                                         Context &Ctx) {
-  if (!Options.Definitions.empty() || !Options.Grid.empty())
-    return needsProgram(Options.Grid.empty() ? "-D" : "--grid");
+/// A shader from another compiler.
+static Expected<Executable> readForeign(SpirvWords Words, ProgramOptions &Options, Workspace &Work) {
+  if (Options.Grid.empty())
+    return badInput("the module embeds no vyre ABI, and so has no grid; run it with 'vyre-run "
+                    "--grid=X[,Y[,Z]]', which counts invocations");
+  VYRE_TRY(Abi Interface,
+           adoptShader(Words, {Options.Entry, Options.Grid, Options.Definitions, Options.Supplied},
+                       Work.Ctx, Work.Diags));
+  for (Definition &Given : Options.Definitions)
+    Given.IsUsed = true;
+  return Executable{std::move(Interface), std::move(Words)};
+}
+
+static Expected<Executable> readCompiled(StringRef Bytes, ProgramOptions &Options,
+                                         Workspace &Work) {
   if (Options.Resident)
     return needsProgram("--resident");
   if (!Options.Tune || Options.Inlining != InlineMode::Auto)
@@ -37,7 +49,11 @@ static Expected<Executable> readCompiled(StringRef Bytes, const ProgramOptions &
     return needsProgram(Options.TuningFile ? "--tuning" : "--tune");
   VYRE_TRY(SpirvWords Words, readSpirv(Bytes));
   VYRE_CHECK(validateSpirv(Words));
-  VYRE_TRY(Abi Interface, recoverAbi(Words, Ctx));
+  if (!embedsAbi(Words))
+    return readForeign(std::move(Words), Options, Work);
+  if (!Options.Definitions.empty() || !Options.Grid.empty())
+    return needsProgram(Options.Grid.empty() ? "-D" : "--grid");
+  VYRE_TRY(Abi Interface, recoverAbi(Words, Work.Ctx));
   if (Options.Entry && Options.Entry != Interface.Name)
     return badInput("the module holds only '{}'; leave out --entry", Interface.Name);
   if (Options.SingleDispatch)
@@ -59,7 +75,7 @@ Expected<Entry> readEntry(ProgramOptions &Options, Workspace &Work) {
 
 Expected<Entry> readEntry(const InputFile &Input, ProgramOptions &Options, Workspace &Work) {
   if (looksLikeSpirv(Input.Bytes) && !isNamedAsProgram(Input.Name)) {
-    Expected<Executable> Compiled = readCompiled(Input.Bytes, Options, Work.Ctx);
+    Expected<Executable> Compiled = readCompiled(Input.Bytes, Options, Work);
     if (!Compiled)
       return withContext(Input.Name, Compiled.takeError());
     return std::move(*Compiled);

@@ -26,8 +26,10 @@ static std::string optionsOfCode(const RunOptions &Options) {
   return compose("{}{}=", Options.CodeOptions, llvm::join(Requested, "="));
 }
 
+/// A foreign shader names its bindings after those under --in.
 static std::string nameInMemory(const RunOptions &Options) {
-  return cacheKeyOf({optionsOfCode(Options), Options.Program.Input});
+  const std::set Supplied(Options.Program.Supplied.begin(), Options.Program.Supplied.end());
+  return cacheKeyOf({optionsOfCode(Options), llvm::join(Supplied, "="), Options.Program.Input});
 }
 
 /// Empty for what is not a regular file, such as a pipe, which cannot be read again.

@@ -14,12 +14,11 @@
 namespace vyre {
 
 static void addNamed(OptionTable &Table, StringRef Flag, StringRef Form, StringRef Help,
-                     std::vector<NamedSource> &List, std::vector<std::string> *Names = nullptr) {
-  Table.value(Flag, Form, Help, [Form, &List, Names](StringRef Text) -> Error {
+                     std::vector<NamedSource> &List, std::vector<std::string> &Names) {
+  Table.value(Flag, Form, Help, [Form, &List, &Names](StringRef Text) -> Error {
     VYRE_TRY(const auto Parts, parseAssignment(Text, Form));
     List.push_back({Parts.first.str(), Parts.second.str()});
-    if (Names)
-      Names->push_back(Parts.first.str());
+    Names.push_back(Parts.first.str());
     return Error::success();
   });
 }
@@ -99,13 +98,13 @@ OptionTable RunOptions::table() {
   addNamed(
       Table, "--in", "NAME=SOURCE",
       "A buffer, scalar or size: 2.5, 1,2,3, iota:1000, random:64x32, x.npy, x.npz:x, x.png, x.csv",
-      Inputs);
+      Inputs, Program.Supplied);
   addNamed(Table, "--out", "NAME=FILE",
            "Write a result or a 'temp' to .npy, .png, .json, .csv, .tsv, .txt or a raw file",
-           Outputs, &Program.Requested);
+           Outputs, Program.Requested);
   Table.flag("--json", "Print the other results as JSON", PrintJson);
   addNamed(Table, "--expect", "NAME=SOURCE", "Compare a result, and exit with 2 if it differs",
-           Expectations, &Program.Requested);
+           Expectations, Program.Requested);
   Table.optionalValue("--check", "strict",
                       "Look for races and compare with the interpreter; 'strict' fails on warnings",
                       into(Check, parseCheckMode));

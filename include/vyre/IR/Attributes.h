@@ -78,6 +78,8 @@ struct BufferAttributes {
   StringRef OpaqueElement;
   /// How a VIR0 file declared the buffer, where that is not the usual way. See VirNote.h.
   StringRef VirNote;
+  /// For a foreign shader, which works out its own indices: the buffer has the shape of its data.
+  bool TakesAnyShape = false;
 
   bool operator==(const BufferAttributes &) const = default;
 };

@@ -68,6 +68,7 @@ ArrayRef<StringRef> spellings<Delivery>();
 struct ParameterBlock {
   Delivery Via = Delivery::Push;
   uint32_t Bytes = 0;
+  /// 0 only for a foreign shader, whose block is its own.
   uint32_t WordCount = 0;
   std::vector<ParameterField> Fields;
 };

@@ -30,10 +30,11 @@ bool needsNewerTools(ArrayRef<uint32_t> Words);
 Error validateSpirv(ArrayRef<uint32_t> Words);
 Expected<std::string> disassembleSpirv(ArrayRef<uint32_t> Words);
 
-/// A module of ours without its other entry points. Some drivers give each entry point the Shared
+/// A module without its other entry points. Some drivers give each entry point the Shared
 /// memory of all, which slows it down, or faults past the limit.
 SpirvWords isolateEntryPoint(ArrayRef<uint32_t> Module, StringRef Name);
 
+bool embedsAbi(ArrayRef<uint32_t> Words);
 /// The ABI that a valid module embeds.
 Expected<Abi> recoverAbi(ArrayRef<uint32_t> Words, Context &Ctx);
 

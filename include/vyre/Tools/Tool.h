@@ -40,6 +40,8 @@ struct ProgramOptions {
   std::vector<uint32_t> Grid;
   /// The names that results are asked for by. A pipeline's `temp` among them becomes a result.
   std::vector<std::string> Requested;
+  /// The names that inputs are given under, by which a foreign shader names its bindings.
+  std::vector<std::string> Supplied;
   /// The worker groups of `--resident`, with 0 for the default.
   std::optional<uint32_t> Resident;
   bool SingleDispatch = false;

@@ -15,11 +15,14 @@ endif()
 
 # Static where the system has them so: the tools start sooner, and run where these are missing.
 # libvyre takes the shared ones, since Debian's archives are not position-independent.
+find_package(JPEG REQUIRED)
 find_package(PNG REQUIRED)
+find_library(VYRE_JPEG_LIBRARY NAMES libjpeg.a jpeg REQUIRED)
 find_library(VYRE_PNG_LIBRARY NAMES libpng.a png REQUIRED)
 find_library(VYRE_Z_LIBRARY NAMES libz.a z REQUIRED)
 set(into_library "$<STREQUAL:$<TARGET_PROPERTY:TYPE>,SHARED_LIBRARY>")
-set(VYRE_PNG_AND_Z "$<IF:${into_library},PNG::PNG,${VYRE_PNG_LIBRARY}>"
+set(VYRE_CODECS "$<IF:${into_library},JPEG::JPEG,${VYRE_JPEG_LIBRARY}>"
+  "$<IF:${into_library},PNG::PNG,${VYRE_PNG_LIBRARY}>"
   "$<IF:${into_library},ZLIB::ZLIB,${VYRE_Z_LIBRARY}>")
 
 # The libraries take only Vulkan's headers: volk opens the loader at run time.

@@ -1,5 +1,7 @@
 #include "DataFile.h"
 
+#include "Archive.h"
+#include "Element.h"
 #include "Formats.h"
 #include "Zip.h"
 #include "vyre/Support/Encoding.h"
@@ -7,6 +9,7 @@
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/ConvertUTF.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
 #include <array>
@@ -22,8 +25,12 @@ struct FormatName {
 constexpr auto Prefixes = std::to_array<FormatName>({
     {"npy", FileFormat::Npy},
     {"npz", FileFormat::Npz},
+    {"safetensors", FileFormat::Safetensors},
     {"png", FileFormat::Png},
+    {"jpeg", FileFormat::Jpeg},
+    {"jpg", FileFormat::Jpeg},
     {"json", FileFormat::Json},
+    {"csv", FileFormat::Csv},
     {"text", FileFormat::Text},
     {"raw", FileFormat::Raw},
 });
@@ -31,7 +38,10 @@ constexpr auto Prefixes = std::to_array<FormatName>({
 constexpr auto Extensions = std::to_array<FormatName>({
     {".npy", FileFormat::Npy},
     {".npz", FileFormat::Npz},
+    {".safetensors", FileFormat::Safetensors},
     {".png", FileFormat::Png},
+    {".jpg", FileFormat::Jpeg},
+    {".jpeg", FileFormat::Jpeg},
     {".json", FileFormat::Json},
     {".csv", FileFormat::Csv},
     {".tsv", FileFormat::Tsv},
@@ -47,10 +57,9 @@ struct ForeignFormat {
 
 constexpr auto ForeignFormats = std::to_array<ForeignFormat>({
     {".gz .bz2 .xz .zst .zip .tar .7z", "an archive", "use an unpacked file"},
-    {".jpg .jpeg .gif .bmp .tif .tiff .webp .pgm .ppm", "an image other than PNG", "use .png"},
+    {".gif .bmp .tif .tiff .webp .pgm .ppm", "an image other than PNG or JPEG", "use .png"},
     {".xlsx .xls .ods", "a spreadsheet", "use .csv"},
-    {".h5 .hdf5 .nc .mat .parquet .pkl .pt .safetensors .wav", "another program's format",
-     "use .npy"},
+    {".h5 .hdf5 .nc .mat .parquet .pkl .pt .wav", "another program's format", "use .npy"},
 });
 
 } // namespace
@@ -59,33 +68,52 @@ static bool hasExtension(StringRef Path, StringRef Extension) {
   return llvm::sys::path::extension(Path).equals_insensitive(Extension);
 }
 
-/// The extension still tells which separators the table may have.
-static DataFile tableWith(Heading FirstLine, StringRef Path) {
-  return {Path, hasExtension(Path, ".tsv") ? FileFormat::Tsv : FileFormat::Text, {}, FirstLine};
+static FileFormat formatOfExtension(StringRef Path) {
+  for (const auto &[Extension, Format] : Extensions)
+    if (hasExtension(Path, Extension))
+      return Format;
+  return FileFormat::Unnamed;
+}
+
+static bool hasMembers(FileFormat Format) {
+  return isArchive(Format) || isTable(Format) || Format == FileFormat::Npy;
+}
+
+/// Where the path ends and a colon starts the name of a member. Both may have colons of their own.
+static size_t findMember(StringRef Name, FileFormat Stated) {
+  if (!Name.contains(':') || llvm::sys::fs::exists(Name))
+    return StringRef::npos;
+  for (size_t At = Name.find(':'); At != StringRef::npos; At = Name.find(':', At + 1)) {
+    const StringRef Path = Name.take_front(At);
+    const bool IsStream = Path == "-" || Path == "/dev/stdin" || Path.starts_with("/dev/fd/");
+    if (hasMembers(formatOfExtension(Path)) || (IsStream && Stated != FileFormat::Unnamed))
+      return At;
+  }
+  const bool TakesAnyPath = isArchive(Stated) || Stated == FileFormat::Csv;
+  return TakesAnyPath && formatOfExtension(Name) != Stated ? Name.rfind(':') : StringRef::npos;
 }
 
 DataFile identify(StringRef Name) {
-  if (Name.consume_front("header:"))
-    return tableWith(Heading::Header, Name);
-  if (Name.consume_front("noheader:"))
-    return tableWith(Heading::NoHeader, Name);
-  constexpr StringRef BeforeMember = ".npz:";
   DataFile File = {Name, FileFormat::Unnamed};
-  for (const auto &[Prefix, Format] : Prefixes)
-    if (StringRef Path = Name; Path.consume_front(Prefix) && Path.consume_front(":"))
-      File = {Path, Format};
-  if (File.Format != FileFormat::Unnamed && File.Format != FileFormat::Npz)
-    return File;
-  if (const size_t At = File.Path.find_insensitive(BeforeMember); At != StringRef::npos)
-    return {File.Path.take_front(At + BeforeMember.size() - 1), FileFormat::Npz,
-            File.Path.drop_front(At + BeforeMember.size())};
-  if (File.Format == FileFormat::Npz) {
-    const auto [Path, Member] = File.Path.rsplit(':');
-    return {Path, FileFormat::Npz, Member};
+  if (Name.consume_front("header:"))
+    File = {Name, FileFormat::Text, {}, Heading::Header};
+  else if (Name.consume_front("noheader:"))
+    File = {Name, FileFormat::Text, {}, Heading::NoHeader};
+  else
+    for (const auto &[Prefix, Format] : Prefixes)
+      if (StringRef Path = Name; Path.consume_front(Prefix) && Path.consume_front(":"))
+        File = {Path, Format};
+  if (File.Format == FileFormat::Unnamed || hasMembers(File.Format)) {
+    if (const size_t At = findMember(File.Path, File.Format); At != StringRef::npos) {
+      File.Member = File.Path.drop_front(At + 1);
+      File.Path = File.Path.take_front(At);
+    }
   }
-  for (const auto &[Extension, Format] : Extensions)
-    if (hasExtension(Name, Extension))
-      return {Name, Format};
+  // Under `header:` the extension still tells which separators the table may have.
+  const FileFormat Implied = formatOfExtension(File.Path);
+  if (File.Format == FileFormat::Unnamed ||
+      (File.FirstLine != Heading::Unstated && Implied == FileFormat::Tsv))
+    File.Format = Implied;
   return File;
 }
 
@@ -104,8 +132,14 @@ static Error checkNotForeign(StringRef Path) {
 
 static bool looksLikeText(StringRef Contents, Type Element) {
   constexpr size_t SampleBytes = 4096;
+  // UTF-16 without its mark is not read, and must not pass for raw data either.
+  const size_t Null = Contents.take_front(2).find('\0');
+  const std::string Sample = (Null == 0   ? "\xFE\xFF"
+                              : Null == 1 ? "\xFF\xFE"
+                                          : "") +
+                             Contents.take_front(SampleBytes).str();
   std::string Decoded;
-  if (llvm::errorToBool(TextDecoder().decode(Contents.take_front(SampleBytes), false, Decoded)))
+  if (llvm::errorToBool(TextDecoder().decode(Sample, false, Decoded)))
     return false;
   const StringRef Text = Decoded;
   if (llvm::none_of(Text, llvm::isDigit))
@@ -124,6 +158,9 @@ static bool looksLikeText(StringRef Contents, Type Element) {
 }
 
 Expected<FileFormat> formatToRead(const DataFile &File, StringRef Start, Type Element) {
+  // Images from the web often have the other's extension.
+  if (isImage(File.Format) && (hasPngMagic(Start) || hasJpegMagic(Start)))
+    return hasPngMagic(Start) ? FileFormat::Png : FileFormat::Jpeg;
   if (File.Format != FileFormat::Unnamed)
     return File.Format;
   if (hasNpyMagic(Start))
@@ -133,6 +170,10 @@ Expected<FileFormat> formatToRead(const DataFile &File, StringRef Start, Type El
   VYRE_CHECK(checkNotForeign(File.Path));
   if (hasPngMagic(Start))
     return FileFormat::Png;
+  if (hasJpegMagic(Start))
+    return FileFormat::Jpeg;
+  if (hasSafetensorsMagic(Start))
+    return FileFormat::Safetensors;
   if (hasZipMagic(Start))
     return FileFormat::Npz;
   if (looksLikeText(Start, Element))
@@ -142,11 +183,29 @@ Expected<FileFormat> formatToRead(const DataFile &File, StringRef Start, Type El
   return FileFormat::Raw;
 }
 
-Expected<FileFormat> formatToWrite(const DataFile &File, Type Element) {
+static Error checkNamesWholeFile(const DataFile &File) {
   if (File.FirstLine != Heading::Unstated)
     return badInput("tables are written without a header; remove the prefix");
-  if (File.Format == FileFormat::Npz)
-    return badInput(".npz files are only read; write each result to a .npy file");
+  if (!File.Member.empty())
+    return badInput("a file is written whole, so {} cannot be changed alone; name only a file",
+                    quoteName(File.Member));
+  return Error::success();
+}
+
+Expected<FileFormat> formatForRecords(const DataFile &File) {
+  VYRE_CHECK(checkNamesWholeFile(File));
+  if (!hasMembers(File.Format))
+    return badInput("the format has no named fields; write a struct to a .npy, .npz, .safetensors "
+                    "or .csv file, or name one of its fields");
+  return File.Format;
+}
+
+Expected<FileFormat> formatToWrite(const DataFile &File, Type Element) {
+  VYRE_CHECK(checkNamesWholeFile(File));
+  if (File.Format == FileFormat::Jpeg && Element != Type::U8)
+    return badInput("a JPEG file holds u8, not {}; convert the result in the kernel, or write a "
+                    ".npy file",
+                    Element);
   if (File.Format == FileFormat::Png && Element != Type::U8 && Element != Type::U16)
     return badInput("a PNG file holds u8 or u16, not {}; convert the result in the kernel, or "
                     "write a .npy file",

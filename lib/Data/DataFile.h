@@ -8,7 +8,29 @@
 
 namespace vyre::data {
 
-enum class FileFormat : uint8_t { Npy, Npz, Png, Json, Csv, Tsv, Text, Raw, Unnamed };
+enum class FileFormat : uint8_t {
+  Npy,
+  Npz,
+  Safetensors,
+  Png,
+  Jpeg,
+  Json,
+  Csv,
+  Tsv,
+  Text,
+  Raw,
+  Unnamed
+};
+
+inline bool isArchive(FileFormat Format) {
+  return Format == FileFormat::Npz || Format == FileFormat::Safetensors;
+}
+inline bool isImage(FileFormat Format) {
+  return Format == FileFormat::Png || Format == FileFormat::Jpeg;
+}
+inline bool isTable(FileFormat Format) {
+  return Format == FileFormat::Csv || Format == FileFormat::Tsv || Format == FileFormat::Text;
+}
 
 /// What the name of a table says about its first line.
 enum class Heading : uint8_t { Unstated, Header, NoHeader };
@@ -16,12 +38,12 @@ enum class Heading : uint8_t { Unstated, Header, NoHeader };
 struct DataFile {
   StringRef Path;
   FileFormat Format;
-  /// Which array of a .npz file. It may be empty.
+  /// An array of an archive, a field of a record array or a column of a table. It may be empty.
   StringRef Member = {};
   Heading FirstLine = Heading::Unstated;
 };
 
-/// Takes apart `a.npy`, `text:-`, `header:a.csv`, `a.npz:x` or `npz:-:x`.
+/// Takes apart `a.npy`, `text:-`, `header:a.csv`, `a.csv:price`, `a.npz:x` or `npz:-:x`.
 DataFile identify(StringRef Name);
 SmallVector<StringRef> formatPrefixes();
 
@@ -29,6 +51,7 @@ SmallVector<StringRef> formatPrefixes();
 /// surely a wrong guess.
 Expected<FileFormat> formatToRead(const DataFile &File, StringRef Start, Type Element);
 Expected<FileFormat> formatToWrite(const DataFile &File, Type Element);
+Expected<FileFormat> formatForRecords(const DataFile &File);
 
 } // namespace vyre::data
 

@@ -1,65 +1,72 @@
 // NumPy's .npz format: a zip archive of .npy files.
 
-#include "Element.h"
-#include "Formats.h"
+#include "Archive.h"
+#include "Records.h"
 #include "Zip.h"
 
-#include "llvm/ADT/StringExtras.h"
-
 namespace vyre::data {
+namespace {
 
-/// As NumPy shows it.
-static StringRef arrayNameOf(const ZipMember &Member) {
-  StringRef Name = Member.Name;
-  Name.consume_back(".npy");
-  return Name;
-}
+class NpzArchive final : public Archive {
+public:
+  NpzArchive(SharedFile File, std::vector<ZipMember> Listed)
+      : File(std::move(File)), Members(std::move(Listed)) {
+    for (const ZipMember &Member : Members) {
+      StringRef Name = Member.Name;
+      Name.consume_back(".npy");
+      Names.push_back(Name.str());
+    }
+  }
 
-static std::string describeMembers(ArrayRef<ZipMember> Members) {
-  constexpr size_t MostListed = 20;
-  SmallVector<std::string> Names;
-  for (const ZipMember &Member : Members.take_front(MostListed))
-    Names.push_back(quoteName(arrayNameOf(Member)));
-  if (Members.size() > MostListed)
-    Names.push_back(compose("and {} more", Members.size() - MostListed));
-  return llvm::join(Names, ", ");
-}
+private:
+  StringRef format() const override { return "npz"; }
 
-static Expected<const ZipMember *> chooseMember(ArrayRef<ZipMember> Members, StringRef Name) {
-  if (Members.empty())
-    return badInput("the archive has no arrays; save it again, with some");
-  if (Name.empty() && Members.size() == 1)
-    return &Members.front();
-  if (Name.empty())
-    return badInput(
-        "the archive has {} arrays; write FILE.npz:NAME or npz:FILE:NAME, with one of {}",
-        Members.size(), describeMembers(Members));
-  const auto IsNamed = [&](const ZipMember &Member) {
-    return Member.Name == Name || arrayNameOf(Member) == Name;
-  };
-  const auto Count = llvm::count_if(Members, IsNamed);
-  if (Count == 0)
-    return badInput("the archive has no array {}; choose one of {}", quoteName(Name),
-                    describeMembers(Members));
-  if (Count > 1)
-    return badInput("the archive has {} arrays named {}; save it again", Count, quoteName(Name));
-  return llvm::find_if(Members, IsNamed);
-}
+  Expected<Array> readMember(size_t Index, const Request &Wanted) override {
+    if (!Unpacked || Unpacked->first != Index) {
+      Unpacked.reset();
+      VYRE_TRY(auto Contents, unpackZipMember(File.bytes(), Members[Index]));
+      Unpacked.emplace(Index, OpenFile{std::move(Contents)});
+    }
+    if (!hasNpyMagic(Unpacked->second.bytes()))
+      return badInput("it is not a .npy file; unpack the archive, and name the file");
+    return readNpy(Unpacked->second, Wanted);
+  }
 
-static Expected<Array> readMember(StringRef Archive, const ZipMember &Member, Type Element) {
-  VYRE_TRY(std::unique_ptr<llvm::MemoryBuffer> File, unpackZipMember(Archive, Member));
-  if (!hasNpyMagic(File->getBuffer()))
-    return badInput("it is not a .npy file; unpack the archive, and name the file");
-  return readNpy(std::move(File), Element);
-}
+  SharedFile File;
+  std::vector<ZipMember> Members;
+  /// The last member that was read, since its other fields may be wanted next.
+  std::optional<std::pair<size_t, SharedFile>> Unpacked;
+};
 
-Expected<Array> readNpz(StringRef Contents, StringRef Name, Type Element) {
-  if (!hasZipMagic(Contents))
+} // namespace
+
+Expected<std::unique_ptr<Archive>> openNpz(SharedFile File) {
+  if (!hasZipMagic(File.bytes()))
     return notInFormat(".npz");
-  VYRE_TRY(const std::vector<ZipMember> Members, listZipMembers(Contents));
-  VYRE_TRY(const ZipMember *Member, chooseMember(Members, Name));
-  return placed(compose("array {}", quoteName(arrayNameOf(*Member))),
-                readMember(Contents, *Member, Element));
+  VYRE_TRY(std::vector<ZipMember> Members, listZipMembers(File.bytes()));
+  return std::make_unique<NpzArchive>(std::move(File), std::move(Members));
+}
+
+Error writeNpz(raw_ostream &OS, ArrayRef<NamedArray> Arrays, bool AsRecords) {
+  ZipWriter Zip(OS);
+  while (!Arrays.empty()) {
+    const NamedArray &First = Arrays.front();
+    const StringRef Struct = First.Name.split('.').first;
+    const ArrayRef<NamedArray> Fields = Arrays.take_while(
+        [&](const NamedArray &Each) { return AsRecords && isFieldOf(Each.Name, Struct); });
+    if (Fields.empty()) {
+      VYRE_CHECK(Zip.add(compose("{}.npy", First.Name),
+                         [&](raw_ostream &Member) { return writeNpy(Member, *First.Data); }));
+      Arrays = Arrays.drop_front();
+      continue;
+    }
+    VYRE_TRY(const Records Joined, Records::join(Struct, Fields));
+    VYRE_CHECK(Zip.add(compose("{}.npy", Struct),
+                       [&](raw_ostream &Member) { return Joined.writeNpy(Member); }));
+    Arrays = Arrays.drop_front(Fields.size());
+  }
+  Zip.finish();
+  return Error::success();
 }
 
 } // namespace vyre::data

@@ -1,9 +1,8 @@
 // Text tables: a row on each line, with commas, semicolons, tabs or blanks between the cells.
 
-#include "ArrayBuilder.h"
-#include "Element.h"
 #include "Formats.h"
 #include "TableHeading.h"
+#include "TableNumbers.h"
 
 #include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/StringExtras.h"
@@ -14,72 +13,25 @@
 namespace vyre::data {
 namespace {
 
-/// How a table has used the point, or the comma, inside its numbers.
-struct MarkUse {
-  StringRef FirstCell;
-  uint64_t FirstLine = 0;
-  /// Some number shows that the mark does not group thousands, as `1.5` and `0.125` do.
-  bool IsDecimal = false;
-
-  bool isUsed() const { return FirstLine != 0; }
-  void note(StringRef Cell, size_t Mark, uint64_t Line);
-};
-
 class TableReader {
 public:
-  TableReader(Type Element, const TableBody &Body) : Builder(Element), Body(Body) {}
+  TableReader(Type Element, const TableBody &Body) : Numbers(Element, Body.Separator), Body(Body) {}
 
   Expected<Array> read();
 
 private:
-  Error readCell(const TableCell &Cell, uint64_t Line);
   Error readRow(const TableLine &Line);
-  Error checkMarks() const;
   StringRef hintFor(const TableLine &Faulty) const;
 
-  ArrayBuilder Builder;
+  TableNumbers Numbers;
   TableBody Body;
   SmallVector<TableCell> Cells;
-  MarkUse Points;
-  MarkUse Commas;
   uint64_t Rows = 0;
   /// The first blank line below a row or a heading, or 0.
   uint64_t Gap = 0;
 };
 
 } // namespace
-
-void MarkUse::note(StringRef Cell, size_t Mark, uint64_t Line) {
-  if (IsDecimal || Mark == StringRef::npos)
-    return;
-  if (!isUsed())
-    *this = {Cell, Line};
-  const StringRef Before = Cell.take_front(Mark).ltrim("+-");
-  const StringRef After = Cell.drop_front(Mark + 1);
-  IsDecimal = Before.empty() || Before.size() > 3 || Before.starts_with("0") || After.size() != 3 ||
-              !llvm::all_of(After, llvm::isDigit);
-}
-
-Error TableReader::readCell(const TableCell &Cell, uint64_t Line) {
-  if (Cell.Text.empty())
-    return badInput("the cell is empty; fill it in, or remove the extra separator");
-  const size_t Comma = Cell.Text.find(',');
-  Points.note(Cell.Text, Cell.Text.find('.'), Line);
-  Commas.note(Cell.Text, Comma, Line);
-  if (Comma != StringRef::npos && (Body.Separator != Blanks || Cell.IsQuoted)) {
-    std::string Pointed = Cell.Text.str();
-    Pointed[Comma] = '.';
-    if (isElement(Pointed))
-      return Builder.append(Pointed);
-  }
-  Error Result = Builder.append(Cell.Text);
-  if (!Result || Cell.Text.find_first_of(";, \t") == StringRef::npos)
-    return Result;
-  llvm::consumeError(std::move(Result));
-  return badInput("{} is not one number; write decimals with a point, group no thousands, and "
-                  "separate all cells alike",
-                  quote(Cell.Text));
-}
 
 StringRef TableReader::hintFor(const TableLine &Faulty) const {
   if (Rows == 0 && !Body.HasHeading)
@@ -95,7 +47,7 @@ Error TableReader::readRow(const TableLine &Line) {
     return badInput("line {}: every cell of this row is empty; fill them in, or remove the line{}",
                     Line.Number, Rows == 0 ? " (and start a title with '# ')" : "");
   for (size_t Column = 0; Column < Cells.size(); ++Column) {
-    if (Error Failed = readCell(Cells[Column], Line.Number))
+    if (Error Failed = Numbers.append(Cells[Column], Line.Number))
       return badInput("line {}, column {}: {}{}", Line.Number, Column + 1,
                       takeFailure(std::move(Failed)).Message, hintFor(Line));
   }
@@ -103,27 +55,8 @@ Error TableReader::readRow(const TableLine &Line) {
     return badInput("line {}: this row has {}, but those above have {}; make them equally long",
                     Line.Number, countOf(Cells.size(), "cell"), Body.Columns);
   if (Gap != 0 && Body.Columns == 1)
-    return badInput("line {}: in a table of one column, a blank line is a missing value; fill it "
-                    "in, or remove the line",
-                    Gap);
+    return blankLineInColumn(Gap);
   ++Rows;
-  return Error::success();
-}
-
-/// Semicolons go with decimal commas, and other separators with points. The other mark needs a
-/// number that proves it decimal.
-Error TableReader::checkMarks() const {
-  if (Points.isUsed() && Commas.isUsed())
-    return badInput("line {} has {} and line {} has {}; write all decimals alike, and group no "
-                    "thousands",
-                    Points.FirstLine, quote(Points.FirstCell), Commas.FirstLine,
-                    quote(Commas.FirstCell));
-  const bool ExpectsCommas = Body.Separator == ';';
-  const MarkUse &Other = ExpectsCommas ? Points : Commas;
-  if (Other.isUsed() && !Other.IsDecimal)
-    return badInput("line {}: {} may have decimals or thousands; write decimals with a {}, and "
-                    "group no thousands",
-                    Other.FirstLine, quote(Other.FirstCell), ExpectsCommas ? "comma" : "point");
   return Error::success();
 }
 
@@ -134,10 +67,9 @@ Expected<Array> TableReader::read() {
     else if ((Rows != 0 || Body.HasHeading) && Gap == 0)
       Gap = Line->Number;
   }
-  VYRE_CHECK(checkMarks());
   if (Rows == 0)
-    return Builder.finish(uint64_t{0});
-  VYRE_TRY(Array Table, Builder.finish({Rows, Body.Columns}));
+    return Numbers.finish(uint64_t{0});
+  VYRE_TRY(Array Table, Numbers.finish({Rows, Body.Columns}));
   if (Rows == 1 || Body.Columns == 1)
     Table.allow(ShapeLeeway::Flat);
   return Table;

@@ -43,6 +43,15 @@ std::optional<TableLine> TableLines::next() {
   return std::nullopt;
 }
 
+std::optional<char> takeStatedSeparator(TableLines &Lines) {
+  TableLines After = Lines;
+  StringRef Line = After.next().value_or(TableLine()).Text.trim('"');
+  if (!Line.consume_front("sep=") || Line.size() != 1 || !StringRef(",;\t|").contains(Line))
+    return std::nullopt;
+  Lines = After;
+  return Line.front();
+}
+
 char chooseSeparator(StringRef Line, StringRef Separators) {
   Line = Line.trim();
   // A tab beside a comma only lines the columns up.

@@ -39,6 +39,9 @@ struct TableCell {
   bool IsQuoted = false;
 };
 
+/// Passes over Excel's first line `sep=;`, if it is there.
+std::optional<char> takeStatedSeparator(TableLines &Lines);
+
 /// The first of the `Separators` that the line uses, or else Blanks.
 char chooseSeparator(StringRef Line, StringRef Separators);
 

@@ -86,16 +86,6 @@ static std::optional<TableLine> findFirstRow(TableLines Lines, StringRef Separat
                   [](ArrayRef<TableCell> Cells) { return llvm::any_of(Cells, isValue); });
 }
 
-/// Excel's first line `sep=;`.
-static std::optional<char> takeStatedSeparator(TableLines &Lines) {
-  TableLines After = Lines;
-  StringRef Line = After.next().value_or(TableLine()).Text.trim('"');
-  if (!Line.consume_front("sep=") || Line.size() != 1 || !StringRef(",;\t|").contains(Line))
-    return std::nullopt;
-  Lines = After;
-  return Line.front();
-}
-
 /// Checks the last line that was skipped, which may show that the numbers are not what they seem.
 static Error checkHeader(const TableLine &Header, const TableLine &Row, const TableBody &Body) {
   SmallVector<TableCell> Names;

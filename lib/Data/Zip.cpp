@@ -1,5 +1,6 @@
-// The records are those of PKWARE's APPNOTE, section 4.3, and zlib inflates. Minizip 1.1, which
-// Debian 12 ships, misreads the 64-bit sizes that NumPy writes for large arrays.
+// The records are those of PKWARE's APPNOTE, section 4.3, and zlib inflates. Of Debian 12's
+// libraries, Minizip 1.1 misreads the 64-bit sizes that NumPy writes for large arrays, and libzip
+// comes only as a shared library, which would make every start of a tool load it and OpenSSL.
 
 #include "Zip.h"
 
@@ -14,12 +15,6 @@
 
 namespace vyre::data {
 namespace {
-
-constexpr StringRef LocalSignature = "PK\3\4";
-constexpr StringRef EntrySignature = "PK\1\2";
-constexpr StringRef EndSignature = "PK\5\6";
-constexpr StringRef End64Signature = "PK\6\6";
-constexpr StringRef Locator64Signature = "PK\6\7";
 
 /// Takes little-endian fields one after another. Past the end they are zero, and it has failed.
 class ZipRecord {
@@ -56,16 +51,16 @@ static Error damagedArchive() {
 static Expected<StringRef> findDirectory(StringRef Archive) {
   constexpr size_t Locator64Bytes = 20;
   constexpr size_t EndFieldBytes = 18;
-  const size_t EndAt = Archive.substr(0, Archive.size() - EndFieldBytes).rfind(EndSignature);
-  ZipRecord End(Archive.substr(EndAt), EndSignature);
+  const size_t EndAt = Archive.substr(0, Archive.size() - EndFieldBytes).rfind(ZipEndSignature);
+  ZipRecord End(Archive.substr(EndAt), ZipEndSignature);
   End.takeBytes(8); // Disks, and counts of entries.
   uint64_t Size = End.take<uint32_t>();
   uint64_t Offset = End.take<uint32_t>();
 
-  ZipRecord Locator(Archive.take_front(EndAt).take_back(Locator64Bytes), Locator64Signature);
+  ZipRecord Locator(Archive.take_front(EndAt).take_back(Locator64Bytes), ZipLocator64Signature);
   if (!Locator.hasFailed()) {
     Locator.takeBytes(4); // The disk.
-    End = {Archive.substr(Locator.take<uint64_t>()), End64Signature};
+    End = {Archive.substr(Locator.take<uint64_t>()), ZipEnd64Signature};
     End.takeBytes(36); // Its own size, versions, disks, and counts of entries.
     Size = End.take<uint64_t>();
     Offset = End.take<uint64_t>();
@@ -78,7 +73,6 @@ static Expected<StringRef> findDirectory(StringRef Archive) {
 
 /// A field that is all ones has its value in the extra block of zip64.
 static bool takeWideFields(StringRef Extras, ZipMember &Member) {
-  constexpr uint16_t Zip64Tag = 1;
   for (ZipRecord Blocks(Extras); !Blocks.hasFailed();) {
     const auto Tag = Blocks.take<uint16_t>();
     ZipRecord Block(Blocks.takeBytes(Blocks.take<uint16_t>()));
@@ -93,14 +87,14 @@ static bool takeWideFields(StringRef Extras, ZipMember &Member) {
 }
 
 bool hasZipMagic(StringRef Contents) {
-  return Contents.starts_with(LocalSignature) || Contents.starts_with(EndSignature);
+  return Contents.starts_with(ZipLocalSignature) || Contents.starts_with(ZipEndSignature);
 }
 
 Expected<std::vector<ZipMember>> listZipMembers(StringRef Archive) {
   VYRE_TRY(StringRef Directory, findDirectory(Archive));
   std::vector<ZipMember> Members;
   while (!Directory.empty()) {
-    ZipRecord Entry(Directory, EntrySignature);
+    ZipRecord Entry(Directory, ZipEntrySignature);
     ZipMember &Member = Members.emplace_back();
     Entry.takeBytes(4); // Versions.
     Member.Flags = Entry.take<uint16_t>();
@@ -125,7 +119,7 @@ Expected<std::vector<ZipMember>> listZipMembers(StringRef Archive) {
 }
 
 static Expected<StringRef> packedBytesOf(StringRef Archive, const ZipMember &Member) {
-  ZipRecord Local(Archive.substr(Member.Offset), LocalSignature);
+  ZipRecord Local(Archive.substr(Member.Offset), ZipLocalSignature);
   Local.takeBytes(22); // What the directory repeats.
   const auto NameBytes = Local.take<uint16_t>();
   const auto ExtraBytes = Local.take<uint16_t>();

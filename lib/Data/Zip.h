@@ -1,16 +1,25 @@
-// Reads the members of a zip archive that lies in memory.
+// Reads the members of a zip archive that lies in memory, and writes one to a stream.
 
 #ifndef VYRE_LIB_DATA_ZIP_H
 #define VYRE_LIB_DATA_ZIP_H
 
-#include "vyre/Support/Error.h"
+#include "vyre/Support/File.h"
 
 #include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/raw_ostream.h"
 
 #include <memory>
+#include <string>
 #include <vector>
 
 namespace vyre::data {
+
+inline constexpr StringRef ZipLocalSignature = "PK\3\4";
+inline constexpr StringRef ZipEntrySignature = "PK\1\2";
+inline constexpr StringRef ZipEndSignature = "PK\5\6";
+inline constexpr StringRef ZipEnd64Signature = "PK\6\6";
+inline constexpr StringRef ZipLocator64Signature = "PK\6\7";
+inline constexpr uint16_t Zip64Tag = 1;
 
 /// What the central directory claims.
 struct ZipMember {
@@ -27,6 +36,21 @@ bool hasZipMagic(StringRef Contents);
 Expected<std::vector<ZipMember>> listZipMembers(StringRef Archive);
 Expected<std::unique_ptr<llvm::MemoryBuffer>> unpackZipMember(StringRef Archive,
                                                               const ZipMember &Member);
+
+class ZipWriter {
+public:
+  explicit ZipWriter(raw_ostream &OS) : OS(OS), Start(OS.tell()) {}
+
+  /// Calls `Write` twice, which must give the same bytes.
+  Error add(StringRef Name, FileWriter Write);
+  void finish();
+
+private:
+  raw_ostream &OS;
+  uint64_t Start;
+  std::string Directory;
+  uint64_t Count = 0;
+};
 
 } // namespace vyre::data
 

@@ -2,7 +2,6 @@
 
 #include "vyre/Support/File.h"
 
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/Endian.h"
 
@@ -13,25 +12,20 @@ namespace vyre {
 
 constexpr StringRef Utf8Mark = "\xEF\xBB\xBF";
 
-static bool startsLikeUtf16(StringRef Bytes, llvm::endianness Order) {
-  if (Bytes.size() < sizeof(llvm::UTF16))
-    return false;
-  const uint16_t First = llvm::support::endian::read16(Bytes.data(), Order);
-  const char Low = static_cast<char>(First);
-  return First == UNI_UTF16_BYTE_ORDER_MARK_NATIVE ||
-         (First < 0x80 && (llvm::isPrint(Low) || llvm::isSpace(Low)));
-}
-
 Error TextDecoder::takeMark() {
   StringRef Start = Pending;
   if (Start.starts_with({"\xFF\xFE\0\0", 4}) || Start.starts_with({"\0\0\xFE\xFF", 4}))
     return badInput("the text is UTF-32; save it as UTF-8");
-  Found = startsLikeUtf16(Start, llvm::endianness::little) ? Encoding::Utf16Little
-          : startsLikeUtf16(Start, llvm::endianness::big)  ? Encoding::Utf16Big
-                                                           : Encoding::Utf8;
-  if (Start.consume_front(Utf8Mark) || Start.consume_front("\xFF\xFE") ||
-      Start.consume_front("\xFE\xFF"))
-    Pending.erase(0, Pending.size() - Start.size());
+  if (Start.take_front(2).contains('\0'))
+    return badInput(
+        "the text has a null byte at its start, as UTF-16 without a byte order mark does; "
+        "save it as UTF-8, or as UTF-16 with a mark");
+  Found = Start.consume_front("\xFF\xFE")   ? Encoding::Utf16Little
+          : Start.consume_front("\xFE\xFF") ? Encoding::Utf16Big
+                                            : Encoding::Utf8;
+  if (Found == Encoding::Utf8)
+    Start.consume_front(Utf8Mark);
+  Pending.erase(0, Pending.size() - Start.size());
   return Error::success();
 }
 

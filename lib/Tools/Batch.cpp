@@ -4,6 +4,7 @@
 //   read (parse, compile, inputs)  ->  execute (upload, run, read back)  ->  answer (files, JSON)
 
 #include "Batch.h"
+#include "Bindings.h"
 #include "Channel.h"
 #include "Job.h"
 #include "JobParser.h"
@@ -126,15 +127,15 @@ Error Batch::checkNoResultLost(const RunOptions &Options) {
   for (const auto &Read : llvm::concat<const NamedSource>(Options.Inputs, Options.Expectations))
     if (const std::optional<StringRef> Path = fileOf(Read))
       Unread.erase(canonicalPath(*Path));
-  for (const auto &[Name, Destination] : Options.Outputs) {
-    const auto Earlier = Unread.find(canonicalPath(pathOf(Destination)));
+  for (const NamedSource &Output : Options.Outputs) {
+    const auto Earlier = Unread.find(canonicalPath(pathOf(Output.Source)));
     if (Earlier == Unread.end())
       continue;
     awaitFile(Earlier->first);
     if (*Earlier->second.HasSucceeded)
-      return badInput("--out {}: job {} has written '{}', and no job has read it; give each job "
+      return badInput("{}: job {} has written '{}', and no job has read it; give each job "
                       "its own file",
-                      Name, Earlier->second.Line, pathOf(Destination));
+                      labelOf("--out", Output), Earlier->second.Line, pathOf(Output.Source));
   }
   return Error::success();
 }

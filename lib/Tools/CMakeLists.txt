@@ -3,6 +3,7 @@ vyre_add_library(Tools
     Autotune.cpp
     Baseline.cpp
     Batch.cpp
+    Bindings.cpp
     CachedCompile.cpp
     Contender.cpp
     Check.cpp

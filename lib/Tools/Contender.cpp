@@ -1,6 +1,5 @@
 #include "Contender.h"
-
-#include "vyre/Data/ArrayIO.h"
+#include "Bindings.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -51,15 +50,16 @@ Error Contender::readInputs(const Abi &Interface, InputCache &Inputs) {
       return badInput("--autotune runs the program many times, and cannot put the file of '{}' "
                       "back as it was; tune with an 'in' or 'inout' buffer in its place",
                       Memory->Name);
+  VYRE_TRY(Bindings Bound, Bindings::ofInputs(Interface, Options));
   const auto ReadOnce = [&](const Decl *Named, StringRef Source) -> Expected<Array> {
     const std::string Key = compose("{} {}", Named->Ty.scalar(), Named->Name);
     if (!Inputs.contains(Key)) {
-      VYRE_TRY(Array Data, readArray(Source, Named->Ty.scalar()));
+      VYRE_TRY(Array Data, Bound.read(Named, Source, Loading::Eager));
       Inputs.emplace(Key, std::move(Data));
     }
     return Inputs.at(Key).borrow();
   };
-  return readArguments(Interface, Options.Inputs, ReadOnce).moveInto(Given);
+  return readArguments(Interface, Bound.sources(), ReadOnce).moveInto(Given);
 }
 
 Error Contender::upload(Device &Gpu, InputCache &Inputs) {

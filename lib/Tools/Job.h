@@ -4,6 +4,7 @@
 #ifndef VYRE_LIB_TOOLS_JOB_H
 #define VYRE_LIB_TOOLS_JOB_H
 
+#include "Bindings.h"
 #include "Check.h"
 #include "Results.h"
 #include "Session.h"
@@ -66,6 +67,7 @@ private:
   /// What the interpreter runs, as the device or as the reference for one.
   KernelTable ToInterpret;
   std::optional<Module> ToCheck;
+  std::optional<Bindings> Bound;
   /// Each is read once, and `Given` borrows from it.
   std::map<std::string, Array> Inputs;
   Arguments Given;

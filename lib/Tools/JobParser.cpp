@@ -9,15 +9,17 @@ namespace vyre {
 Error JobParser::checkDefaults(const RunOptions &Defaults) {
   if (const NamedSource *Piped = Defaults.findPipedSource())
     return badInput("every job reads '{}' anew, and '{}' can be read only once; put it in a file",
-                    Piped->Name, Piped->Source);
+                    Piped->Name.empty() ? "the archive" : Piped->Name, Piped->Source);
   return Error::success();
 }
 
 /// Adds the defaults whose names the job does not give itself.
-static void addDefaults(std::vector<NamedSource> &Own, ArrayRef<NamedSource> Defaults) {
+static void addDefaults(std::vector<NamedSource> &Own, ArrayRef<NamedSource> Defaults,
+                        bool KeepsArchives = false) {
   const size_t OwnCount = Own.size();
   for (const NamedSource &Default : Defaults)
-    if (llvm::none_of(ArrayRef(Own).take_front(OwnCount),
+    if ((KeepsArchives && Default.Name.empty()) ||
+        llvm::none_of(ArrayRef(Own).take_front(OwnCount),
                       [&](const NamedSource &Given) { return Given.Name == Default.Name; }))
       Own.push_back(Default);
 }
@@ -47,7 +49,9 @@ Expected<RunOptions> JobParser::parse(ArrayRef<std::string> Words) {
   Draft.Outputs.clear();
   Draft.Expectations.clear();
   VYRE_CHECK(applyOptions(SmallVector<StringRef, 16>(Words), Table, Draft.Program.Input));
-  addDefaults(Draft.Inputs, Defaults.Inputs);
+  const size_t OwnInputs = Draft.Inputs.size();
+  addDefaults(Draft.Inputs, Defaults.Inputs, /*KeepsArchives=*/true);
+  Draft.DefaultInputs = Draft.Inputs.size() - OwnInputs;
   addDefaults(Draft.Outputs, Defaults.Outputs);
   addDefaults(Draft.Expectations, Defaults.Expectations);
 

@@ -1,4 +1,5 @@
 #include "Results.h"
+#include "Bindings.h"
 
 #include "vyre/Data/ArrayIO.h"
 #include "vyre/Data/Print.h"
@@ -11,6 +12,7 @@
 #include "llvm/Support/raw_ostream.h"
 
 #include <functional>
+#include <utility>
 
 namespace vyre {
 
@@ -24,31 +26,64 @@ Expected<Results::Result *> Results::find(StringRef Flag, StringRef Name) {
                   suggest(Name, Names, Names.empty() ? "declare one" : "use " + quotedList(Names)));
 }
 
+/// Whether `--out Name=...` stands for the result. With no name it stands for all.
+static bool covers(StringRef Name, const Buffer *Result) {
+  return Name.empty() || Result->Name == Name || isFieldOf(Result->Name, Name);
+}
+
+Error Results::addOutput(const NamedSource &Given) {
+  const auto IsSkipped = [&](const Buffer *Param) {
+    return Given.Name.empty() && llvm::any_of(Options->Outputs, [&](const NamedSource &Other) {
+             return Other.Source == "/dev/null" && covers(Other.Name, Param);
+           });
+  };
+  const auto Named =
+      llvm::find_if(All, [&](const Result &Each) { return Each.Param->Name == Given.Name; });
+  const bool IsOne = Named != All.end();
+  Output File = {&Given, {}};
+  for (const auto [Index, Each] : llvm::enumerate(All)) {
+    if ((IsOne ? &Each == &*Named : covers(Given.Name, Each.Param)) && !IsSkipped(Each.Param)) {
+      File.Contents.push_back(Index);
+      Each.IsPrinted = false;
+    }
+  }
+  if (File.Contents.empty() && Given.Name.empty())
+    return badInput("--out {}: the kernel leaves no result to write; declare an 'out' buffer",
+                    Given.Source);
+  if (File.Contents.empty())
+    return find("--out", Given.Name).takeError();
+  if (Given.Source == "/dev/null")
+    return Error::success();
+  Outputs.push_back(std::move(File));
+  return withContext(labelOf("--out", Given),
+                     IsOne ? checkDestination(Given.Source, Named->Param->Ty.scalar())
+                           : checkRecordDestination(Given.Source));
+}
+
+Error Results::readExpected() {
+  const auto Params =
+      llvm::map_to_vector(All, [](const Result &Each) -> const Decl * { return Each.Param; });
+  VYRE_TRY(Bindings Bound, Bindings::ofExpectations(Params, *Options));
+  for (const auto &[Name, Source] : Bound.sources()) {
+    VYRE_TRY(Result * Named, find("--expect", Name));
+    if (Named->Wanted)
+      return badInput("--expect {}: the name is given twice; keep one", Name);
+    VYRE_CHECK(
+        withContext("--expect " + Name,
+                    Bound.read(Named->Param, Source, Loading::Eager).moveInto(Named->Wanted)));
+    Named->IsPrinted = false;
+  }
+  return Error::success();
+}
+
 Expected<Results> Results::prepare(const Abi &Interface, const RunOptions &Options) {
   Results Prepared(Options);
   for (const Decl *Param : Interface.Params)
     if (const auto *Memory = dyn_cast<Buffer>(Param); Memory && Memory->isResult())
-      Prepared.All.push_back({Memory});
-
-  for (const auto &[Name, Destination] : Options.Outputs) {
-    VYRE_TRY(Result * Named, Prepared.find("--out", Name));
-    VYRE_CHECK(
-        withContext("--out " + Name, checkDestination(Destination, Named->Param->Ty.scalar())));
-    Named->Destinations.push_back(Destination);
-  }
-  for (const auto &[Name, Source] : Options.Expectations) {
-    VYRE_TRY(Result * Named, Prepared.find("--expect", Name));
-    if (Named->Wanted)
-      return badInput("--expect {}: the name is given twice; keep one", Name);
-    Expected<Array> Wanted = readArray(Source, Named->Param->Ty.scalar());
-    if (!Wanted)
-      return withContext("--expect " + Name, Wanted.takeError());
-    Named->Wanted = std::move(*Wanted);
-  }
-  for (Result &Each : Prepared.All) {
-    Each.IsPrinted = Each.Destinations.empty() && !Each.Wanted && Options.BenchmarkRuns == 0;
-    llvm::erase(Each.Destinations, "/dev/null");
-  }
+      Prepared.All.push_back({.Param = Memory, .IsPrinted = Options.BenchmarkRuns == 0});
+  for (const NamedSource &Given : Options.Outputs)
+    VYRE_CHECK(Prepared.addOutput(Given));
+  VYRE_CHECK(Prepared.readExpected());
   if (!Options.PlanOnly)
     VYRE_CHECK(Prepared.checkStandardOutput());
   return Prepared;
@@ -65,9 +100,9 @@ Error Results::checkStandardOutput() const {
     Writers.push_back(compose("the result '{}'", Printed->Param->Name));
   if (Options->TraceFile && isStandardOutput(*Options->TraceFile))
     Writers.push_back("--trace");
-  for (const auto &[Name, Destination] : Options->Outputs)
-    if (isStandardOutput(pathOf(Destination)))
-      Writers.push_back(compose("--out {}", Name));
+  for (const NamedSource &Given : Options->Outputs)
+    if (isStandardOutput(pathOf(Given.Source)))
+      Writers.push_back(labelOf("--out", Given));
   if (Writers.size() > 1)
     return badInput(
         "both {} and {} go to standard output; send one of them to a file, or to /dev/null",
@@ -88,38 +123,54 @@ Error explainClosedPipe(Error Written, const RunOptions &Options) {
                    "everything, or send that result to /dev/null");
 }
 
-Error Results::write(const Result &Written, const Array &Data) {
-  for (const StringRef Destination : Written.Destinations) {
-    const StringRef Path = pathOf(Destination);
-    const bool WasRead = !isStandardOutput(Path) && Options->readsDataFrom(Path);
-    if (WasRead)
-      PathsRead.push_back(Path);
-    Error Outcome = writeArray(WasRead ? *FilesRead : *Files, Destination, Data);
-    VYRE_CHECK(withContext(compose("--out {}", Written.Param->Name),
-                           explainClosedPipe(std::move(Outcome), *Options)));
-  }
-  return Error::success();
+Error Results::write(Output &File) {
+  const auto &[Name, Destination] = *File.Given;
+  const StringRef Path = pathOf(Destination);
+  const bool WasRead = !isStandardOutput(Path) && Options->readsDataFrom(Path);
+  if (WasRead)
+    PathsRead.push_back(Path);
+  const auto Arrays = llvm::map_to_vector(File.Contents, [&](size_t Index) {
+    const Result &Each = All[Index];
+    return NamedArray{Each.Param->Name, &*Each.Actual, Each.Param->Ty.lanes()};
+  });
+  File.IsWritten = true;
+  Error Outcome = writeArrays(WasRead ? *FilesRead : *Files, Destination, Name, Arrays);
+  return withContext(labelOf("--out", *File.Given),
+                     explainClosedPipe(std::move(Outcome), *Options));
 }
 
 Error Results::collect(Execution &Job) {
-  for (Result &Each : All) {
-    if (!Each.IsPrinted && !Each.Wanted && Each.Destinations.empty())
-      continue;
-    VYRE_TRY(const Array Actual, Job.open(Each.Param));
-    if (!Each.IsPrinted && !Each.Wanted &&
-        Actual.size() * Actual.elementType().bytes() >= LargeBytes)
-      VYRE_CHECK(write(Each, Actual));
-    else
-      VYRE_CHECK(Actual.load().moveInto(Each.Actual));
+  const auto IsDue = [&](size_t Index) {
+    return All[Index].IsPrinted || All[Index].Wanted ||
+           llvm::any_of(Outputs, [&](const Output &File) {
+             return !File.IsWritten && llvm::is_contained(File.Contents, Index);
+           });
+  };
+  for (const auto [Index, Each] : llvm::enumerate(All))
+    if (IsDue(Index))
+      VYRE_CHECK(Job.open(Each.Param).moveInto(Each.Actual));
+  for (Output &File : Outputs) {
+    uint64_t Bytes = 0;
+    for (const size_t Index : File.Contents)
+      if (const Result &Each = All[Index]; !Each.Wanted)
+        Bytes += Each.Actual->size() * Each.Actual->elementType().bytes();
+    if (Bytes >= LargeBytes)
+      VYRE_CHECK(write(File));
+  }
+  // What has been opened reads from the device, which the next job may have by the time of stage().
+  for (const auto [Index, Each] : llvm::enumerate(All)) {
+    const std::optional<Array> Opened = std::exchange(Each.Actual, std::nullopt);
+    if (IsDue(Index))
+      VYRE_CHECK(Opened->load().moveInto(Each.Actual));
   }
   return Error::success();
 }
 
 Error Results::stage() {
+  for (Output &File : Outputs)
+    if (!File.IsWritten)
+      VYRE_CHECK(write(File));
   for (const Result &Each : All) {
-    if (!Each.Actual)
-      continue;
-    VYRE_CHECK(write(Each, *Each.Actual));
     if (const std::optional<std::string> Report =
             Each.Wanted ? compareArrays(*Each.Actual, *Each.Wanted, Options->Allowed)
                         : std::nullopt)

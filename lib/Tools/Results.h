@@ -15,8 +15,8 @@ public:
   /// Checks the names, and reads what is expected, before anything runs.
   static Expected<Results> prepare(const Abi &Interface, const RunOptions &Options);
 
-  /// Reads back the results that somebody wants. A large one that goes only to files is written
-  /// at once, piece by piece.
+  /// Reads back the results that somebody wants. A large file of those that have no other use is
+  /// written at once, piece by piece.
   Error collect(Execution &Job);
   /// Compares, and writes the remaining files. None is replaced yet.
   Error stage();
@@ -31,10 +31,17 @@ public:
 private:
   struct Result {
     const Buffer *Param;
-    SmallVector<StringRef, 1> Destinations = {};
     std::optional<Array> Wanted = std::nullopt;
     bool IsPrinted = false;
     std::optional<Array> Actual = std::nullopt;
+  };
+
+  /// One --out: a result, the fields of a struct, or all results.
+  struct Output {
+    const NamedSource *Given;
+    /// Positions in `All`.
+    SmallVector<size_t, 1> Contents;
+    bool IsWritten = false;
   };
 
   explicit Results(const RunOptions &Options)
@@ -42,11 +49,14 @@ private:
         FilesRead(std::make_unique<OutputFiles>()) {}
 
   Expected<Result *> find(StringRef Flag, StringRef Name);
+  Error addOutput(const NamedSource &Given);
+  Error readExpected();
   Error checkStandardOutput() const;
-  Error write(const Result &Written, const Array &Data);
+  Error write(Output &File);
 
   const RunOptions *Options;
   std::vector<Result> All;
+  std::vector<Output> Outputs;
   std::unique_ptr<OutputFiles> Files, FilesRead;
   /// The names of those that the run has read.
   SmallVector<StringRef> PathsRead;

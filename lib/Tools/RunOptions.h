@@ -25,7 +25,10 @@ std::optional<StringRef> fileOf(const NamedSource &Given);
 struct RunOptions {
   ProgramOptions Program;
   VulkanOptions Device;
+  /// One with no name is an archive, which stands for several parameters.
   std::vector<NamedSource> Inputs, Outputs, Expectations;
+  /// In a job of a batch, how many of the last inputs come from the command line.
+  size_t DefaultInputs = 0;
   Tolerance Allowed;
   CheckMode Check = CheckMode::Off;
   bool PrintJson = false;

@@ -81,7 +81,9 @@ TEST_F(BinaryFile, NamesTheElementThatDoesNotFit) {
 TEST_F(BinaryFile, RefusesWhatItCannotRead) {
   for (const StringRef Dtype : {"<c32", "|O", "<U3", "<f16", "<M8[s]", ""})
     EXPECT_THAT(loaded("a.npy", npy(header(Dtype, "(0,)"), "")), HasSubstr("astype()"));
-  EXPECT_THAT(loaded("a.npy", npy("{'descr': [('a', '<f4')]}", "")), HasSubstr("structured"));
+  EXPECT_THAT(loaded("a.npy",
+                     npy("{'descr': [('a', '<f4')], 'fortran_order': False, 'shape': ()}", "abcd")),
+              HasSubstr("structured"));
   EXPECT_THAT(loaded("a.npy", npy("{'descr': '<f4'}", "")), HasSubstr("lacks 'fortran_order'"));
   EXPECT_THAT(loaded("a.npy", npy(header("<f4", "(-1,)"), "")), HasSubstr("malformed"));
   EXPECT_THAT(loaded("a.npy", npy(header("<f8", "(4000000000,)"), "00")),

@@ -3,6 +3,7 @@
 #include "Targets.h"
 
 #include "vyre/Data/ArrayIO.h"
+#include "vyre/Data/DataReader.h"
 #include "vyre/Data/Print.h"
 
 #include "llvm/ADT/SmallString.h"
@@ -29,25 +30,43 @@ struct ScratchFolder {
 
 } // namespace
 
-void fuzzArray(StringRef Bytes, StringRef Name) {
+/// Returns the source that names the file.
+static std::string saveAs(StringRef Bytes, StringRef Name) {
   static const ScratchFolder Folder;
   const std::string Prefix = compose("{}/", Folder.Path.str());
-  {
-    const std::string Path = Prefix + Name.split(':').first.str();
-    // Some file systems wait for the disk when a file is written over.
-    std::error_code Code = llvm::sys::fs::remove(Path);
-    llvm::raw_fd_ostream File(Path, Code);
-    require(!Code, "a file can be written");
-    File << Bytes;
-  }
+  const std::string Path = Prefix + Name.split(':').first.str();
+  // Some file systems wait for the disk when a file is written over.
+  std::error_code Code = llvm::sys::fs::remove(Path);
+  llvm::raw_fd_ostream File(Path, Code);
+  require(!Code, "a file can be written");
+  File << Bytes;
+  return Prefix + Name.str();
+}
+
+static void checkArray(Expected<Array> Read, Type Wanted) {
   constexpr uint64_t MostPrinted = 1000;
+  const std::optional<Array> Data = accepted(std::move(Read));
+  if (!Data)
+    return;
+  const Type Element = Wanted.scalar();
+  require(Data->elementType() == Element && Data->bytes().size() == Data->size() * Element.bytes(),
+          "the bytes fit the shape and the type");
+  require(!Wanted.isVector() || Data->shape().back() == Wanted.lanes(), "a vector has its lanes");
+  printArray(llvm::nulls(), *Data, MostPrinted);
+}
+
+void fuzzArray(StringRef Bytes, StringRef Name) {
+  const std::string Source = saveAs(Bytes, Name);
   for (const Type Element : {Type::Bool, Type::U8, Type::I64, Type::BF16, Type::F32})
-    if (const std::optional<Array> Data = accepted(readArray(Prefix + Name.str(), Element))) {
-      require(Data->elementType() == Element &&
-                  Data->bytes().size() == Data->size() * Element.bytes(),
-              "the bytes fit the shape and the type");
-      printArray(llvm::nulls(), *Data, MostPrinted);
-    }
+    checkArray(readArray(Source, Element), Element);
+}
+
+void fuzzRecords(StringRef Bytes, StringRef Name) {
+  const std::string Source = saveAs(Bytes, Name);
+  DataReader Reader;
+  for (const Part &Field : {Part{"p", "x", Type::F32}, Part{"p", "a.b", Type::I64},
+                            Part{"p", "v", Type(Type::F32).withLanes(2)}})
+    checkArray(Reader.readPart(Source, Field, Loading::Eager), Field.Ty);
 }
 
 /// Mends the checksum of each chunk, or libpng would stop at the first change.

@@ -39,7 +39,15 @@ constexpr auto Readers = std::to_array<Reader>({
     {"settings", fuzzSettings, true},
     {"npy", [](StringRef Bytes) { fuzzArray(Bytes, "data.npy"); }},
     {"npz", [](StringRef Bytes) { fuzzArray(Bytes, "data.npz:x"); }},
+    {"safetensors", [](StringRef Bytes) { fuzzArray(Bytes, "data.safetensors:x"); }},
+    {"records", [](StringRef Bytes) { fuzzRecords(Bytes, "data.npy"); }},
+    {"columns",
+     [](StringRef Bytes) {
+       fuzzArray(Bytes, "data.csv:x");
+       fuzzRecords(Bytes, "data.tsv");
+     }},
     {"png", fuzzPng},
+    {"jpeg", [](StringRef Bytes) { fuzzArray(Bytes, "data.jpg"); }},
     {"lists", [](StringRef Bytes) { fuzzArray(Bytes, "data.json"); }},
     {"table",
      [](StringRef Bytes) {

@@ -31,6 +31,8 @@ void fuzzAbi(StringRef Bytes);
 
 /// `Name` is that of a data file, with any member of an archive after it.
 void fuzzArray(StringRef Bytes, StringRef Name);
+/// Likewise, as the fields of a struct.
+void fuzzRecords(StringRef Bytes, StringRef Name);
 void fuzzPng(StringRef Bytes);
 
 void fuzzBatchLine(StringRef Bytes);

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Callable, Iterator
 
 import numpy
+from PIL import Image  # type: ignore[import]
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -92,6 +93,45 @@ def npz() -> Iterator[bytes]:
         yield file.getvalue()
 
 
+def safetensors() -> Iterator[bytes]:
+    for dtype, width in {"BOOL": 1, "U8": 1, "BF16": 2, "I32": 4, "F64": 8, "C64": 8}.items():
+        header = (
+            '{"__metadata__":{"a":"b"},"y":{"dtype":"I8","shape":[],"data_offsets":[0,1]},'
+            f'"x":{{"dtype":"{dtype}","shape":[2,3],"data_offsets":[1,{1 + 6 * width}]}}}}'
+        )
+        yield struct.pack("<Q", len(header)) + header.encode() + bytes(1 + 6 * width)
+
+
+def records() -> Iterator[bytes]:
+    layouts: list[Any] = [
+        [("x", "<f4"), ("a", [("b", ">i2")]), ("v", "<f8", (2,))],
+        [(("title", "v"), "c8"), ("s", "U2"), ("a.b", "?"), ("x", "f2")],
+        [("a", [("t", "M8[s]"), ("b", "u1")], (2, 1)), ("x", "i8")],
+    ]
+    for index, fields in enumerate(layouts):
+        file = io.BytesIO()
+        array = numpy.zeros((2, 3), numpy.dtype(fields, align=index > 0))
+        numpy.save(file, array.T if index % 2 else array)
+        yield file.getvalue()
+
+
+def columns() -> Iterator[bytes]:
+    yield b'A title\r\nname,x,a.b\r\n"a, ""b""\nc",1.5,2\r\n# a comment\r\n,nan,3\r\n,,\r\n'
+    yield b"sep=;\nX;v_x;v_y\n1,5;2;3\n"
+    yield b"v.x\tv[1]\tx\n1\t2\t3\nTotal\t2\t3"
+    yield "# x a.b\n1   2\n".encode("utf-16")
+
+
+def jpeg() -> Iterator[bytes]:
+    orientation = b"Exif\0\0II" + struct.pack("<HIHHHIII", 42, 8, 1, 274, 3, 1, 6, 0)
+    for mode in ("L", "RGB", "CMYK"):
+        for progressive in (False, True):
+            file = io.BytesIO()
+            image = Image.linear_gradient("L").resize((17, 9)).convert(mode)
+            image.save(file, "JPEG", progressive=progressive, optimize=True, exif=orientation)
+            yield file.getvalue()
+
+
 def png() -> Iterator[bytes]:
     def chunk(tag: bytes, body: bytes) -> bytes:
         return struct.pack(">I", len(body)) + tag + body + struct.pack(">I", zlib.crc32(tag + body))
@@ -134,7 +174,11 @@ READERS: dict[str, tuple[Callable[[], Iterator[bytes]], list[str]]] = {
     "settings": (settings, ["lib/Plan/*", "lib/Tools/Tuning.cpp", "include/vyre/Plan/*.def"]),
     "npy": (npy, ["lib/Data/*"]),
     "npz": (npz, ["lib/Data/*"]),
+    "safetensors": (safetensors, ["lib/Data/Safetensors.cpp"]),
+    "records": (records, ["lib/Data/Npy*"]),
+    "columns": (columns, ["lib/Data/Columns.cpp"]),
     "png": (png, []),
+    "jpeg": (jpeg, []),
     "lists": (lists, ["lib/Data/*"]),
     "table": (table, ["lib/Data/*"]),
 }

@@ -15,8 +15,17 @@ Expected<Array> readArray(StringRef Source, Type Element);
 /// Likewise, but the result is deferred where it is large and needs no conversion.
 Expected<Array> openArray(StringRef Source, Type Element);
 
-/// Whether a source is neither a literal nor a generator.
+/// Whether a source is `str:TEXT`.
+bool isString(StringRef Source);
+
+/// Whether a source is neither a literal, a string nor a generator.
 bool namesFile(StringRef Source);
+
+/// Whether a source or a destination is a whole .npz or safetensors file.
+bool namesArchive(StringRef Name);
+
+/// Whether a name is `Struct`, a dot and more. The fields of a struct parameter have such names.
+bool isFieldOf(StringRef Name, StringRef Struct);
 
 /// A source or a destination without the prefix that names its format, or the name of a member.
 StringRef pathOf(StringRef Name);
@@ -29,6 +38,21 @@ Error checkDestination(StringRef Destination, Type Element);
 
 /// Stages a file in the format that its prefix or its extension names, and else raw.
 Error writeArray(OutputFiles &Files, StringRef Destination, const Array &Data);
+
+struct NamedArray {
+  StringRef Name;
+  const Array *Data;
+  /// Above 1, the last dimension is the lanes of a vector.
+  unsigned Lanes = 1;
+};
+
+/// Fails where the format cannot hold the fields of a struct.
+Error checkRecordDestination(StringRef Destination);
+
+/// Stages one file for the array that is named `Whole`, or for the fields of the struct of that
+/// name. With no name the destination is an archive, which takes any arrays.
+Error writeArrays(OutputFiles &Files, StringRef Destination, StringRef Whole,
+                  ArrayRef<NamedArray> Arrays);
 
 } // namespace vyre
 

@@ -14,8 +14,8 @@
 
 namespace vyre {
 
-/// Decodes a text that arrives in pieces. UTF-16 is known by its mark, or by a first character that
-/// is ASCII. Other bytes pass as they are, so VIR0 and SPIR-V come through unchanged.
+/// Decodes a text that arrives in pieces. UTF-16 is known by its mark. Other bytes pass as they
+/// are, so VIR0 and SPIR-V come through unchanged.
 class TextDecoder {
 public:
   /// Appends to `Text` the characters that `Piece` completes.
@@ -31,7 +31,7 @@ private:
   std::string Pending;
 };
 
-/// The same buffer, unless it has a mark or is UTF-16.
+/// The same buffer, unless it has a mark.
 Expected<std::unique_ptr<llvm::MemoryBuffer>> decodeText(std::unique_ptr<llvm::MemoryBuffer> File);
 
 /// readFile(), then decodeText().

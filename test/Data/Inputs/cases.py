@@ -58,3 +58,30 @@ def run():
         if not right:
             faults.append(f"{words[2]}: got {answer}, expected {expected}")
     assert not faults, "\n".join(faults)
+
+
+class Batch:
+    """Whole command lines, each of which must give some outputs or fail with some message."""
+
+    def __init__(self, defaults=""):
+        self.defaults, self.jobs = shlex.split(defaults), []
+
+    def gives(self, line, outputs=None):
+        self.jobs.append((line, 0, outputs or {}))
+
+    def fails(self, line, message, code=1):
+        self.jobs.append((line, code, message))
+
+    def run(self):
+        Path("jobs.txt").write_text("".join(line + "\n" for line, _, _ in self.jobs))
+        command = ["vyre-run", "--device=interp", "--batch", "jobs.txt", *self.defaults]
+        done = subprocess.run(command, capture_output=True)
+        answers = [json.loads(line) for line in done.stdout.splitlines()]
+        assert len(answers) == len(self.jobs) > 0, done.stderr[-2000:]
+        faults = [
+            f"{line}: got {answer}, expected {expected}"
+            for (line, code, expected), answer in zip(self.jobs, answers)
+            if answer.get("exit", 0) != code
+            or not (expected in answer["error"] if code else expected == answer["outputs"])
+        ]
+        assert not faults, "\n".join(faults)

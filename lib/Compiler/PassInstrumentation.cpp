@@ -1,6 +1,7 @@
 #include "vyre/Compiler/PassManager.h"
 
 #include "vyre/Format/Text.h"
+#include "vyre/Support/Printable.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/Format.h"
@@ -23,7 +24,8 @@ static std::string textOf(const Module &M) {
 }
 
 static void dump(raw_ostream &OS, StringRef When, const Pass &Around, const Module &M) {
-  OS << compose("// -----// IR Dump {} {} //----- //\n{}", When, Around.Name, textOf(M));
+  OS << compose("// -----// IR Dump {} {} //----- //\n{}", When, Around.Name,
+                printable(textOf(M), "\n"));
 }
 
 bool PassInstrumentation::admits(const Pass &Next) {

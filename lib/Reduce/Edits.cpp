@@ -154,6 +154,11 @@ private:
     Apply(Clause::SubgroupSize, K->SubgroupSize != 0, Draft.SubgroupSize);
     Apply(Clause::Workgroup, K->Workgroup.has_value(), Draft.Workgroup);
     Apply(Clause::Grid, !K->Grid.empty(), Draft.Grid);
+    if (Draft.Grid.size() > 1 || (Draft.Grid.size() == 1 && asInteger(Draft.Grid[0]) != 1)) {
+      Apply(Clause::GridExtents, true, Draft.Grid);
+      if (Draft.Grid.empty())
+        Draft.Grid = B.context().copy<const Expr *>(B.at(K->Loc).u32(1));
+    }
     const Kernel *Edited = edit(Draft);
     requireDeclared(Edited->Grid, *Edited);
     return Edited;

@@ -15,7 +15,8 @@
 
 namespace vyre::reducing {
 
-enum class Clause : uint8_t { FastMath, SubgroupSize, Workgroup, Grid };
+/// Without its extents, a grid is `grid(1)`.
+enum class Clause : uint8_t { FastMath, SubgroupSize, Workgroup, Grid, GridExtents };
 using KernelClause = std::pair<const Kernel *, Clause>;
 
 struct Edits {

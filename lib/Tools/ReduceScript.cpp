@@ -1,6 +1,7 @@
 #include "ReduceScript.h"
 #include "ShellWords.h"
 
+#include "vyre/Analysis/Lint.h"
 #include "vyre/Format/Json.h"
 #include "vyre/Format/Text.h"
 #include "vyre/Reduce/Reduce.h"
@@ -83,10 +84,12 @@ Expected<Module> reduceWithScript(const Module &M, StringRef Script, bool AsJson
   const int64_t Seconds =
       2 + std::chrono::ceil<std::chrono::seconds>(10 * (Clock::now() - Start)).count();
 
+  // The result is to be a program that a user could have written.
+  const bool MayBeLenient = AsJson || needsLenience(M);
   FailureReport Stopped;
   Module Reduced = reduce(M, Ctx, [&](const Module &Tried) {
     int Status = 1;
-    if (Stopped.Code == ExitCode::Success)
+    if (Stopped.Code == ExitCode::Success && (MayBeLenient || !needsLenience(Tried)))
       Stopped = takeFailure(StatusOf(Tried, Seconds).moveInto(Status));
     return Status == 0;
   });

@@ -187,9 +187,9 @@ bool TypeChecker::checkAtomic(const AtomicExpr *E) {
   const Type Element = E->type();
   const bool IsBitwise = E->op() >= AtomicOp::And && E->op() <= AtomicOp::Nand;
   const bool Suits = !Element.isVector() && ((Element.isInteger() && Element.bits() >= 32) ||
-                                             (Element == Type::F32 && !IsBitwise));
+                                             (Element.isFloat() && !IsBitwise));
   if (IsSound && !Suits)
-    return fail(E->loc(), compose("use 32- or 64-bit integers{}", IsBitwise ? "" : ", or f32"),
+    return fail(E->loc(), compose("use 32- or 64-bit integers{}", IsBitwise ? "" : ", or floats"),
                 "'{}' does not work on {}", spelling(E->op()), Element);
   if (IsSound && E->access().Target->Role == BufferKind::Local)
     return fail(E->loc(), "no other invocation sees it, so use a plain store",

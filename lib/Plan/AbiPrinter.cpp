@@ -166,8 +166,15 @@ static std::optional<Json> encodeStep(const Stmt *S, const Abi &Interface, const
       .add("value", Out.expr(Let->value()));
 }
 
+static unsigned versionOf(const Abi &Interface) {
+  const bool NamesNewFeature = llvm::any_of(Interface.Features, [](Feature Needed) {
+    return Needed >= Feature::BufferFloat16AtomicAdd && Needed <= Feature::SharedFloat64AtomicAdd;
+  });
+  return std::max(NamesNewFeature ? 2U : 1U, oldestJsonVersion(Interface.Params, Interface.Steps));
+}
+
 void printAbi(raw_ostream &OS, const Abi &Interface, bool Compact) {
-  Json Head = AbiFormat.header(oldestJsonVersion(Interface.Params, Interface.Steps))
+  Json Head = AbiFormat.header(versionOf(Interface))
                   .add("name", Interface.Name)
                   .add("requires", encodeRequirements(Interface));
   JsonEncoder Out([](const Decl *D) { return D->Name; });

@@ -78,12 +78,14 @@ private:
   Id emitLoad(const LoadExpr *E);
   void emitStore(const StoreStmt *S);
   PackedLane findPacked(const Access &Place, Id Index, unsigned Lane);
-  Id emitAtomic(const AtomicExpr *E);
   Id relaxedAtomic(spv::Op Opcode, Id Word, ArrayRef<Id> Rest);
   Id semantics(bool Acquires, bool Releases, bool OrdersBuffers = true);
   void emitBarrier();
   void emitSubgroupBarrier();
   void emitReport(const IntrinsicStmt *S);
+  Id atomicOn(const Pointer &Element, const AtomicExpr *E, AtomicOp Which, ArrayRef<Id> Values);
+  Id emitPackedAtomic(const AtomicExpr *E);
+  Id emitAtomic(const AtomicExpr *E);
 
   // EmitMatrices.cpp
   Id matrixElementType(const Buffer *Matrix);

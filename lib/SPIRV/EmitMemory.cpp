@@ -2,6 +2,7 @@
 
 #include "BodyEmitter.h"
 
+#include "vyre/Plan/FloatAtomics.h"
 #include "vyre/Plan/Status.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -36,7 +37,7 @@ Pointer BodyEmitter::reach(const Access &Place, Id Index, bool Stores) {
   return Element;
 }
 
-/// Where one lane of a narrow element lies in a buffer that is bound as words.
+/// Where one lane of a narrow element lies in memory that is held as words.
 BodyEmitter::PackedLane BodyEmitter::findPacked(const Access &Place, Id Index, unsigned Lane) {
   const Type T = Place.type();
   const auto Apply = [&](Op Operator, Id Left, uint32_t Right) {
@@ -51,7 +52,7 @@ BodyEmitter::PackedLane BodyEmitter::findPacked(const Access &Place, Id Index, u
 Id BodyEmitter::emitLoad(const LoadExpr *E) {
   const Id Index = emit(E->operand(0));
   const Type T = E->type();
-  if (!State.Memory.isPacked(E->access().Target) || E->access().Lanes >= 4)
+  if (!State.Memory.isPacked(E->access()))
     return load(reach(E->access(), Index, /*Stores=*/false), T);
 
   SmallVector<Id, 4> Lanes;
@@ -72,7 +73,7 @@ void BodyEmitter::emitStore(const StoreStmt *S) {
   const Id Index = emit(S->operand(0));
   const Id Given = emit(S->value());
   const Type T = S->value()->type();
-  if (!State.Memory.isPacked(S->access().Target) || S->access().Lanes >= 4)
+  if (!State.Memory.isPacked(S->access()))
     return store(reach(S->access(), Index, /*Stores=*/true), Given, T);
 
   const Type Unsigned = Type::integer(T.bits(), /*IsSigned=*/false);
@@ -97,6 +98,21 @@ void BodyEmitter::emitStore(const StoreStmt *S) {
 Id BodyEmitter::relaxedAtomic(spv::Op Opcode, Id Word, ArrayRef<Id> Rest) {
   return Code.compute(Opcode, Module.type(Type::U32),
                       {Word, Module.deviceScope(), /*Relaxed=*/Module.u32(0), Rest});
+}
+
+/// Vulkan forbids sequential consistency, so acquiring and releasing is the strongest order.
+Id BodyEmitter::semantics(bool Acquires, bool Releases, bool OrdersBuffers) {
+  using Mask = spv::MemorySemanticsMask;
+  Mask Bits = Mask::MaskNone;
+  if (Acquires || Releases)
+    Bits = (!Acquires  ? Mask::Release
+            : Releases ? Mask::AcquireRelease
+                       : Mask::Acquire) |
+           Mask::WorkgroupMemory | (OrdersBuffers ? Mask::UniformMemory : Mask::MaskNone);
+  if (Module.usesVulkanMemoryModel() && (OrdersBuffers || !sharedAccessesPublish()))
+    Bits = Bits | (Acquires ? Mask::MakeVisible : Mask::MaskNone) |
+           (Releases ? Mask::MakeAvailable : Mask::MaskNone);
+  return Module.u32(static_cast<uint32_t>(Bits));
 }
 
 static spv::Op instructionFor(AtomicOp Id, Type T) {
@@ -126,49 +142,76 @@ static spv::Op instructionFor(AtomicOp Id, Type T) {
   llvm_unreachable("expand-atomics leaves no such atomic");
 }
 
-/// Vulkan forbids sequential consistency, so acquiring and releasing is the strongest order.
-Id BodyEmitter::semantics(bool Acquires, bool Releases, bool OrdersBuffers) {
-  using Mask = spv::MemorySemanticsMask;
-  Mask Bits = Mask::MaskNone;
-  if (Acquires || Releases)
-    Bits = (!Acquires  ? Mask::Release
-            : Releases ? Mask::AcquireRelease
-                       : Mask::Acquire) |
-           Mask::WorkgroupMemory | (OrdersBuffers ? Mask::UniformMemory : Mask::MaskNone);
-  if (Module.usesVulkanMemoryModel() && (OrdersBuffers || !sharedAccessesPublish()))
-    Bits = Bits | (Acquires ? Mask::MakeVisible : Mask::MaskNone) |
-           (Releases ? Mask::MakeAvailable : Mask::MaskNone);
-  return Module.u32(static_cast<uint32_t>(Bits));
+/// With the scope and the ordering of `E`. `Values` are in the order of the language.
+Id BodyEmitter::atomicOn(const Pointer &Element, const AtomicExpr *E, AtomicOp Which,
+                         ArrayRef<Id> Values) {
+  const bool Acquires = acquires(E->ordering());
+  const bool StaysInWorkgroup =
+      E->access().Target->Role == BufferKind::Shared &&
+      !(State.Hides.WorkgroupFences && E->ordering() != Ordering::Relaxed);
+  Operands Arguments(Element.Address,
+                     StaysInWorkgroup ? Module.scope(spv::Scope::Workgroup) : Module.deviceScope(),
+                     semantics(Acquires, releases(E->ordering()) && Which != AtomicOp::Load));
+  // Compare-and-exchange has a second ordering for when it only reads, and takes the new value
+  // first.
+  if (Which == AtomicOp::CompareExchange)
+    Arguments.add(semantics(Acquires, /*Releases=*/false));
+  for (const Id Given : llvm::reverse(Values))
+    Arguments.add(Given);
+  return Code.compute(instructionFor(Which, Element.Stored), Module.type(Element.Stored), Arguments);
+}
+
+/// Vulkan has no compare-and-exchange of 16 bits. So this exchanges the whole word, and tries again
+/// where only the other half has changed.
+Id BodyEmitter::emitPackedAtomic(const AtomicExpr *E) {
+  const auto Apply = [&](Op Operator, Id Left, Id Right) {
+    return Math.apply(Operator, Type::U32, {Left, Right});
+  };
+  const PackedLane Own = findPacked(E->access(), emit(E->operand(0)), 0);
+  const Id Mask = Apply(Op::Shl, Module.u32(UINT16_MAX), Own.Shift);
+  const auto Values = llvm::map_to_vector(E->values(), [&](const Expr *Given) {
+    const Id Bits = Math.bitcast(emit(Given), E->type(), Type::U16);
+    return Apply(Op::Shl, Math.convert(Bits, Type::U16, Type::U32), Own.Shift);
+  });
+  Id Word = atomicOn(Own.Word, E, AtomicOp::Load, {});
+  if (E->op() != AtomicOp::Load) {
+    const Pointer Known = {Code.variable(Module.type(Type::U32), "word"), Type::U32};
+    store(Known, Word, Type::U32);
+    const auto IsWanted = [&] {
+      Word = load(Known, Type::U32);
+      return E->op() == AtomicOp::CompareExchange
+                 ? Apply(Op::Eq, Apply(Op::And, Word, Mask), Values.front())
+                 : Module.constant(Value::fromBool(true));
+    };
+    const auto Try = [&] {
+      const Id Others = Apply(Op::And, Word, Math.apply(Op::BitNot, Type::U32, Mask));
+      const Id Seen = atomicOn(Own.Word, E, AtomicOp::CompareExchange,
+                               {Word, Apply(Op::Or, Others, Values.back())});
+      store(Known, Seen, Type::U32);
+      Code.ifElse(Apply(Op::Eq, Seen, Word), [&] { Code.breakLoop(); });
+    };
+    Code.loop(spv::LoopControlMask::MaskNone, IsWanted, Try, [] {});
+    Word = load(Known, Type::U32);
+  }
+  return Math.fromStored(Apply(Op::Shr, Word, Own.Shift), Type::U32, E->type());
 }
 
 Id BodyEmitter::emitAtomic(const AtomicExpr *E) {
+  const Buffer *Memory = E->access().Target;
+  if (State.Memory.isPacked(E->access()))
+    return emitPackedAtomic(E);
   const Pointer Element = State.Memory.element(Code, E->access(), emit(E->operand(0)));
   const auto Values = llvm::map_to_vector(E->values(), [&](const Expr *Given) {
     return Math.toStored(emit(Given), E->type(), Element.Stored);
   });
 
-  const bool IsShared = E->access().Target->Role == BufferKind::Shared;
   Module.At = E->loc();
-  if (Element.Stored.isFloat())
-    Module.require(IsShared ? Feature::SharedFloat32AtomicAdd : Feature::BufferFloat32AtomicAdd);
-  if (Element.Stored.bits() == 64)
-    Module.require(IsShared ? Feature::SharedInt64Atomics : Feature::BufferInt64Atomics);
-
-  const bool Acquires = acquires(E->ordering());
-  const bool StaysInWorkgroup =
-      IsShared && !(State.Hides.WorkgroupFences && E->ordering() != Ordering::Relaxed);
-  Operands Arguments(Element.Address,
-                     StaysInWorkgroup ? Module.scope(spv::Scope::Workgroup) : Module.deviceScope(),
-                     semantics(Acquires, releases(E->ordering()) && E->op() != AtomicOp::Load));
-  // Compare-and-exchange has a second ordering for when it only reads, and takes the new value
-  // first.
-  if (E->op() == AtomicOp::CompareExchange)
-    Arguments.add(semantics(Acquires, /*Releases=*/false));
-  for (const Id Given : llvm::reverse(Values))
-    Arguments.add(Given);
-  const Id Old =
-      Code.compute(instructionFor(E->op(), Element.Stored), Module.type(Element.Stored), Arguments);
-  return Math.fromStored(Old, Element.Stored, E->type());
+  if (const std::optional<Feature> Add = atomicAddFeature(Memory); Add && Element.Stored.isFloat())
+    Module.require(*Add);
+  else if (Element.Stored.bits() == 64)
+    Module.require(Memory->Role == BufferKind::Shared ? Feature::SharedInt64Atomics
+                                                      : Feature::BufferInt64Atomics);
+  return Math.fromStored(atomicOn(Element, E, E->op(), Values), Element.Stored, E->type());
 }
 
 void BodyEmitter::emitBarrier() {

@@ -128,6 +128,8 @@ struct Declaration {
 };
 } // namespace
 
+constexpr StringRef FloatAddExtension = "SPV_EXT_shader_atomic_float_add";
+
 static Declaration declarationOf(Feature Needed) {
   switch (Needed) {
   case Feature::Int8:
@@ -163,7 +165,13 @@ static Declaration declarationOf(Feature Needed) {
     return {Capability::Int64Atomics};
   case Feature::BufferFloat32AtomicAdd:
   case Feature::SharedFloat32AtomicAdd:
-    return {Capability::AtomicFloat32AddEXT, "SPV_EXT_shader_atomic_float_add"};
+    return {Capability::AtomicFloat32AddEXT, FloatAddExtension};
+  case Feature::BufferFloat64AtomicAdd:
+  case Feature::SharedFloat64AtomicAdd:
+    return {Capability::AtomicFloat64AddEXT, FloatAddExtension};
+  case Feature::BufferFloat16AtomicAdd:
+  case Feature::SharedFloat16AtomicAdd:
+    return {Capability::AtomicFloat16AddEXT, "SPV_EXT_shader_atomic_float16_add"};
   case Feature::PreserveSpecials16:
   case Feature::PreserveSpecials32:
   case Feature::PreserveSpecials64:
@@ -188,6 +196,9 @@ void ModuleWriter::require(Feature Needed) {
   Capabilities.insert(Takes.Declared);
   if (!Takes.Extension.empty())
     Extensions.insert(Takes.Extension);
+  // The extension for 16 bits builds on the one that has the instruction.
+  if (Takes.Declared == Capability::AtomicFloat16AddEXT)
+    Extensions.insert(FloatAddExtension);
 }
 
 /// Cuts text into pieces that an instruction can hold, between characters.

@@ -48,8 +48,8 @@ void Resources::survey(const Kernel &K) {
 
 bool Resources::isPacked(const Buffer *Memory) const {
   const unsigned Bits = Memory->Ty.bits();
-  return Memory->isBound() && Bits < 32 &&
-         !Device.has(Bits == 8 ? Feature::Storage8 : Feature::Storage16);
+  const bool LacksStorage = !Device.has(Bits == 8 ? Feature::Storage8 : Feature::Storage16);
+  return Bits < 32 && (StoredAsBits.contains(Memory) || (Memory->isBound() && LacksStorage));
 }
 
 const Binding &Resources::hiddenBinding(BindingRole Role) const {
@@ -194,9 +194,10 @@ Resources::Array Resources::declare(const Access &Place) {
     return declareBound(Place, Stored);
   if (Memory->Role == BufferKind::Push)
     return {ParameterBlock, ParameterStorage, Stored, Members[Memory], piecesOf(Stored)};
+  const unsigned InEach = isPacked(Memory) ? 32 / Memory->Ty.bits() : Place.Lanes;
   const Id Elements =
       Module.arrayType(elementType(Stored, piecesOf(Stored), /*HasLayout=*/false),
-                       llvm::divideCeil(Memory->constantLength().value_or(0), Place.Lanes));
+                       llvm::divideCeil(Memory->constantLength().value_or(0), InEach));
   return {Module.globalVariable(StorageClass::Workgroup, Elements, Memory->Name),
           StorageClass::Workgroup, Stored, std::nullopt, piecesOf(Stored)};
 }
@@ -284,7 +285,7 @@ Pointer Resources::elementByAddress(FunctionWriter &Code, const Buffer *Memory,
 Pointer Resources::element(FunctionWriter &Code, const Access &Place, Id Index) {
   using Mask = spv::MemoryAccessMask;
   if (Place.Lanes == 1 && Place.Target->Role == BufferKind::Shared &&
-      AccessedWide.contains(Place.Target))
+      AccessedWide.contains(Place.Target) && !isPacked(Place.Target))
     return laneOfShared(Code, Place.Target, Index);
   const std::pair Key(Place.Target, unsigned{Place.Lanes});
   if (!Arrays.contains(Key))

@@ -29,8 +29,12 @@ class Resources {
 public:
   Resources(ModuleWriter &Module, const Kernel &K, const EntryPoint &Entry, const Target &Device);
 
-  /// Whether a buffer of narrow elements is bound as words, which element() then counts.
+  /// Whether a buffer of narrow elements is held as words, which element() then counts.
   bool isPacked(const Buffer *Memory) const;
+  /// Whether an access must pick its lanes out of such words.
+  bool isPacked(const Access &Place) const {
+    return isPacked(Place.Target) && (Place.Lanes < 4 || !Place.Target->isBound());
+  }
 
   Pointer element(FunctionWriter &Code, const Access &Place, Id Index);
   /// Of a size, a scalar or a derived value; or of the length of a bound buffer.

@@ -24,6 +24,10 @@ VkBool32 &FeatureChain::flag(Feature Id) {
   case Feature::SharedInt64Atomics:     return Vulkan12.shaderSharedInt64Atomics;
   case Feature::BufferFloat32AtomicAdd: return AtomicFloat.shaderBufferFloat32AtomicAdd;
   case Feature::SharedFloat32AtomicAdd: return AtomicFloat.shaderSharedFloat32AtomicAdd;
+  case Feature::BufferFloat16AtomicAdd: return AtomicFloat2.shaderBufferFloat16AtomicAdd;
+  case Feature::SharedFloat16AtomicAdd: return AtomicFloat2.shaderSharedFloat16AtomicAdd;
+  case Feature::BufferFloat64AtomicAdd: return AtomicFloat.shaderBufferFloat64AtomicAdd;
+  case Feature::SharedFloat64AtomicAdd: return AtomicFloat.shaderSharedFloat64AtomicAdd;
   case Feature::MemoryModel:            return Vulkan12.vulkanMemoryModel;
   case Feature::SubgroupArithmetic:     return Subgroups.Arithmetic;
   case Feature::SubgroupBallot:         return Subgroups.Ballot;
@@ -50,7 +54,12 @@ FeatureChain::FeatureChain(const FeatureSet &Enabled) {
     flag(Id) = VK_TRUE;
   // With the memory model on, the device scope of every other module needs this too.
   Vulkan12.vulkanMemoryModelDeviceScope = Vulkan12.vulkanMemoryModel;
-  if (AtomicFloat.shaderBufferFloat32AtomicAdd || AtomicFloat.shaderSharedFloat32AtomicAdd)
+  const bool AddsHalves =
+      AtomicFloat2.shaderBufferFloat16AtomicAdd || AtomicFloat2.shaderSharedFloat16AtomicAdd;
+  if (AddsHalves)
+    link(AtomicFloat2, VK_EXT_SHADER_ATOMIC_FLOAT_2_EXTENSION_NAME);
+  if (AtomicFloat.shaderBufferFloat32AtomicAdd || AtomicFloat.shaderSharedFloat32AtomicAdd ||
+      AtomicFloat.shaderBufferFloat64AtomicAdd || AtomicFloat.shaderSharedFloat64AtomicAdd || AddsHalves)
     link(AtomicFloat, VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME);
   if (BFloat16.shaderBFloat16Type)
     link(BFloat16, VK_KHR_SHADER_BFLOAT16_EXTENSION_NAME);
@@ -76,6 +85,8 @@ FeatureSet FeatureChain::query(VkPhysicalDevice Physical, const ExtensionSet &Of
   FeatureChain Chain(FeatureSet{});
   if (Offered.contains(VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME))
     Chain.link(Chain.AtomicFloat, VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME);
+  if (Offered.contains(VK_EXT_SHADER_ATOMIC_FLOAT_2_EXTENSION_NAME))
+    Chain.link(Chain.AtomicFloat2, VK_EXT_SHADER_ATOMIC_FLOAT_2_EXTENSION_NAME);
   if (Offered.contains(VK_KHR_SHADER_BFLOAT16_EXTENSION_NAME))
     Chain.link(Chain.BFloat16, VK_KHR_SHADER_BFLOAT16_EXTENSION_NAME);
   if (Offered.contains(VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME))

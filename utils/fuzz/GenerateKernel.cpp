@@ -98,8 +98,9 @@ void Generator::addBuffer(BufferKind Role, Sharing Use, ArrayRef<const Expr *> S
   const std::string Name = uniqueName(ParamNames);
   Buffer Draft(Name, anyType(), Role, Shape);
   if (Use == Sharing::Accumulated)
-    Draft.Ty = R.pick<Type>({Type::U32, Type::U32, Type::I32, Type::U64, Type::I64,
-                             Role == BufferKind::Out ? Type::F32 : Type::I32});
+    Draft.Ty = Role == BufferKind::Out && R.percent(35)
+                   ? R.pick<Type>({Type::F32, Type::F32, Type::F64, Type::F16, Type::BF16})
+                   : R.pick<Type>({Type::U32, Type::U32, Type::I32, Type::U64, Type::I64});
   if (Draft.isBound() && R.percent(10))
     Draft.Binding = 8 * (Params.size() + 1);
   if (Role != BufferKind::Push && Shape.size() == 1 && isa<LiteralExpr>(Shape[0]) && R.percent(60))

@@ -10,6 +10,8 @@ namespace vyre::fuzz {
 
 static bool takesIntegerAtomics(Type T) { return T.isInteger() && !T.isVector() && T.bits() >= 32; }
 
+static bool takesAtomics(Type T) { return takesIntegerAtomics(T) || (T.isFloat() && !T.isVector()); }
+
 std::optional<Memory> Generator::findMemory(function_ref<bool(const Memory &)> Suits) {
   const auto Suitable = llvm::to_vector<4>(llvm::make_filter_range(Here.Memories, Suits));
   return Suitable.empty() ? std::nullopt : std::optional(R.pick(Suitable));
@@ -19,6 +21,9 @@ Memory Generator::share(const Buffer *Target, Sharing Use) {
   const uint64_t Ownership = R.next();
   const AtomicOp Last = Target->Ty.isFloat() ? AtomicOp::Max : AtomicOp::Xor;
   const auto Accumulator = static_cast<AtomicOp>(R.between(0, static_cast<int>(Last)));
+  // A narrow float rounds even small sums, so their order would show.
+  if (Target->Ty.bits() == 16)
+    return {Target, Use, Ownership, R.pick({AtomicOp::Min, AtomicOp::Max})};
   return {Target, Use, Ownership, R.percent(30) ? AtomicOp::Add : Accumulator};
 }
 
@@ -37,14 +42,17 @@ const Expr *Generator::load(Type T, unsigned Depth) {
 /// effect.
 const Expr *Generator::ownAtomic(Type T, unsigned Depth) {
   const std::optional<Memory> On = findMemory(
-      [](const Memory &M) { return M.Use == Sharing::Owned && takesIntegerAtomics(M.Target->Ty); });
+      [](const Memory &M) { return M.Use == Sharing::Owned && takesAtomics(M.Target->Ty); });
   if (!On)
     return leaf(T);
-  const auto Id = static_cast<AtomicOp>(R.below(spellings<AtomicOp>().size()));
+  const Type Element = On->Target->Ty;
+  auto Id = static_cast<AtomicOp>(R.below(spellings<AtomicOp>().size()));
+  if (Element.isFloat() && Id >= AtomicOp::And && Id <= AtomicOp::Nand)
+    Id = AtomicOp::Add;
   const ExprList Indices = ownIndices(*On);
   ExprList Values(operandCount(Id));
   for (const Expr *&Operand : Values)
-    Operand = expr(On->Target->Ty, Depth);
+    Operand = Element.isFloat() ? B.cast(Element, expr(Type::I8, Depth)) : expr(Element, Depth);
   return convert(B.atomic(Id, {On->Target}, Indices, Values, ordering(Id)), T);
 }
 

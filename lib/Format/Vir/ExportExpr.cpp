@@ -187,6 +187,8 @@ Item Exporter::index(const Buffer *Target, ArrayRef<const Expr *> Indices) {
 }
 
 Item Exporter::atomic(const AtomicExpr *E) {
+  if (E->type().isFloat() && E->type() != Type::F32)
+    return refuse(E->loc(), "an atomic on {}; use f32", E->type());
   const AtomicOp Id = E->op() == AtomicOp::Load    ? AtomicOp::Add
                       : E->op() == AtomicOp::Store ? AtomicOp::Exchange
                                                    : E->op();

@@ -7,6 +7,7 @@
 
 #include "vyre/IR/Rewriter.h"
 #include "vyre/IR/Walk.h"
+#include "vyre/Plan/FloatAtomics.h"
 #include "vyre/Transforms/Passes.h"
 
 #include "llvm/ADT/DenseSet.h"
@@ -53,9 +54,7 @@ const Kernel *expandAtomics(const Kernel *K, PassContext &Context) {
     if (!Atomic || !E->type().isFloat())
       return;
     const Buffer *Memory = Atomic->access().Target;
-    const Feature NativeAdd = Memory->Role == BufferKind::Shared ? Feature::SharedFloat32AtomicAdd
-                                                                 : Feature::BufferFloat32AtomicAdd;
-    if (Atomic->op() != AtomicOp::Add || !Context.Device.has(NativeAdd))
+    if (Atomic->op() != AtomicOp::Add || !addsAtomically(Context.Device, Memory))
       StoredAsBits.insert(Memory);
   });
 

@@ -8,6 +8,7 @@
 #include "Utils/KernelEditor.h"
 
 #include "vyre/IR/Rewriter.h"
+#include "vyre/IR/Walk.h"
 #include "vyre/Transforms/Passes.h"
 
 #include "llvm/Support/MathExtras.h"
@@ -88,9 +89,17 @@ static void stopSpareLanes(const Kernel &K, uint32_t Lanes, KernelEditor &Editor
   B.ifThen(IsSpare, [&] { B.ret(); });
 }
 
+/// The emitter makes a loop of an atomic on half a word.
+static bool hasNarrowAtomic(Block Body) {
+  bool Found = false;
+  if (summarize(Body).has(Effect::Atomic))
+    forEachExpr(Body, [&](const Expr *E) { Found |= isa<AtomicExpr>(E) && E->type().bits() < 32; });
+  return Found;
+}
+
 const Kernel *guardLoops(const Kernel *K, PassContext &Context) {
   const uint32_t Limit = Context.Device.LoopPassLimit;
-  if (Limit == 0 || mostLoopPasses(K->Body) < Limit)
+  if (Limit == 0 || (mostLoopPasses(K->Body) < Limit && !hasNarrowAtomic(K->Body)))
     return K;
   Builder &B = Context.B;
   KernelEditor Editor(K, B);

@@ -150,7 +150,7 @@ private:
         break;
       if (Brackets > 0)
         continue;
-      if (isAnyOf(P, {"&&", "||", "..", "=="}) || (!IsCertain && isAnyOf(P, {"=", ":"})))
+      if (isAnyOf(P, {"&&", "||", ".."}) || (!IsCertain && isAnyOf(P, {"=", ":"})))
         break;
       if (P.is("<"))
         ++Angles;

@@ -1,4 +1,5 @@
 #include "RunOptions.h"
+#include "Bindings.h"
 
 #include "vyre/Data/ArrayIO.h"
 #include "vyre/Interpreter/Interpreter.h"
@@ -13,10 +14,25 @@
 
 namespace vyre {
 
+/// Whether an option's value is an archive with no name before it. A path such as `./lr=1/w.npz`
+/// has an equals sign too, but no parameter has such a name.
+static bool isBareArchive(StringRef Text) {
+  return Text.find_first_of("/:") <= Text.find('=') && namesArchive(Text);
+}
+
 static void addNamed(OptionTable &Table, StringRef Flag, StringRef Form, StringRef Help,
                      std::vector<NamedSource> &List, std::vector<std::string> &Names) {
   Table.value(Flag, Form, Help, [Form, &List, &Names](StringRef Text) -> Error {
-    VYRE_TRY(const auto Parts, parseAssignment(Text, Form));
+    if (isBareArchive(Text)) {
+      List.push_back({"", Text.str()});
+      return Error::success();
+    }
+    const StringRef Named = Form.split('|').first;
+    if (!Text.contains('='))
+      return badInput("'{}' is not of the form {}; give both parts, or name a whole .npz or "
+                      ".safetensors file",
+                      Text, Named);
+    VYRE_TRY(const auto Parts, parseAssignment(Text, Named));
     List.push_back({Parts.first.str(), Parts.second.str()});
     Names.push_back(Parts.first.str());
     return Error::success();
@@ -95,15 +111,16 @@ bool RunOptions::wantsInterpreter() const { return Device.Selector == Interprete
 OptionTable RunOptions::table() {
   OptionTable Table;
   Table.group("Data");
-  addNamed(
-      Table, "--in", "NAME=SOURCE",
-      "A buffer, scalar or size: 2.5, 1,2,3, iota:1000, random:64x32, x.npy, x.npz:x, x.png, x.csv",
-      Inputs, Program.Supplied);
-  addNamed(Table, "--out", "NAME=FILE",
-           "Write a result or a 'temp' to .npy, .png, .json, .csv, .tsv, .txt or a raw file",
+  addNamed(Table, "--in", "NAME=SOURCE|FILE",
+           "An input: 2.5, 1,2,3, iota:1000, x.npy, x.npz:x, x.jpg, x.csv:x; or all that an "
+           "archive names",
+           Inputs, Program.Supplied);
+  addNamed(Table, "--out", "NAME=FILE|FILE",
+           "Write a result or a 'temp' to .npy, .png, .jpg, .json, .csv or a raw file; or all to "
+           "an archive",
            Outputs, Program.Requested);
   Table.flag("--json", "Print the other results as JSON", PrintJson);
-  addNamed(Table, "--expect", "NAME=SOURCE", "Compare a result, and exit with 2 if it differs",
+  addNamed(Table, "--expect", "NAME=SOURCE|FILE", "Compare a result, and exit with 2 if it differs",
            Expectations, Program.Requested);
   Table.optionalValue("--check", "strict",
                       "Look for races and compare with the interpreter; 'strict' fails on warnings",
@@ -192,7 +209,8 @@ void RunOptions::substituteRank(uint32_t Rank) {
   };
   Substitute(Program.Input);
   for (NamedSource &Named : llvm::concat<NamedSource>(Inputs, Outputs, Expectations))
-    Substitute(Named.Source);
+    if (!isString(Named.Source))
+      Substitute(Named.Source);
   if (TraceFile)
     Substitute(*TraceFile);
 }
@@ -208,15 +226,15 @@ FileUses RunOptions::fileUses(const Sources &Read, ArrayRef<StringRef> InPlace) 
   Uses.readsProgram(Program, Read);
   for (const NamedSource &Input : Inputs)
     if (const auto Path = fileOf(Input); Path && !llvm::is_contained(InPlace, Input.Name))
-      Uses.readsData("--in " + Input.Name, *Path);
+      Uses.readsData(labelOf("--in", Input), *Path);
   for (const NamedSource &Wanted : Expectations)
     if (const auto Path = fileOf(Wanted))
-      Uses.readsData("--expect " + Wanted.Name, *Path);
+      Uses.readsData(labelOf("--expect", Wanted), *Path);
 
   bool NamesStandardOutput = TraceFile && isStandardOutput(*TraceFile);
-  for (const auto &[Name, Destination] : Outputs) {
-    Uses.writes("--out " + Name, pathOf(Destination), FileUses::Product::Result);
-    NamesStandardOutput |= isStandardOutput(pathOf(Destination));
+  for (const NamedSource &Output : Outputs) {
+    Uses.writes(labelOf("--out", Output), pathOf(Output.Source), FileUses::Product::Result);
+    NamesStandardOutput |= isStandardOutput(pathOf(Output.Source));
   }
   if (TraceFile)
     Uses.writes("--trace", *TraceFile, FileUses::Product::Other);

@@ -1,5 +1,6 @@
 #include "SharedDevice.h"
 
+#include "vyre/Support/File.h"
 #include "vyre/Vulkan/Vulkan.h"
 
 #include "llvm/Support/BuryPointer.h"
@@ -24,6 +25,7 @@ static std::mutex &loaderGuard() {
 
 Expected<std::shared_ptr<SharedDevice>> SharedDevice::open(StringRef Selector, bool UsesCache,
                                                            bool Validates) {
+  leaveSignalsAlone();
   auto Self = std::make_shared<SharedDevice>();
   Self->ForksAtOpen = forkCount();
   if (const std::optional<std::string> Folder = DiskCache::defaultFolder(); Folder && UsesCache)

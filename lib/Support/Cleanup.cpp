@@ -1,5 +1,7 @@
 #include "Cleanup.h"
 
+#include "vyre/Support/File.h"
+
 #include <atomic>
 #include <csignal>
 #include <memory>
@@ -21,6 +23,7 @@ struct CleanupSlot {
 
 static std::atomic<CleanupSlot *> CleanupSlots;
 static std::mutex CleanupGuard;
+static std::atomic<bool> MayCatchSignals = true;
 
 static void removeAllAndDie(int Signal) {
   bool RemovedAny = false;
@@ -44,9 +47,11 @@ static void catchFatalSignals() {
   }
 }
 
+void leaveSignalsAlone() { MayCatchSignals = false; }
+
 void removeOnSignal(StringRef Path) {
   const std::scoped_lock Lock(CleanupGuard);
-  if (!CleanupSlots)
+  if (!CleanupSlots && MayCatchSignals)
     catchFatalSignals();
   CleanupSlot *Slot = CleanupSlots;
   while (Slot && Slot->Path)

@@ -15,6 +15,8 @@ class Device:
     `cache` keeps compiled code on disk, and `validate` runs under the Khronos validation layer.
     """
 
+    _any_opened = False
+
     def __init__(
         self, selector: str | int | None = None, *, cache: bool = True, validate: bool = False
     ) -> None:
@@ -22,6 +24,7 @@ class Device:
         flags = (0 if cache else NO_CACHE) | (VALIDATE if validate else 0)
         wanted = None if selector is None else encode(str(selector))
         check(lib.vyre_device_open(wanted, flags, ctypes.byref(self._handle)))
+        Device._any_opened = True
 
     @property
     def name(self) -> str:
@@ -49,14 +52,17 @@ def default_device() -> Device:
         return _default
 
 
-# Has an entry for each run that a thread is in, or that left its device lost.
+# Has an entry for each run that a thread is in, and LOST once a device is.
 unfinished: set[int] = set()
+LOST = 0
 
 
 def _forget_parent() -> None:
+    """A driver would wait at exit for its threads, which a child does not have."""
     global _opening
     _opening = threading.Lock()
-    unfinished.clear()
+    if Device._any_opened:
+        unfinished.add(LOST)
 
 
 os.register_at_fork(after_in_child=_forget_parent)

@@ -51,7 +51,7 @@ def as_numpy(data: Any) -> NDArray[Any]:
         if hasattr(data, "__dlpack__") and not isinstance(data, numpy.ndarray):
             return _dlpack.view(data)
         return numpy.asarray(data)
-    except (ValueError, TypeError, BufferError) as cause:
+    except (ValueError, TypeError, BufferError, RuntimeError) as cause:
         raise Error(f"cannot read this {type(data).__name__} as an array: {cause}") from cause
 
 

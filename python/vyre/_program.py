@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy
 
 from ._array import Array, Records, join_fields
-from ._device import Device, default_device, unfinished
+from ._device import LOST, Device, default_device, unfinished
 from ._host import F64, I64, TYPE_NAMES, as_numpy, dense
 from ._library import BufferHandle, Error, JobHandle, KernelWarning, ProgramHandle
 from ._library import check, decode, encode, extents, lib
@@ -57,11 +57,11 @@ def _milliseconds(timeout: float | None) -> int:
     return math.ceil(min(timeout * 1000, 2**32 - 1))
 
 
-def _fields_of(name: str, value: object) -> Mapping[str, object]:
+def _fields_of(name: str, value: Any) -> Mapping[str, object]:
     if isinstance(value, Records):
         return value.fields
-    if isinstance(value, Mapping):
-        return value
+    if hasattr(value, "keys"):
+        return {field: value[field] for field in value.keys()}
     records = as_numpy(value)
     if records.dtype.names is None:
         raise Error(f"input '{name}' is a struct; give a record array, or a dict of its fields")
@@ -144,15 +144,17 @@ class Program:
         return resident
 
     def _run(self, job: JobHandle, milliseconds: int) -> None:
+        # An interrupt that arrives during the call leaves the entry, which is on the safe side.
         unfinished.add(id(job))
-        try:
-            check(lib.vyre_job_run(job, milliseconds))
-        finally:
-            if self.device.is_lost:
-                unfinished.add(0)
-            unfinished.discard(id(job))
-            if printed := lib.vyre_job_output(job):
-                sys.stderr.write(decode(printed))
+        status = lib.vyre_job_run(job, milliseconds)
+        if status and self.device.is_lost:
+            unfinished.add(LOST)
+        unfinished.discard(id(job))
+        failure = status and lib.vyre_last_error()
+        if printed := lib.vyre_job_output(job):
+            sys.stderr.write(decode(printed))
+        if status:
+            raise Error(decode(failure), status)
         if messages := lib.vyre_job_messages(job):
             warnings.warn(decode(messages).rstrip(), KernelWarning, stacklevel=4)
 
@@ -178,8 +180,8 @@ class Program:
                 return
             for field, part in _fields_of(name, value).items():
                 path = f"{name}.{field}"
-                # Records may have further fields, but a stray key of a dict is a slip.
-                if path in self._encoded or path in self._structs or isinstance(value, Mapping):
+                # A table may have further columns, but a stray key of a dict is a slip.
+                if path in self._encoded or path in self._structs or isinstance(value, dict):
                     add(path, part)
 
         for name, value in arguments.items():

@@ -38,6 +38,9 @@ Error cannotRead(StringRef Path, std::error_code Cause);
 std::string canonicalPath(StringRef Path);
 bool isStandardOutput(StringRef Path);
 
+/// For a library, whose program owns the signals. One that ends it may then leave a staged file.
+void leaveSignalsAlone();
+
 using FileWriter = function_ref<Error(raw_ostream &)>;
 
 /// The files that one run produces. They are staged beside their destinations, which keep their

@@ -9,6 +9,7 @@ import pickle
 import sys
 import threading
 import unittest
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -119,6 +120,17 @@ class HostData(Case):
 
 
 class Resident(Case):
+    def test_a_repeated_call_compiles_nothing(self):
+        """Each compilation has remarks."""
+        source = "kernel k(by: u32, inout x: u32[n]) { x[global_id.x] += by; }"
+        add = vyre.compile(source, options=["--remarks"])
+        with self.assertWarnsRegex(vyre.KernelWarning, "remark"):
+            add(by=0, x=vyre.zeros(9000, "u4"))
+        with warnings.catch_warnings():
+            warnings.simplefilter("error")
+            for by in (1, 2**31):
+                self.assertEqual(np.asarray(add(by=by, x=vyre.zeros(9000, "u4")).x)[-1], by)
+
     def test_inout_is_updated_in_place(self):
         x, y = vyre.asarray(floats(1, 2)), vyre.asarray([10, 20], np.float32)
         before = y.copy()

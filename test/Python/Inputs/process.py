@@ -17,9 +17,18 @@ kernel churn(inout x: u32[n]) {
 pipeline forever(inout x: u32[n]) { for i in 0..4000000000 { churn(x); } }
 """
 
+
+def caught_signals():
+    """Without those that the C library keeps for its threads."""
+    with open("/proc/self/status") as status:
+        return int(next(line for line in status if line.startswith("SigCgt"))[-9:], 16) % 2**31
+
+
 if case in ("cached", "uncached"):
+    before = caught_signals()
     saxpy = vyre.load(path, device=vyre.Device(cache=case == "cached"))
     assert saxpy(a=2, x=[1], y=[1]).y == [3]
+    assert caught_signals() == before
 elif case == "forked":
     saxpy = vyre.load(path)
     saxpy(a=2, x=[1], y=[1])

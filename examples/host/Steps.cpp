@@ -16,6 +16,8 @@ public:
   Host(const Json &Abi, Gpu &Device, Values &Known) : Abi(Abi), Device(Device), Known(Known) {}
 
   Jump takeAll(const Json &Steps);
+  /// Leaves in each result that is a list only the elements that were appended.
+  void shortenLists();
 
 private:
   Jump take(const Json &Step);
@@ -28,6 +30,7 @@ private:
   const Json &Abi;
   Gpu &Device;
   Values &Known;
+  std::map<string, size_t> ListLengths;
 };
 
 } // namespace
@@ -131,6 +134,15 @@ void Host::callIntrinsic(const Json &Step) {
   } else if (Name == "@require_extent") {
     if (evaluateCount(Args.at(0), Known) != evaluateCount(Args.at(1), Known))
       throw runtime_error(Step.at("text"));
+  } else if (Name == "@set_length") {
+    if ((ListLengths[Args.at(0)] = evaluateCount(Args.at(1), Known)) > lookUp(Known, Args[0]).size())
+      throw runtime_error(Args[0].dump() + " is too short for " + Step.value("text", ""));
+  } else if (Name == "@copy_front") {
+    Bytes &To = Known.at(Args.at(0)).Contents;
+    const Bytes &From = lookUp(Known, Args.at(1)).Contents;
+    std::copy_n(From.begin(), std::min(To.size(), From.size()), To.begin());
+  } else if (Name == "print" || Name == "@print_lines") {
+    std::cerr << "vyre-example-host: warning: this host leaves out what is printed\n";
   } else if (Name == "swap") {
     std::swap(Known.at(Args.at(0)), Known.at(Args.at(1)));
   } else if (Name == "copy" || Name == "all_gather" || Name == "reduce_scatter") {
@@ -138,7 +150,7 @@ void Host::callIntrinsic(const Json &Step) {
     Known.at(Args.at(0)) = lookUp(Known, Args.at(1));
   } else if (Name == "async_load" || Name == "async_store") {
     copyBytes(Args, Name == "async_load");
-  } else if (Name != "async_wait" && Name != "all_reduce" && Name != "broadcast") {
+  } else if (Name != "@line_form" && Name != "async_wait" && Name != "all_reduce" && Name != "broadcast") {
     throw runtime_error("this host does not know the step " + Step.dump());
   }
 }
@@ -199,6 +211,13 @@ Jump Host::takeAll(const Json &Steps) {
   return Jump::None;
 }
 
+void Host::shortenLists() {
+  for (const auto &[Name, Length] : ListLengths)
+    Known.at(Name).Contents.resize(Length * bytesOf(Known.at(Name).Type));
+}
+
 void takeSteps(const Json &Abi, Gpu &Device, Values &Known) {
-  Host(Abi, Device, Known).takeAll(Abi.at("steps"));
+  Host Running(Abi, Device, Known);
+  Running.takeAll(Abi.at("steps"));
+  Running.shortenLists();
 }

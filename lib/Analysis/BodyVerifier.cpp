@@ -2,6 +2,7 @@
 #include "PipelineVerifier.h"
 
 #include "vyre/Analysis/Claims.h"
+#include "vyre/Analysis/Lists.h"
 #include "vyre/Analysis/Verifier.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -50,7 +51,9 @@ void verifyShape(const Buffer *Declared, Diagnostics &Diags) {
       (Declared->Role != BufferKind::In || Declared->Ty != Type::U32 || Length != 3))
     Diags.error(Declared->Loc, "'@workgroups' does not suit '{}'", Declared->Name)
         .fix("put it on an 'in' buffer of type u32[3]");
-  if (Declared->Start)
+  if (Declared->IsList)
+    verifyListDeclaration(Declared, Diags);
+  else if (Declared->Start)
     verifyStart(Declared, Diags);
   verifyAttributes(Declared, Diags);
 }
@@ -121,6 +124,7 @@ void BodyVerifier::verifyUses(const Expr *E) {
 void BodyVerifier::verify(const Stmt *S) {
   for (const Expr *Operand : S->operands())
     forEachExpr(Operand, [&](const Expr *E) { verifyUses(E); });
+  verifyListUses(S, IsOnHost, Diags);
   const llvm::SaveAndRestore Depth(LoopDepth, LoopDepth + (S->isLoop() ? 1 : 0));
 
   switch (S->kind()) {

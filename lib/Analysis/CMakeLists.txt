@@ -22,6 +22,7 @@ vyre_add_library(Analysis
     Lint/Reach.cpp
     Lint/Symbols.cpp
     Lint/Walks.cpp
+    Lists.cpp
     Matrices.cpp
     Parts.cpp
     PipelineVerifier.cpp

@@ -33,7 +33,7 @@ bool TypeChecker::checkIntrinsicOperand(const IntrinsicStmt *S, const Expr *Oper
     return checkBufferOperand(S, Operand, /*IsWritten=*/Letter == 'w');
   if (Letter == 'c')
     return check(Operand, Type::Bool, "the condition");
-  if (Letter == 'u' || (Letter == '*' && S->id() != Intrinsic::Print))
+  if (Letter == 'u' || (Letter == '*' && S->id() != Intrinsic::Print && S->id() != Intrinsic::LineForm))
     return check(Operand, Type::U32, "this argument");
   return Letter == 'i' ? checkInteger(Operand, "a count of bytes") : check(Operand);
 }
@@ -53,15 +53,39 @@ bool TypeChecker::checkTreeStep(const IntrinsicStmt *S) {
          (S->id() == Intrinsic::TreeFinish || check(S->operand(2), Partials->Ty, "the term"));
 }
 
+bool TypeChecker::checkAppend(const IntrinsicStmt *S) {
+  const Buffer *List = asBuffer(S->operand(0));
+  const Location Loc = S->operand(0)->loc();
+  if (S->operand(0)->type() == Type::Invalid)
+    return false;
+  if (S->id() == Intrinsic::AppendCounted) {
+    const Buffer *Length = asBuffer(S->operand(1));
+    if (!List || !List->isResult() || !Length || !Length->isResult() || Length == List ||
+        Length->Ty != Type::U32 || Length->constantLength() != 1)
+      return fail(Loc, "use 'append' on a list", "'@append' takes a result, and another of u32[1]");
+  } else if (!List) {
+    return fail(Loc, "give its name, and then the value", "'append' takes a list first");
+  } else if (!List->IsList) {
+    return fail(Loc, compose("declare it with a capacity, as in '{}[..n]'", List->Ty),
+                "'append' takes a list, and '{}' has a fixed length", List->Name);
+  }
+  return check(S->operands().back(), List->Ty, compose("the value appended to '{}'", List->Name));
+}
+
 bool TypeChecker::checkIntrinsic(const IntrinsicStmt *S) {
   const std::string Letters = S->info().operandLetters();
   const size_t Count = S->operands().size();
   const bool IsReport = S->id() == Intrinsic::Fail || S->id() == Intrinsic::Warn;
-  if (IsReport ? Count != 0 && Count != 4 : !S->info().isVariadic() && Count != Letters.size())
+  const bool IsPrintLines = S->id() == Intrinsic::PrintLines;
+  if (IsReport       ? Count != 0 && Count != 4
+      : IsPrintLines ? Count != Letters.size() && Count != Letters.size() + 3
+                     : !S->info().isVariadic() && Count != Letters.size())
     return fail(S->loc(), "see the manual for its arguments", "'{}' cannot take {}",
                 spelling(S->id()), countOf(Count, "value"));
   if (S->isTreeStep())
     return checkTreeStep(S);
+  if (S->id() == Intrinsic::Append || S->id() == Intrinsic::AppendCounted)
+    return checkAppend(S);
   if (S->reduction() == Reduction::Product)
     return fail(S->loc(), "choose another reduction", "'{}' cannot take 'product'",
                 spelling(S->id()));

@@ -1,6 +1,7 @@
 // Finds the sizes of a launch from the shapes of its buffers, and the lengths left to check.
 
 #include "vyre/Analysis/Launches.h"
+#include "vyre/Analysis/Lists.h"
 #include "vyre/IR/Walk.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -109,7 +110,7 @@ Error solveSizes(const Routine &Callee, LaunchArguments &Given, Builder &B) {
   const auto IsOpen = [&](const Variable *Size) { return !Given.contains(Size); };
   const auto AnyBuffer = [&](auto Follow) {
     return llvm::any_of(Callee.Params, [&](const Decl *Param) {
-      return isa<Buffer>(Param) && Follow(cast<Buffer>(Param));
+      return isa<Buffer>(Param) && !takesAnyCapacity(Callee, cast<Buffer>(Param)) && Follow(cast<Buffer>(Param));
     });
   };
   while (llvm::any_of(Callee.Sizes, IsOpen))

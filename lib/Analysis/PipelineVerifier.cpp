@@ -2,6 +2,7 @@
 
 #include "vyre/Analysis/Launches.h"
 #include "vyre/Analysis/Parts.h"
+#include "vyre/Analysis/Lists.h"
 #include "vyre/Analysis/Writes.h"
 #include "vyre/IR/Walk.h"
 
@@ -26,6 +27,8 @@ static void verifyBufferArgument(const Buffer *Param, const Expr *Argument, Stri
   if (!Given || Given->Ty != Param->Ty)
     Diags.error(Loc, "'{}' takes a buffer of {} as '{}'", Callee, Param->Ty, Param->Name)
         .fix("pass the name of one");
+  else if (Param->IsList)
+    verifyListArgument(Param, Argument, Callee, Diags);
   else if (!livesAlike(Param, Given))
     Diags
         .error(Loc, "'{}' is '{}' memory, but '{}' takes '{}' as '{}'", Given->Name,
@@ -36,7 +39,7 @@ static void verifyBufferArgument(const Buffer *Param, const Expr *Argument, Stri
         .error(Loc, "'{}' may write to '{}', which is declared '{}'", Callee, Given->Name,
                spelling(Given->Role))
         .fix("declare it 'inout' or 'out'");
-  else if (Param->constantLength() && Given->constantLength() &&
+  else if (!Given->IsList && Param->constantLength() && Given->constantLength() &&
            Param->constantLength() != Given->constantLength())
     Diags
         .error(Loc, "'{}' has {}, but '{}' takes {} as '{}'", Given->Name,

@@ -26,6 +26,7 @@ public:
 
 private:
   bool checkIntrinsicOperand(const IntrinsicStmt *S, const Expr *Operand, char Letter);
+  bool checkAppend(const IntrinsicStmt *S);
   bool checkTreeStep(const IntrinsicStmt *S);
   bool checkBufferOperand(const IntrinsicStmt *S, const Expr *Operand, bool IsWritten);
   bool checkOperands(const Expr *E);

@@ -86,6 +86,10 @@ public:
     if (F->Facts.has(Effect::ReadsItsGrid))
       Diags.error(F->Loc, "function '{}' has an 'indirect_dispatch'", F->Name)
           .fix("move it into the kernel");
+    forEachStmt(F->Body, [&](const Stmt *S) {
+      if (asIntrinsic(S, Intrinsic::AppendCounted))
+        Diags.error(S->loc(), "only a kernel has '@append'").fix("use 'append' on a list");
+    });
     if (F->Result.isValue() && !neverFallsThrough(F->Body))
       Diags.error(F->Loc, "'{}' can reach its end without a result", F->Name)
           .fix("return {} on every path", F->Result);

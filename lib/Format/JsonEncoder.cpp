@@ -102,6 +102,8 @@ Json JsonEncoder::bufferDetails(Json Object, const Buffer &Declared) const {
   Object.add("type", toString(Declared.Ty));
   if (!Declared.Shape.empty())
     Object.add("shape", exprs(Declared.Shape));
+  if (Declared.IsList)
+    Object.add("list", true);
   if (Declared.Binding)
     Object.add("binding", *Declared.Binding);
   if (Declared.Start)

@@ -16,6 +16,7 @@ void JsonDecoder::bufferDetails(JsonObject &Object, Buffer &Draft) {
     Draft.Binding = Slot.asUnsigned<uint32_t>();
   if (const JsonNode Start = Object.optional("start"))
     Draft.Start = expr(Start);
+  Draft.IsList = Object.optional("list").asBool();
   Draft.IsOverwritten = Object.optional("overwritten").asBool();
   Draft.HoldsWorkgroupCounts = Object.optional("workgroups").asBool();
   Draft.Attributes = attributes(Object);

@@ -2,6 +2,7 @@
 // nothing new still opens in an older release.
 
 #include "vyre/Analysis/Parts.h"
+#include "vyre/Analysis/Lists.h"
 #include "vyre/Format/JsonCodec.h"
 #include "vyre/IR/Walk.h"
 
@@ -13,11 +14,20 @@ static bool isSinceVersion2(Type T) { return T.lanes() == 3; }
 
 static bool isSinceVersion2(const Expr *E) { return isSinceVersion2(E->type()); }
 
-static bool isSinceVersion2(const Decl *Named) { return Named && isSinceVersion2(Named->Ty); }
+static bool isSinceVersion2(const Decl *Named) {
+  return isList(Named) || (Named && isSinceVersion2(Named->Ty));
+}
+
+static bool isSinceVersion2(const Stmt *S) {
+  if (const auto *Called = dyn_cast<IntrinsicStmt>(S))
+    return Called->id() == Intrinsic::AppendCounted ||
+           (Called->id() >= Intrinsic::CopyFront && Called->id() <= Intrinsic::PrintLines);
+  return isSinceVersion2(declaredBy(S));
+}
 
 unsigned oldestJsonVersion(ArrayRef<const Decl *> Params, Block Body) {
   bool IsNew = llvm::any_of(Params, [](const Decl *Param) { return isSinceVersion2(Param); });
-  forEachStmt(Body, [&](const Stmt *S) { IsNew |= isSinceVersion2(declaredBy(S)); });
+  forEachStmt(Body, [&](const Stmt *S) { IsNew |= isSinceVersion2(S); });
   forEachExpr(Body, [&](const Expr *E) { IsNew |= isSinceVersion2(E); });
   return IsNew ? 2 : 1;
 }

@@ -102,6 +102,8 @@ private:
 
   void buffer(const Buffer &Declared) {
     write(spelling(Declared.Role), Declared.Ty);
+    if (Declared.IsList)
+      write("list");
     if (Declared.IsOverwritten)
       write("overwritten");
     if (Declared.HoldsWorkgroupCounts)

@@ -159,7 +159,9 @@ bool isHostExpr(const Expr *E, bool InPipeline) {
     return (InPipeline || Read->isHostValue()) && !Read->Ty.isVector();
   if (const auto *Id = dyn_cast<BuiltinExpr>(E))
     return isRankId(Id->id());
-  return isa<LiteralExpr, LengthExpr, OpExpr, CastExpr, BitcastExpr>(E) &&
+  if (const auto *Length = dyn_cast<LengthExpr>(E))
+    return InPipeline || !Length->buffer()->IsList;
+  return isa<LiteralExpr, OpExpr, CastExpr, BitcastExpr>(E) &&
          !E->has(Effect::SeesSubgroup) && llvm::all_of(E->operands(), [&](const Expr *Operand) {
            return isHostExpr(Operand, InPipeline);
          });

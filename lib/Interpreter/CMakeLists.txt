@@ -1,6 +1,7 @@
 vyre_add_library(Interpreter
   SOURCES
     Accesses.cpp
+    Appends.cpp
     Checker.cpp
     Copies.cpp
     Coverage.cpp

@@ -96,6 +96,8 @@ private:
     } else if (const auto *Called = dyn_cast<IntrinsicStmt>(S)) {
       if (Called->isAsyncCopy() || Called->isTreeStep())
         feed(vertexOf(asBuffer(S->operand(0))), {Operands, control()});
+      else if (Called->id() == Intrinsic::AppendCounted)
+        feed(Inputs[0], {Operands, control()});
       else if (Called->isTrap() && Graph.HasResumes)
         Returned = add({Operands, control()}, nullptr, /*ShieldsBarriers=*/true);
     } else if (isa<BarrierStmt>(S)) {

@@ -1,6 +1,6 @@
 #include "Grid.h"
 
-#include "vyre/Support/Text.h"
+#include "vyre/Plan/Printing.h"
 
 #include "llvm/Support/MathExtras.h"
 
@@ -55,18 +55,11 @@ void Grid::writeGlobalIds(uint64_t First, const Register &Ids) const {
   }
 }
 
-static std::string describeId(Dim3 Id, Dim3 Extents) {
-  if (Extents[2] > 1)
-    return compose("({}, {}, {})", Id[0], Id[1], Id[2]);
-  return Extents[1] > 1 ? compose("({}, {})", Id[0], Id[1]) : compose("{}", Id[0]);
-}
-
 std::string Grid::describe(uint64_t Invocation) const {
-  const std::string Group = describeId(groupId(Invocation), Counts);
-  if (!HasWorkgroup)
-    return "invocation " + Group;
-  return compose("invocation {} of workgroup {}", describeId(localId(Invocation), Workgroup),
-                 Group);
+  Dim3 Id = localId(Invocation);
+  for (unsigned Axis = 0; Axis < 3; ++Axis)
+    Id[Axis] += groupId(Invocation)[Axis] * Workgroup[Axis];
+  return describeInvocation(Id, Counts, HasWorkgroup ? std::optional(Workgroup) : std::nullopt);
 }
 
 } // namespace vyre::interp

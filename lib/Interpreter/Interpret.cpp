@@ -11,7 +11,7 @@ Expected<InterpretedProgram> layOutForInterpreter(Module M, InlineMode Inlining,
                                                   const Sources *Files) {
   const Target Limits = interpreterTarget();
   LayoutOptions Options = {
-      .Device = Limits, .Inlining = Inlining, .Files = Files, .KeepsPrints = true};
+      .Device = Limits, .Inlining = Inlining, .Files = Files};
   for (const Kernel *&K : M.Kernels) {
     if (const std::optional<OpaqueUse> Found = findOpaqueUse(K->Body))
       return badInput("{}", Found->Message);

@@ -1,12 +1,10 @@
-// Traps, reports and `print`. A member that traps waits at the `resume` that it skips to.
+// Traps, reports, `print` and `append`. A member that traps waits at the `resume` that it skips to.
 
 #include "Machine.h"
 
 #include "vyre/Plan/Status.h"
 
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/raw_ostream.h"
 
 namespace vyre::interp {
 
@@ -45,6 +43,8 @@ void Machine::executeIntrinsic(const IntrinsicStmt *S, MemberSet &Active) {
     return executeTreeStep(S, Values, Active);
   case Intrinsic::Print:
     return print(S, Values, Active);
+  case Intrinsic::AppendCounted:
+    return append(S, Values[2], Active);
   case Intrinsic::AsyncLoad:
   case Intrinsic::AsyncStore:
     return startCopies(S, Values[2][0], Values[3][0], Active);
@@ -62,8 +62,7 @@ void Machine::trap(const IntrinsicStmt *S, Cell Address, MemberSet &Trapped) {
   const bool IsFailure = Nearest == Ahead.rend();
   if (IsFailure || !HasWarned) {
     StatusRecord Record = {.HasDetails = 1, .Address = static_cast<uint32_t>(Address)};
-    for (unsigned Axis = 0; Axis < 3; ++Axis)
-      Record.Invocation[Axis] = GlobalIds[Axis][Trapped.front()];
+    Record.Invocation = globalIdOf(Trapped.front());
     report(IsFailure, describeTrap(*S, Options.Files), Record);
   }
   if (!IsFailure)
@@ -77,22 +76,33 @@ void Machine::report(bool IsFailure, StringRef Message, const StatusRecord &Reco
     Report.resumed(describeReport(Name, IsFailure, Message, Record));
 }
 
-static std::string describeValue(Type T, const Register &Lanes, uint32_t Member) {
-  SmallVector<std::string> Parts;
-  for (unsigned Lane = 0; Lane < T.lanes(); ++Lane)
-    Parts.push_back(toString(Value::fromBits(T.scalar(), Lanes[Lane][Member])));
-  return T.isVector() ? compose("({})", llvm::join(Parts, ", ")) : Parts[0];
+Dim3 Machine::globalIdOf(uint32_t Member) const {
+  Dim3 Id = {};
+  for (unsigned Axis = 0; Axis < 3; ++Axis)
+    Id[Axis] = GlobalIds[Axis][Member];
+  return Id;
 }
 
-void Machine::print(const IntrinsicStmt *S, ArrayRef<Register> Values, Members Active) const {
+void Machine::print(const IntrinsicStmt *S, ArrayRef<Register> Values, Members Active) {
   if (!Options.Printed)
     return;
-  for (const uint32_t Member : Active) {
-    std::string Line = compose("{}: {}", Launch.describe(BatchStart + Member), S->text());
-    for (const auto [Argument, Lanes] : llvm::zip_equal(S->operands(), Values))
-      Line += ' ' + describeValue(Argument->type(), Lanes, Member);
-    *Options.Printed << Line + '\n';
-  }
+  SmallVector<const Cell *> Columns;
+  for (const auto [Argument, Lanes] : llvm::zip_equal(S->operands(), Values))
+    for (unsigned Lane = 0; Lane < Argument->type().lanes(); ++Lane)
+      Columns.push_back(Lanes[Lane]);
+  for (const uint32_t Member : Active)
+    Lines.add(globalIdOf(Member), LineCount++, [&] {
+      size_t Next = 0;
+      return formatLine(*S, [&](Type T) { return Value::fromBits(T, Columns[Next++][Member]); });
+    });
+}
+
+void Machine::append(const IntrinsicStmt *S, const Register &Element, Members Active) {
+  const Buffer *List = asBuffer(S->operand(0));
+  const PendingAppends Empty(*Buffers.at(List), *Buffers.at(asBuffer(S->operand(1))));
+  PendingAppends &Pending = Appended.insert({List, Empty}).first->second;
+  for (const uint32_t Member : Active)
+    Pending.add(globalIdOf(Member), Element, Member);
 }
 
 } // namespace vyre::interp

@@ -10,7 +10,7 @@ Machine::Machine(const Kernel &K, StringRef Name, Dim3 Workgroups,
     : K(K), Name(Name), Options(Options), Seen(Seen), Launch(Workgroups, K.Workgroup),
       Report(Launch, Options.Check, Seen.Findings), Stack(Launch.width(), Options.Check),
       Everyone(llvm::to_vector<8>(llvm::seq(Launch.width()))), GlobalIds(Stack.push(3)),
-      LocalIds(Stack.push(3)) {
+      LocalIds(Stack.push(3)), Lines(Workgroups, K.Workgroup) {
   if (Options.Check) {
     Check.emplace(K, Launch.width(), Report);
     Slips.emplace(Stack, Report);
@@ -34,6 +34,10 @@ void Machine::bind(std::unique_ptr<Memory> Param) {
 Error Machine::run() {
   for (; BatchStart < Launch.invocations() && !IsStopped; BatchStart += Launch.width())
     runBatch();
+  if (Options.Printed)
+    Lines.print(*Options.Printed, Name);
+  for (auto &[List, Pending] : Appended)
+    Pending.commit();
   if (Failed)
     return llvm::make_error<Failure>(Failed->Code, Failed->Message);
   if (!IsStopped)

@@ -4,10 +4,14 @@
 #ifndef VYRE_LIB_INTERPRETER_MACHINE_H
 #define VYRE_LIB_INTERPRETER_MACHINE_H
 
+#include "Appends.h"
 #include "Checker.h"
 #include "Taint.h"
 
+#include "vyre/Plan/Printing.h"
 #include "vyre/Plan/Status.h"
+
+#include "llvm/ADT/MapVector.h"
 
 #include <map>
 #include <memory>
@@ -111,7 +115,9 @@ private:
   void executeIntrinsic(const IntrinsicStmt *S, MemberSet &Active);
   void trap(const IntrinsicStmt *S, Cell Address, MemberSet &Trapped);
   void report(bool IsFailure, StringRef Message, const StatusRecord &Record);
-  void print(const IntrinsicStmt *S, ArrayRef<Register> Values, Members Active) const;
+  Dim3 globalIdOf(uint32_t Member) const;
+  void print(const IntrinsicStmt *S, ArrayRef<Register> Values, Members Active);
+  void append(const IntrinsicStmt *S, const Register &Element, Members Active);
 
   // Matrices.cpp
   void executeMatrixOperation(const IntrinsicStmt *S, ArrayRef<Register> Values, Members Active);
@@ -153,6 +159,9 @@ private:
   SmallVector<Resume> Ahead;
   /// By tag and member.
   std::map<std::pair<StringRef, uint32_t>, Copy> Copies;
+  llvm::MapVector<const Buffer *, PendingAppends> Appended;
+  PrintedLines Lines;
+  uint64_t LineCount = 0;
   /// Like a device, a run tells only of its first warning.
   bool HasWarned = false;
 

@@ -86,6 +86,8 @@ private:
       checked(Extent, Type::U32, "a shape");
     if (Param.Role == BufferKind::Out && Param.Shape.empty())
       Diags.error(Param.Loc, "the 'out' buffer '{}' has no shape", Param.Name);
+    if (Param.IsList)
+      Diags.error(Param.Loc, "'{}' is a list, which an ABI gives as a plain buffer", Param.Name);
     if (Param.Role == BufferKind::Push && !Param.constantLength())
       Diags.error(Param.Loc, "the 'push' buffer '{}' has no constant shape", Param.Name);
   }

@@ -9,6 +9,7 @@ vyre_add_library(Plan
     ElementCount.cpp
     Layout.cpp
     Lifetimes.cpp
+    Printing.cpp
     Requirements.cpp
     Resident.cpp
     Status.cpp

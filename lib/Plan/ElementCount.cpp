@@ -1,5 +1,6 @@
 #include "vyre/Plan/ElementCount.h"
 
+#include "vyre/Analysis/Lists.h"
 #include "vyre/IR/Rewriter.h"
 #include "vyre/IR/Walk.h"
 
@@ -79,9 +80,10 @@ static bool lacksShape(const Decl *Param) {
 /// yet.
 static const Expr *longest(const Kernel &K, bool ResultsOnly, Builder &B) {
   ExprList Lengths;
+  const bool HasPlain = bindsPlainBuffer(K);
   for (const BoundBuffer &Bound : bindingsOf(K)) {
     const Buffer *Memory = Bound.Target;
-    if (!Memory->lacksShape() && (!ResultsOnly || Memory->isResult()))
+    if (!Memory->lacksShape() && !(HasPlain && Memory->IsList) && (!ResultsOnly || Memory->isResult()))
       Lengths.push_back(Memory->Shape.size() == 1 ? Memory->Shape[0] : lengthOf(Memory, B));
   }
   return extremumOf(Op::Max, Lengths, B);

@@ -55,6 +55,7 @@ Fate fateIn(const Stmt *S, const Buffer *Memory) {
   const auto *Called = dyn_cast<IntrinsicStmt>(S);
   if (Called && !S->operands().empty() && asBuffer(S->operand(0)) == Memory &&
       (Called->id() == Intrinsic::Zero || Called->id() == Intrinsic::Free ||
+       Called->id() == Intrinsic::Discard ||
        (Called->id() == Intrinsic::Copy && asBuffer(S->operand(1)) != Memory)))
     return Fate::Replaced;
   if (Called && Called->id() == Intrinsic::RequireLength)
@@ -92,9 +93,9 @@ public:
 
   void rewriteStmts(Block Body) override {
     for (auto [Position, S] : llvm::enumerate(Body))
-      if (!asIntrinsic(S, Intrinsic::Zero) ||
-          (!Overwrites.contains(S) &&
-           fateIn(Body.drop_front(Position + 1), asBuffer(S->operand(0))) != Fate::Replaced))
+      if (!asIntrinsic(S, Intrinsic::Zero) ? !asIntrinsic(S, Intrinsic::Discard) :
+          !Overwrites.contains(S) &&
+           fateIn(Body.drop_front(Position + 1), asBuffer(S->operand(0))) != Fate::Replaced)
         rewriteStmt(S);
   }
 

@@ -77,8 +77,6 @@ public:
       return rewriteLaunch(Launch);
     if (Called && Called->isTrap())
       return rewriteTrap(Called);
-    if (Called && Called->id() == Intrinsic::Print && !Options.KeepsPrints)
-      return;
     if (Called && (Called->id() == Intrinsic::Copy || Called->id() == Intrinsic::Swap))
       requireEqualLengths(Called);
     Cloner::rewriteStmt(S);

@@ -6,6 +6,7 @@ vyre_add_library(Runtime
     Collectives.cpp
     DataShape.cpp
     DeviceHost.cpp
+    DeviceHostPrints.cpp
     DeviceHostTransfers.cpp
     Execution.cpp
     FileStream.cpp

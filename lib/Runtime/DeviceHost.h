@@ -58,6 +58,9 @@ private:
   void release(const Buffer *Temporary) override;
   Error print(const std::string &Line) override;
 
+  // DeviceHostPrints.cpp
+  Error printLines(const LogToPrint &Log) override;
+
   // DeviceHostTransfers.cpp
   Error await(StringRef Tag) override;
   Error meetRanks(const IntrinsicStmt *S, uint32_t Root) override;

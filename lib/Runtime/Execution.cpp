@@ -78,6 +78,8 @@ Expected<Array> Execution::open(const Buffer *Result) {
   const auto Planned = std::ranges::find(Plan->Buffers, Result, &PlannedBuffer::Param);
   assert(Planned != Plan->Buffers.end() && "not a buffer of this plan");
   ArrayShape Shape = Planned->Shape;
+  if (const std::optional<uint32_t> Length = Steps->listLength(Result))
+    Shape = {*Length};
   if (Result->Ty.isVector())
     Shape.push_back(Result->Ty.lanes());
   Type Element = Result->Ty.scalar();

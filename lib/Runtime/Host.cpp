@@ -4,10 +4,10 @@
 
 #include "vyre/Format/Text.h"
 #include "vyre/IR/Walk.h"
+#include "vyre/Plan/Printing.h"
 #include "vyre/Plan/Requirements.h"
 
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/ADT/StringExtras.h"
 
 #include <algorithm>
 
@@ -21,6 +21,8 @@ Error Host::takeSteps() {
   for (Memo &Last : llvm::make_second_range(Memos))
     Last.IsValid = false;
   Started.clear();
+  ListLengths.clear();
+  LineForms.clear();
   VYRE_CHECK(take(Plan.Interface->Steps).takeError());
   if (!Started.empty() && StepsLeft > 0)
     return cannotRun("pipeline '{}' ended with the copy \"{}\" under way; add its 'async_wait'",
@@ -156,6 +158,7 @@ Error Host::takeIntrinsic(const IntrinsicStmt *S) {
   case Intrinsic::Swap:
     return swap(BufferAt(0), BufferAt(1));
   case Intrinsic::Copy:
+  case Intrinsic::CopyFront:
     return copy({BufferAt(0), BufferAt(1), std::min(bytesOf(BufferAt(0)), bytesOf(BufferAt(1)))});
   case Intrinsic::AllGather:
   case Intrinsic::ReduceScatter:
@@ -190,6 +193,13 @@ Error Host::takeIntrinsic(const IntrinsicStmt *S) {
     return await(S->text());
   case Intrinsic::Print:
     return takePrint(S);
+  case Intrinsic::LineForm:
+    LineForms.push_back(S);
+    return Error::success();
+  case Intrinsic::PrintLines:
+    return takePrintLines(S);
+  case Intrinsic::SetLength:
+    return takeSetLength(S);
   default:
     return cannotRun("pipeline '{}' failed: {}", Name, S->text());
   }
@@ -233,17 +243,40 @@ Error Host::takeAsyncCopy(const IntrinsicStmt *S) {
   return copy(Range);
 }
 
+/// A device stops counting just below 2^32.
+Error Host::takeSetLength(const IntrinsicStmt *S) {
+  const Buffer *List = asBuffer(S->operand(0));
+  VYRE_TRY(const Value Length, evaluate(S->operand(1)));
+  const bool IsSaturated = Length.bits() >= UINT32_MAX - 1;
+  if (Length.bits() > lengthOf(List) || IsSaturated)
+    return cannotRun("'{}' holds at most {}, but {} needs room for {}{}; give it a greater capacity",
+                     List->Name, countOf(lengthOf(List), "element"), S->text(),
+                     IsSaturated ? "at least " : "", Length);
+  ListLengths[List] = Length.bits();
+  return Error::success();
+}
+
 Error Host::takePrint(const IntrinsicStmt *S) {
-  std::string Line = S->text().str();
-  for (const Expr *Operand : S->operands()) {
-    SmallVector<std::string> Parts;
+  SmallVector<Value> Printed;
+  for (const Expr *Operand : S->operands())
     for (unsigned Lane = 0; Lane < Operand->type().lanes(); ++Lane) {
-      VYRE_TRY(const Value Printed, evaluate(Operand, Lane));
-      Parts.push_back(toString(Printed));
+      VYRE_TRY(Printed.emplace_back(), evaluate(Operand, Lane));
     }
-    Line += compose(Parts.size() > 1 ? " ({})" : " {}", llvm::join(Parts, ", "));
+  const Value *Next = Printed.begin();
+  return print(formatLine(*S, [&](Type) { return *Next++; }));
+}
+
+Error Host::takePrintLines(const IntrinsicStmt *S) {
+  SmallVector<uint32_t> Numbers;
+  for (const Expr *Operand : S->operands().drop_front()) {
+    VYRE_TRY(const Value Number, evaluate(Operand));
+    Numbers.push_back(Number.bits());
   }
-  return print(Line);
+  const auto AxesAt = [&](size_t First) {
+    return Dim3{Numbers[First], Numbers[First + 1], Numbers[First + 2]};
+  };
+  return printLines({asBuffer(S->operand(0)), S->text(), std::exchange(LineForms, {}), Numbers[0],
+                     AxesAt(1), Numbers.size() > 4 ? std::optional(AxesAt(4)) : std::nullopt});
 }
 
 } // namespace vyre

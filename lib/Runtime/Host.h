@@ -32,10 +32,26 @@ struct Transfer {
   StringRef Tag = "";
 };
 
+/// What a launch has printed on the device. See PrintLog.
+struct LogToPrint {
+  const Buffer *Words;
+  StringRef KernelName;
+  SmallVector<const IntrinsicStmt *> Forms;
+  uint32_t RecordWords;
+  Dim3 Counts;
+  std::optional<Dim3> Workgroup;
+};
+
 class Host {
 public:
   explicit Host(const RunPlan &Plan) : Plan(Plan) {}
   virtual ~Host() = default;
+
+  /// The elements that the last run has left in a list. Nothing for any other buffer.
+  std::optional<uint32_t> listLength(const Buffer *Result) const {
+    const auto Found = ListLengths.find(Result);
+    return Found == ListLengths.end() ? std::nullopt : std::optional(Found->second);
+  }
 
 protected:
   /// From the first step, with the caller's values.
@@ -55,6 +71,7 @@ protected:
   /// Called now and then, so that a loop which never reaches the device can still be ended.
   virtual Error checkTime() { return Error::success(); }
   virtual Error print(const std::string &Line) = 0;
+  virtual Error printLines(const LogToPrint & /*Log*/) { return Error::success(); }
 
   uint64_t bytesOf(const Buffer *Memory) const { return lengthOf(Memory) * Memory->Ty.bytes(); }
 
@@ -84,6 +101,8 @@ private:
   Error takeCollective(const IntrinsicStmt *S);
   Error takeAsyncCopy(const IntrinsicStmt *S);
   Error takePrint(const IntrinsicStmt *S);
+  Error takePrintLines(const IntrinsicStmt *S);
+  Error takeSetLength(const IntrinsicStmt *S);
   Error declare(const Buffer *Temporary);
   /// Says whether the step's last result still holds, and notes its inputs for the next time.
   bool recall(const Stmt *S, Memo &Last);
@@ -115,6 +134,9 @@ private:
   llvm::DenseMap<const Buffer *, ArrayShape> Shapes;
   llvm::DenseMap<const Stmt *, Memo> Memos;
   size_t SiteCount = 0;
+  llvm::DenseMap<const Buffer *, uint32_t> ListLengths;
+  /// Those since the last `@print_lines`.
+  SmallVector<const IntrinsicStmt *> LineForms;
   /// The tags of the async copies that have had no wait.
   llvm::StringSet<> Started;
 };

@@ -234,7 +234,8 @@ Error Job::runOn(Device &On, Trace *Timeline) {
   VYRE_TRY(Execution Running, traced(Timeline, "upload", [&] {
              return Execution::prepare(On, Code->Words, Plan, Given);
            }));
-  Running.printTo(&printableErrs());
+  // Under --check the interpreter has printed the same lines.
+  Running.printTo(ToCheck ? nullptr : &printableErrs());
   Given.Data.clear();
   Inputs.clear();
   {

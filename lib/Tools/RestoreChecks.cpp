@@ -167,7 +167,23 @@ static const Kernel *restoreChecks(const Kernel *K, Builder &B, Diagnostics &Dia
   return Restored->Body.data() == WithGrid->Body.data() ? K : Restored;
 }
 
+/// Without `@discard` a buffer is zeroed, so it cannot show what its memory held before.
+static const Pipeline *distrustDiscards(const Pipeline *P, Builder &B) {
+  struct Dropper : Rewriter {
+    using Rewriter::Rewriter;
+    void rewriteStmt(const Stmt *S) override {
+      if (!asIntrinsic(S, Intrinsic::Discard))
+        rewriteChildren(S);
+    }
+  };
+  Pipeline Draft = *P;
+  Draft.Body = Dropper(B).rewrite(P->Body);
+  return Draft.Body == P->Body ? P : B.finish(Draft);
+}
+
 Module restoreChecks(Module M, Builder &B, Diagnostics &Diags) {
+  for (const Pipeline *&P : M.Pipelines)
+    P = distrustDiscards(P, B);
   // Ranges are those of a kernel, and say nothing about the functions that it calls.
   if (llvm::any_of(M.Functions, [](const Function *F) { return claimsBounds(F->Body); })) {
     const Target Portable;

@@ -10,6 +10,13 @@ file(CONFIGURE OUTPUT LibrarySources.inc CONTENT "@library_sources@" @ONLY)
 
 vyre_add_library(Transforms
   SOURCES
+    Append/LookBack.cpp
+    Append/LowerAppends.cpp
+    Append/LowerLists.cpp
+    Append/LowerPrints.cpp
+    Append/OrderedLaunch.cpp
+    Append/StageAppends.cpp
+    Append/TileAppends.cpp
     Cleanup/Canonicalize.cpp
     Cleanup/DeadCode.cpp
     Cleanup/FirstAssignments.cpp

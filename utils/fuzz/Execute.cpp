@@ -31,8 +31,8 @@ static Expected<InterpretedProgram> layOut(const Module &M, Context &Ctx) {
   Diagnostics Diags;
   const Target Limits = interpreterTarget();
   PassContext Lowering{B, Diags, Limits};
-  const Module Cut =
-      M.Pipelines.empty() ? M : moveWorkToHost(inlinePipelines(M, Lowering), Lowering);
+  const Module Flat = inlinePipelines(M, Lowering);
+  const Module Cut = Flat.Pipelines.empty() ? Flat : moveWorkToHost(Flat, Lowering);
   VYRE_CHECK(Diags.status());
   return layOutForInterpreter(Cut, InlineMode::Auto, B);
 }

@@ -78,6 +78,8 @@ struct Buffer : Decl {
   std::optional<uint32_t> Binding;
   /// The literal that each element of an `out` or a `temp` starts as. Null stands for zero.
   const Expr *Start = nullptr;
+  /// `T[..n]`: it grows by `append`, and its one extent is its capacity.
+  bool IsList = false;
   /// Internal, `@overwritten`: the kernel stores to every element before it reads it, so nothing
   /// needs to zero the buffer.
   bool IsOverwritten = false;

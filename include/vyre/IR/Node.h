@@ -57,6 +57,7 @@ enum class Effect : uint32_t {
   ReadsItsGrid = 1 << 25,
   UsesMatrices = 1 << 26,
   OnMatrices = UsesMatrices | ReadsMemory | WritesMemory | SeesSubgroup | SeesWorkgroup,
+  Appends = MovesData | Atomic,
   MeetsEveryone = MovesData | Cuts,
   LaunchesIndirectly = MovesData | ReadsItsGrid,
 

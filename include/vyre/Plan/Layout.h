@@ -26,7 +26,6 @@ struct LayoutOptions {
   const Sources *Files = nullptr;
   /// By the name of each kernel, before any pass.
   llvm::StringMap<DispatchTraits> AsWritten = {};
-  bool KeepsPrints = false;
   /// Reaches every storage buffer through its device address, and not only in the kernels that
   /// have more buffers than the target has descriptors.
   bool ByAddress = false;

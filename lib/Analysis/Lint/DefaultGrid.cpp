@@ -5,6 +5,8 @@
 #include "Rules.h"
 #include "Walks.h"
 
+#include "vyre/Analysis/Lists.h"
+
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -12,8 +14,9 @@ namespace vyre::linting {
 
 std::vector<Polynomial> countedLengths(const Kernel &K, Footprint &Found) {
   std::vector<Polynomial> All, Results;
+  const bool HasPlain = bindsPlainBuffer(K);
   for (const BoundBuffer &Bound : bindingsOf(K)) {
-    if (Bound.Target->lacksShape())
+    if (Bound.Target->lacksShape() || (HasPlain && Bound.Target->IsList))
       continue;
     All.push_back(Found.lengthOf(Bound.Target));
     if (Bound.Target->isResult() && All.back() != 0)

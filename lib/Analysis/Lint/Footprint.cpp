@@ -291,6 +291,10 @@ private:
   }
 
   void walkIntrinsic(const IntrinsicStmt *S, ArrayRef<Polynomial> Operands) {
+    // Each append takes a place of its own, as it would from a counter.
+    if (S->id() == Intrinsic::Append || S->id() == Intrinsic::AppendCounted)
+      return touch(S, {asBuffer(S->operand(0))}, {0}, Operands.back(), /*Reads=*/true,
+                   /*Writes=*/true, AtomicOp::Add);
     IntrinsicRun Run{now(S), S, {}};
     for (auto [Letter, Operand] : llvm::zip(S->info().operandLetters(), S->operands()))
       if (const Buffer *Memory = asBuffer(Operand)) {

@@ -113,7 +113,8 @@ void checkPadding(const Kernel &K, Footprint &Found, Diagnostics &Diags) {
                            (Id == AtomicOp::Max && !Access.Memory->Ty.isUnsigned())) &&
                           Found.Table.originOf(Access.Indices).Direct == 0 &&
                           isOwnElement(Access.Value, Extent, Found);
-    if (!Counts && !Compares)
+    const bool Appends = Access.Memory->IsList && isOwnElement(Access.Value, Extent, Found);
+    if (!Counts && !Compares && !Appends)
       continue;
     Context Scratch;
     Builder B(Scratch);

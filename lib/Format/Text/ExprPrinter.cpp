@@ -226,7 +226,7 @@ void ExprPrinter::printDecl(const Decl *D) {
     OS << "@opaque(" << quote(Claimed.OpaqueElement, '"') << ") ";
   OS << (Declared->HoldsWorkgroupCounts ? "@workgroups " : "")
      << (Declared->IsOverwritten ? "@overwritten " : "") << spelling(Declared->Role) << ' '
-     << nameOf(D) << ": " << toString(D->Ty) << '[';
+     << nameOf(D) << ": " << toString(D->Ty) << (Declared->IsList ? "[.." : "[");
   printList(Declared->Shape);
   OS << ']';
   if (Declared->Start) {

@@ -44,6 +44,8 @@ void Parser::parseIntrinsic(Intrinsic Id, Location Loc) {
       Text = In.expect(Token::String, "a string in double quotes").value();
     else if (Letter == 'o')
       Combine = parseWord<Reduction>("a reduction").value_or(Combine);
+    else if (Letter == 'v' && Id != Intrinsic::TreePush)
+      Operands.push_back(parseExpr(Operands.front()->type()));
     else
       Operands.push_back(Letter == 'u' ? parseExpr(Type::U32) : Typing.resolve(parseTerm()));
   }

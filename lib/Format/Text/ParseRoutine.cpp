@@ -224,6 +224,7 @@ const Buffer *Parser::parseBuffer(Buffer Draft) {
   if (!In.consume("["))
     In.abandon(Name.loc(), compose("buffer '{}' has no shape", Spelt),
                compose("write one after the type, as in '{}[n]'", Draft.Ty));
+  Draft.IsList = In.consume("..");
   ExprList Shape;
   In.parseList("]", [&] { Shape.push_back(parseExtent()); });
   if (In.peek().is("["))

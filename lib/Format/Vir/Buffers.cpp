@@ -186,6 +186,8 @@ static BufferEntry entryOf(const Buffer *Memory, Conventions &Usual, Refusal &Wh
   if (Memory->Role != BufferKind::Push && roleOf(Entry, /*IsAccessed=*/false) != Memory->Role &&
       roleOf(Entry, /*IsAccessed=*/true) != Memory->Role)
     Why.refuse(Memory->Loc, "'{}' as its note describes it; remove '@vir'", Memory->Name);
+  if (Memory->IsList)
+    Why.refuse(Memory->Loc, "the list '{}'; store to a plain buffer, and count", Memory->Name);
   if (Memory->Start && asLiteral(Memory->Start).value_or(Value()).bits() != 0)
     Why.refuse(Memory->Loc, "the start of '{}'; declare it 'inout', and supply that", Memory->Name);
   if (Memory->Role == BufferKind::Out && Memory->constantLength() == 0 && !HasRows)

@@ -4,6 +4,7 @@
 //   after:  pipeline p(inout x: f32[h, w]) {
 //             let by = 2.0 * a; @exact let n = h * w; scale(x, by, n = n); }
 
+#include "Append/Append.h"
 #include "Cleanup/Canonicalize.h"
 #include "Legalize/ExpandTrees.h"
 #include "LowerParts.h"
@@ -208,11 +209,12 @@ private:
 } // namespace
 
 Module inlinePipelines(const Module &M, PassContext &Context) {
-  if (M.Pipelines.empty())
-    return M;
-  Module Result = M;
+  const Module WithoutLists = lowerLists(M, Context);
+  Module Result = WithoutLists;
+  if (Result.Pipelines.empty())
+    return Result;
   PipelineFlattener Flattener(Result, Context);
-  for (const Pipeline *P : M.Pipelines)
+  for (const Pipeline *P : WithoutLists.Pipelines)
     Flattener.flatten(Result.findPipeline(P->Name));
   return Result.Entry ? withoutUnreachable(Result) : Result;
 }

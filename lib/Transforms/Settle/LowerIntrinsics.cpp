@@ -1,7 +1,8 @@
 // Leaves no intrinsic but the internal ones, so that no later pass needs to know the others.
-//   before: assert(i < n, "in range"); print("i is", i);
+//   before: assert(i < n, "in range");
 //   after:  if !(i < n) { @fail("assert \"in range\" at k.vyre:2", 0, global_id.x, ...); return; }
 
+#include "Append/Append.h"
 #include "Intrinsics.h"
 
 #include "vyre/Analysis/Claims.h"
@@ -20,9 +21,7 @@ public:
       return rewriteChildren(S);
     if (Called->isTrap())
       return appendReport(Called, Intrinsic::Fail, Diags.sources(), B, [&] { B.ret(); });
-    for (const Expr *Printed : S->operands())
-      if (Printed->has(Effect::Observable))
-        B.let("printed", Printed);
+    B.append(S);
   }
 
 private:
@@ -49,7 +48,7 @@ Module lowerIntrinsics(const Module &M, PassContext &Context) {
         lowerResumes(lowerCopies(K->Body, Context), Context.Diags.sources(), Context.B);
     K = withBody(K, IntrinsicLowering(Context).rewrite(Body), Context.B);
   }
-  return Result;
+  return Context.Diags.errorCount() > 0 ? Result : lowerPrints(lowerAppends(Result, Context), Context);
 }
 
 } // namespace vyre

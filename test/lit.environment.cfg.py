@@ -16,8 +16,6 @@ LANES = {
     "radv": (f"{SYSTEM_DRIVERS}/radeon_icd*.json", {"RADV_FORCE_FAMILY": "navi21"}),
 }
 
-PASSED_ON = ("HOME", "LD_LIBRARY_PATH", "TSAN_OPTIONS")
-
 environment = config.environment
 
 
@@ -30,7 +28,7 @@ def use_driver(pattern):
 
 
 for name, value in os.environ.items():
-    if name.startswith(("VK_", "VYRE_", "XDG_")) or name in PASSED_ON:
+    if name.startswith(("VK_", "VYRE_", "XDG_")) or name in ("HOME", "LD_LIBRARY_PATH"):
         environment[name] = value
 
 # Tests neither read nor fill the caches of the user.
@@ -60,9 +58,9 @@ if os.environ.get("VYRE_CURRENT_TOOLS"):
     if not lane:
         config.available_features.add("cooperative-matrix")
 
-if "ASAN_OPTIONS" in os.environ:
+for options in {"ASAN_OPTIONS", "TSAN_OPTIONS"} & set(os.environ):
     environment.update((name, os.environ[name]) for name in os.environ if "SAN_" in name)
     config.available_features.add("sanitizers")
-    # AddressSanitizer reserves terabytes of addresses, so its own limit stands in for the system's.
-    limit = r"export ASAN_OPTIONS=$ASAN_OPTIONS:max_allocation_size_mb=$((\1 / 1024))"
+    # A sanitizer reserves terabytes of addresses, so its own limit stands in for the system's.
+    limit = rf"export {options}=${options}:max_allocation_size_mb=$((\1 / 1024))"
     config.substitutions.append((r"ulimit -v (\d+)", limit))

@@ -1,4 +1,4 @@
-"""Times served calls against lone ones, and follows the server's memory while clients are killed."""
+"""Times served calls against lone ones, and follows the memory while clients are killed."""
 
 import os
 import random
@@ -7,7 +7,7 @@ import signal
 import statistics
 import subprocess
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
@@ -22,7 +22,7 @@ CLIENTS = 4
 KILLED_SHARE = 0.1
 
 
-def call(command: Sequence[str], socket: Path | None, kill_after: float | None = None) -> float:
+def call(command: list[str], socket: Path | None, kill_after: float | None = None) -> float:
     """The seconds of one process, which must succeed unless it is killed."""
     environment = {**os.environ, "VYRE_SERVER": str(socket or "")}
     start = time.perf_counter()

@@ -22,7 +22,9 @@ constexpr std::chrono::seconds ServerPatience(5);
 class RemoteDevice final : public ServedDevice {
 public:
   RemoteDevice(Connection Link, Target Description, SharedMemory Window)
-      : Link(std::move(Link)), Description(std::move(Description)), Window(std::move(Window)) {}
+      : Link(std::move(Link)), Description(std::move(Description)), Window(std::move(Window)) {
+    LastKnownFast = {}; // It may have been idle for long.
+  }
 
   const Target &target() const override { return Description; }
 

@@ -89,6 +89,7 @@ private:
   const VulkanOptions &Defaults;
   const DeviceChoice Usual;
   const Greeting Own = Greeting::ofThisProcess();
+  sigset_t Ending = {};
   Descriptor Signals;
   Listener Door;
   /// The one that was lent last comes first, so that the same few stay warm and the rest expire.
@@ -109,11 +110,11 @@ void Supervisor::say(StringRef Text) const {
   llvm::errs().clear_error();
 }
 
-/// The signals stay blocked in the workers, so Ctrl-C ends those only through the supervisor.
+/// A signal that is ignored stays so, as under nohup.
 Error Supervisor::catchSignals() {
   std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
   std::signal(SIGCHLD, SIG_IGN); // The system then reaps the workers.
-  sigset_t Ending;
   ::sigemptyset(&Ending);
   for (const int Signal : {SIGHUP, SIGINT, SIGTERM})
     if (struct sigaction Now = {}; ::sigaction(Signal, nullptr, &Now) == 0 && !Now.sa_handler)
@@ -127,6 +128,7 @@ void Supervisor::becomeWorker(pid_t Parent, const Connection &Control, const Dev
   // A worker may be deep in the driver when the supervisor is killed.
   if (::prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || ::getppid() != Parent)
     std::_Exit(0);
+  ::sigprocmask(SIG_UNBLOCK, &Ending, nullptr);
   VulkanOptions Options = Defaults;
   Options.Selector = Choice.Selector;
   Options.Turn = Choice.Turn;

@@ -247,7 +247,7 @@ static Error lendUntilFailure(const Connection &Supervisor, Device &Gpu, DiskCac
     VYRE_TRY(SharedMemory Window, SharedMemory::map(WindowFile, WindowBytes));
     std::optional<Message> Assigned;
     if (!Supervisor.send(encode(FailureReport())) || !(Assigned = Supervisor.receive()))
-      return Error::success();
+      return diagnosed(ExitCode::CannotRun);
     Cache = Assigned->Bytes.empty() ? NoCache : DiskCache(Assigned->Bytes);
     const Connection Client(std::move(Assigned->Attached));
     Tenancy Lent(Gpu, Programs, std::move(Window));
@@ -261,10 +261,8 @@ void runWorker(const Connection &Supervisor, VulkanOptions Options) {
   DiskCache Cache("/dev/null", /*MaxBytes=*/0);
   Options.Cache = &Cache;
   Expected<std::unique_ptr<Device>> Gpu = openVulkanDevice(Options);
-  if (Gpu)
-    llvm::consumeError(lendUntilFailure(Supervisor, **Gpu, Cache));
-  else
-    Supervisor.send(encode(takeFailure(Gpu.takeError())));
+  Supervisor.send(
+      encode(takeFailure(Gpu ? lendUntilFailure(Supervisor, **Gpu, Cache) : Gpu.takeError())));
   // Closing the device would wait for work that may never end.
   std::_Exit(0);
 }

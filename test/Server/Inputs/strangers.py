@@ -1,4 +1,4 @@
-"""Runs a command while other callers of VYRE_SERVER say nothing, a part of a message, or nonsense."""
+"""Runs a command while other callers of VYRE_SERVER say nothing, half a message, or nonsense."""
 
 import os
 import socket

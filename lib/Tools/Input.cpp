@@ -50,7 +50,10 @@ static Expected<Module> parse(const InputFile &Input, ProgramOptions &Options, W
     return parseVir(Input.Bytes, Input.Name, Work.Ctx, Work.Diags);
   if (Input.Bytes.ltrim().starts_with("{"))
     return parseJson(Input.Bytes, Input.Name, Work.Ctx, Work.Diags);
-  return parseText(Input.Bytes, Work.Ctx, Work.Diags, Options.Definitions);
+  TextOptions Text = {Options.Definitions};
+  if (Options.Entry)
+    Text.Entry = *Options.Entry;
+  return parseText(Input.Bytes, Work.Ctx, Work.Diags, Text);
 }
 
 static Expected<Module> parseAndVerify(const InputFile &Input, ProgramOptions &Options,
@@ -198,6 +201,11 @@ Choices fixedChoices(const ProgramOptions &Options, const Workspace &Work) {
 
 Expected<Module> selectEntry(const Module &M, const std::optional<std::string> &Name) {
   const SmallVector<StringRef> Names = M.entryNames();
+  if (M.Unchosen && !(Name && M.find(*Name)))
+    return badInput("'{}' is generic, and nothing gives it its '{}'; write -D {}={}{}",
+                    M.Unchosen->Name, M.Unchosen->Parameter, M.Unchosen->Parameter,
+                    M.Unchosen->NeedsType ? "TYPE" : "VALUE",
+                    Names.empty() ? "" : ", or choose another with --entry");
   if (Names.empty())
     return badInput(
         "the program has no kernel; define one, as in 'kernel k(out y: u32[4]) { ... }'");

@@ -6,11 +6,13 @@
 #include "vyre/IR/Module.h"
 #include "vyre/Support/Diagnostics.h"
 
+#include <optional>
 #include <string>
 
 namespace vyre {
 
-/// `-D NAME=VALUE`: replaces the definition of a `const` or a `type`.
+/// `-D NAME=VALUE`: replaces the definition of a `const` or a `type`, or gives a generic entry an
+/// argument.
 struct Definition {
   std::string Name;
   std::string Text;
@@ -20,10 +22,21 @@ struct Definition {
   std::string Closest = {};
 };
 
+struct TextOptions {
+  MutableArrayRef<Definition> Definitions = std::nullopt;
+  /// Folders in which to look for an import that is not beside its importer.
+  ArrayRef<std::string> SearchPath = std::nullopt;
+  /// The entry that will be chosen, since a generic one must be instantiated.
+  std::optional<StringRef> Entry = std::nullopt;
+};
+
 /// Parses text that `Diags.sources()` owns. After an error the module holds what could be read,
 /// so that verify() can go on to find more.
-Module parseText(StringRef Text, Context &Ctx, Diagnostics &Diags,
-                 MutableArrayRef<Definition> Definitions = {});
+Module parseText(StringRef Text, Context &Ctx, Diagnostics &Diags, const TextOptions &Options = {});
+
+/// The text of `std.NAME`.
+std::optional<StringRef> standardModule(StringRef Name);
+SmallVector<StringRef> standardModuleNames();
 
 void printText(raw_ostream &OS, const Module &M);
 

@@ -27,6 +27,11 @@ inline constexpr size_t Parameters = 4096;
 /// With the pipelines, and one more for each cut.
 inline constexpr size_t Kernels = 4096;
 
+/// Of generics in a text, and how deep they may ask for one another. Their tokens count once more.
+inline constexpr size_t Instances = 10'000;
+inline constexpr unsigned InstanceDepth = 64;
+inline constexpr size_t GenericParameters = 64;
+
 /// The nodes that unrolling may write for a loop, and for a kernel. Past them a loop stays one.
 inline constexpr unsigned UnrolledLoop = 20'000;
 inline constexpr unsigned UnrolledKernel = 100'000;

@@ -15,10 +15,11 @@
 
 namespace vyre::text {
 
-/// Reads what follows a backslash, and moves past it.
-static std::optional<char> takeEscape(StringRef &Rest) {
-  constexpr StringRef Letters = "\\\"`nrt0";
-  constexpr StringRef Meanings("\\\"`\n\r\t\0", Letters.size());
+/// Reads what follows a backslash, and moves past it. Text is UTF-8, so only a character may be a
+/// byte past ASCII.
+static std::optional<char> takeEscape(StringRef &Rest, bool IsCharacter) {
+  constexpr StringRef Letters = "\\\"`'nrt0";
+  constexpr StringRef Meanings("\\\"`'\n\r\t\0", Letters.size());
   if (const size_t Index = Rest.empty() ? StringRef::npos : Letters.find(Rest[0]);
       Index != StringRef::npos) {
     Rest = Rest.drop_front();
@@ -26,7 +27,7 @@ static std::optional<char> takeEscape(StringRef &Rest) {
   }
   uint8_t Code = 0;
   if (Rest.size() < 3 || Rest[0] != 'x' || !llvm::tryGetHexFromNibbles(Rest[1], Rest[2], Code) ||
-      Code > 0x7F)
+      (Code > 0x7F && !IsCharacter))
     return std::nullopt;
   Rest = Rest.drop_front(3);
   return static_cast<char>(Code);
@@ -37,9 +38,9 @@ std::string Token::value() const {
     return Text.str();
   std::string Plain;
   for (StringRef Rest = Text.drop_front().drop_back(); !Rest.empty();) {
-    const char Character = Rest[0];
+    const char Next = Rest[0];
     Rest = Rest.drop_front();
-    Plain += Character == '\\' ? takeEscape(Rest).value_or('?') : Character;
+    Plain += Next == '\\' ? takeEscape(Rest, What == Character).value_or('?') : Next;
   }
   return Plain;
 }
@@ -96,6 +97,8 @@ public:
       return number();
     if (Rest[0] == '"' || Rest[0] == '`')
       return quoted();
+    if (Rest[0] == '\'')
+      return character();
     return punctuation();
   }
 
@@ -151,7 +154,7 @@ private:
       const Location At = Location::inText(Inside.begin());
       if (!Inside.consume_front("\\")) {
         Inside = Inside.drop_front();
-      } else if (!takeEscape(Inside) && std::exchange(IsSound, false)) {
+      } else if (!takeEscape(Inside, Delimiter == '\'') && std::exchange(IsSound, false)) {
         Diags.error(At, "unknown escape").fix(R"(use \\, \", \`, \n, \r, \t, \0, or \x00 to \x7F)");
       }
     }
@@ -166,6 +169,20 @@ private:
     }
     const Token::Kind Sound = Delimiter == '"' ? Token::String : Token::Name;
     return take(IsSound ? Sound : Token::Malformed, Inside.begin() - Rest.begin());
+  }
+
+  Token character() {
+    Token Quoted = quoted();
+    if (Quoted.What == Token::Malformed)
+      return Quoted;
+    Quoted.What = Token::Character;
+    if (const size_t Bytes = Quoted.value().size(); Bytes != 1) {
+      Diags.error(Quoted.loc(), "a character is one byte, but this has {}", Bytes)
+          .fix(
+              R"(write one ASCII character, or a byte such as '\xC3'; a string takes double quotes)");
+      Quoted.What = Token::Malformed;
+    }
+    return Quoted;
   }
 
   Token punctuation() {
@@ -232,10 +249,14 @@ static bool checkVersion(const Token &Number, Diagnostics &Diags) {
   return false;
 }
 
+void reportTooLong(Location Loc, size_t Limit, StringRef Unit, Diagnostics &Diags) {
+  Diags.error(Loc, "the program has more than {} {}, imports included", Limit, Unit)
+      .fix("pass data in buffers, or split the program");
+}
+
 std::optional<std::vector<Token>> tokenize(StringRef Text, Diagnostics &Diags, Consumed Before) {
   const auto Refuse = [&](Location Loc, size_t Limit, StringRef Unit) {
-    Diags.error(Loc, "the program has more than {} {}, imports included", Limit, Unit)
-        .fix("pass data in buffers, or split the program");
+    reportTooLong(Loc, Limit, Unit, Diags);
     return std::nullopt;
   };
   if (Before.Bytes + Text.size() > limits::FileBytes)

@@ -15,7 +15,7 @@ namespace vyre::text {
 inline constexpr unsigned LanguageVersion = 1;
 
 struct Token {
-  enum Kind : uint8_t { Name, Keyword, Number, String, Punctuation, Malformed, End };
+  enum Kind : uint8_t { Name, Keyword, Number, String, Character, Punctuation, Malformed, End };
 
   Kind What = End;
   /// As written, so a name in backticks never equals a word of the language.
@@ -23,11 +23,10 @@ struct Token {
 
   bool is(StringRef Spelling) const { return Text == Spelling; }
   bool startsRoutine() const { return is("kernel") || is("pipeline") || is("fn"); }
-  /// There is no `vec3`, but the parser says so.
   bool namesVector() const { return is("vec2") || is("vec3") || is("vec4"); }
-  bool isQuoted() const { return Text.starts_with("`") || What == String; }
+  bool isQuoted() const { return Text.starts_with("`") || What == String || What == Character; }
   Location loc() const { return Location::inText(Text.begin()); }
-  /// A name or a string without its delimiters and escapes.
+  /// A name, a string or a character without its delimiters and escapes.
   std::string value() const;
 };
 
@@ -41,6 +40,8 @@ struct Consumed {
 /// passes a limit, has a newer version or is no program at all.
 std::optional<std::vector<Token>> tokenize(StringRef Text, Diagnostics &Diags,
                                            Consumed Before = {});
+
+void reportTooLong(Location Loc, size_t Limit, StringRef Unit, Diagnostics &Diags);
 
 inline Token endOf(StringRef Text) { return {Token::End, Text.take_front(0)}; }
 

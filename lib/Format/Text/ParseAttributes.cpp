@@ -127,7 +127,7 @@ const Expr *Parser::parseAttributedExpr() {
   const Location Loc = In.take().loc();
   if (In.consume("vir")) {
     const StringRef Note = parseNote();
-    return B.withNote(Typing.resolve(parseUnary()), Note);
+    return B.withNote(Typing.resolve(plain(parseUnary())), Note);
   }
   const bool IsCall = In.consume("call");
   if (!IsCall)

@@ -8,40 +8,72 @@
 
 namespace vyre::text {
 
-bool Parser::startsCall() const {
+bool Parser::startsCall(const Path &Named) const {
+  const Token &Name = Named.Name;
+  if (!In.peek(Named.Length).is("<"))
+    return In.peek(Named.Length).is("(");
+  const Deferred *Defined = findFunction(Named);
+  if (Named.isQualified())
+    return Defined && File.isGeneric(*Defined);
+  if (!Name.is("bitcast") && !Name.namesVector() && !(Defined && File.isGeneric(*Defined)))
+    return false;
   // Comparisons do not chain, so `name < type >` cannot be one.
-  const Token &Name = In.peek();
-  const bool TakesType = Name.is("bitcast") || Name.namesVector();
-  return In.peek(1).is("(") || (TakesType && In.peek(1).is("<") && In.peek(2).What == Token::Name &&
-                                (In.peek(3).is(">") || In.peek(3).is("<")));
+  return !namesValue(Name) ||
+         (In.peek(2).What == Token::Name && (In.peek(3).is(">") || In.peek(3).is("<")));
 }
 
 Term Parser::parseCall() {
-  const Token Name = In.peek();
-  if (In.peek(1).is("<"))
-    return Name.is("bitcast") ? parseBitcast() : parseConversion();
+  const Path Named = peekPath();
+  const Token &Name = Named.Name;
+  Deferred *Defined = findFunction(Named);
+  if (Defined && In.peek(Named.Length).is("<") && !File.isGeneric(*Defined))
+    Defined = nullptr;
+  if (!Defined && Name.is("bitcast") && In.peek(1).is("<"))
+    return parseBitcast();
+  if (namesType(Named) && (!Defined || (!Named.isQualified() && LocalTypes.lookup(Name.value()))))
+    return parseTypeExpr();
 
-  Deferred *Defined = findFunction(Name);
-  if (!Defined &&
-      (Type::fromName(Name.Text) || Name.namesVector() || File.Types.contains(Name.value())))
-    return parseConversion();
-
-  In.take();
-  if (const std::optional<AtomicOp> Id = fromSpelling<AtomicOp>(Name.Text); Id && !Defined)
+  takePath();
+  if (const std::optional<AtomicOp> Id = fromSpelling<AtomicOp>(Name.Text);
+      Id && !Defined && !In.isStuck() && !Named.isQualified())
     return parseAtomic(Name, *Id);
-  const Meaning Callee = Defined ? require(*Defined, Name) : Meaning();
-  const SmallVector<Term, 4> Arguments = parseArguments();
+  const SmallVector<Meaning> Given =
+      Defined ? parseGenericArguments(*Defined) : SmallVector<Meaning>();
+  ArgumentList Arguments = {parseArguments()};
   if (In.isStuck())
     return invalid(Name.loc());
-  if (const auto *const *Called = std::get_if<const Function *>(&Callee))
-    return callFunction(Name, *Called, Arguments);
-  return Defined ? invalid(Name.loc()) : callBuiltin(Name, Arguments);
+  if (Defined) {
+    Deferred *Instance = instantiate(*Defined, Name, Given, Arguments);
+    const Meaning Callee = Instance ? require(*Instance, Name) : Meaning();
+    const auto *const *Called = std::get_if<const Function *>(&Callee);
+    return Called ? callFunction(Name, *Called, Arguments.Values) : invalid(Name.loc());
+  }
+  if (!Named.isQualified() &&
+      (isBuiltinFunction(Name.Text) || llvm::is_contained(vectorFunctions(), Name.Text)))
+    return callBuiltin(Name, Arguments.Values);
+  reportUnknownFunction(Named);
+  return invalid(Name.loc());
+}
+
+void Parser::reportUnknownFunction(const Path &Named) {
+  const std::string Spelt = Named.Name.value();
+  if (Named.isQualified()) {
+    Diags.error(Named.Name.loc(), "'{}' is not a function", Spelt)
+        .fix(Named.Space->Launchable.contains(Spelt) ? "launch it from a pipeline, as a statement"
+                                                     : "use it without arguments");
+    return;
+  }
+  SmallVector<StringRef> Known = builtinFunctions();
+  llvm::append_range(Known, vectorFunctions());
+  llvm::append_range(Known, Own.Functions.keys());
+  Diags.error(Named.Name.loc(), "unknown function '{}'", Spelt)
+      .fix("{}", suggestImport(Named.Name).value_or(suggest(Spelt, Known, "define it with 'fn'")));
 }
 
 SmallVector<Term, 4> Parser::parseArguments() {
   SmallVector<Term, 4> Arguments;
   In.expect("(", "before the arguments");
-  In.parseList(")", [&] { Arguments.push_back(parseTerm()); });
+  In.parseList(")", [&] { Arguments.push_back(parseValue()); });
   return Arguments;
 }
 
@@ -54,16 +86,25 @@ bool Parser::checkArity(const Token &Name, ArrayRef<Term> Arguments, size_t Arit
   return Arguments.size() == Arity && !In.isStuck();
 }
 
-const Expr *Parser::parseConversion() {
-  const Token Name = In.peek();
-  const Type To = parseType();
-  const SmallVector<Term, 4> Arguments = parseArguments();
+const Expr *Parser::parseConversion(const Token &Name, Type To) {
+  const auto Arguments = llvm::map_to_vector(
+      parseArguments(), [&](const Term &T) { return To.isValue() ? plain(T) : T; });
   if (!To.isValue() || In.isStuck())
     return invalid(Name.loc());
   if (To.isVector() && !(Arguments.size() == 1 && Arguments[0].defaultType().isVector())) {
-    const auto Lanes = llvm::map_to_vector(
-        Arguments, [&](const Term &T) { return Typing.resolve(T, To.scalar()); });
-    return B.at(Name.loc()).vector(To, Lanes);
+    ExprList Lanes;
+    // A vector among the arguments stands for its lanes.
+    const bool Joins =
+        llvm::any_of(Arguments, [](const Term &T) { return T.defaultType().isVector(); });
+    const Block Prelude = B.block([&] {
+      for (const Term &Argument : Arguments) {
+        const Expr *Part = Typing.resolve(Argument, To.scalar());
+        Part = Joins ? evaluated("lanes", Part) : Part;
+        for (unsigned Lane = 0; Lane < Part->type().lanes(); ++Lane)
+          Lanes.push_back(Part->type().isVector() ? B.at(Part->loc()).lane(Part, Lane) : Part);
+      }
+    });
+    return after(Prelude, B.at(Name.loc()).vector(To, Lanes));
   }
   return checkArity(Name, Arguments, 1) ? Typing.cast(To, Arguments[0], Name.loc())
                                         : invalid(Name.loc());
@@ -87,18 +128,48 @@ const Expr *Parser::parseBitcast() {
              Default.isFloat() && To.bits() > 8 ? "1.0f" : "1u", To.bits());
     return invalid(Name.loc());
   }
-  const Expr *From = Typing.resolve(Arguments[0]);
+  const Expr *From = Typing.resolve(plain(Arguments[0]));
   return B.at(Name.loc()).bitcast(To, From);
 }
 
-const Expr *Parser::callFunction(const Token &Name, const Function *Callee,
-                                 ArrayRef<Term> Arguments) {
-  if (!checkArity(Name, Arguments, Callee->Params.size()))
+Term Parser::callFunction(const Token &Name, const Function *Callee, ArrayRef<Term> Arguments) {
+  const Header Wanted = headerOf(*Callee, Callee->Result);
+  if (!checkArity(Name, Arguments, Wanted.Params.size()))
     return invalid(Name.loc());
-  ExprList Operands;
-  for (auto [Argument, Param] : llvm::zip(Arguments, Callee->Params))
-    Operands.push_back(Typing.resolve(Argument, Param->Ty));
-  return B.at(Name.loc()).call(Callee, Operands);
+  SmallVector<Term> Given;
+  for (auto [Argument, Param] : llvm::zip(Arguments, Wanted.Params)) {
+    const bool IsPlain = !Argument.Parts && !Param.Ty.record();
+    Given.push_back(
+        coerce(Argument, Param.Ty, IsPlain ? "" : compose("argument '{}'", Param.Name)));
+    if (!IsPlain && !Given.back().Parts)
+      return invalid(Name.loc());
+  }
+  const Flattened All =
+      flatten(Given, llvm::any_of(Given, [](const Term &T) { return !preludeOf(T).empty(); }));
+
+  const Record *Compound = Wanted.Result.record();
+  const Expr *Call = nullptr;
+  SmallVector<Term> Leaves;
+  const Block Prelude = B.block([&] {
+    B.append(All.Prelude);
+    ExprList Operands;
+    for (auto [Argument, Param] : llvm::zip(All.Leaves, Callee->Params)) {
+      const bool IsRead = isa<Buffer>(Param) && !cast<Buffer>(Param)->isWritable();
+      Operands.push_back(IsRead ? passTable(Argument.Typed) : Argument.Typed);
+    }
+    B.at(Name.loc());
+    for (const Leaf &Part : Compound ? Compound->Leaves : ArrayRef<Leaf>()) {
+      const std::string Spelt = compose("result{}", Part.Path);
+      const Buffer *Slot = B.declare(Buffer(Spelt, Part.Ty, BufferKind::Local, B.u32(1), B.loc()));
+      B.allocate(Slot);
+      Operands.push_back(B.ref(Slot));
+      Leaves.emplace_back(B.load({Slot}, B.u32(0)));
+    }
+    Call = B.call(Callee, Operands);
+    if (Compound)
+      B.eval(Call);
+  });
+  return Compound ? aggregate(Compound, Prelude, Leaves, Name.loc()) : after(Prelude, Call);
 }
 
 const Expr *Parser::parseAtomic(const Token &Name, AtomicOp Id) {
@@ -126,26 +197,32 @@ const Expr *Parser::parseAtomic(const Token &Name, AtomicOp Id) {
   return B.at(Name.loc()).atomic(Id, Element->access(), Element->indices(), Values, Order);
 }
 
-Term Parser::callBuiltin(const Token &Name, ArrayRef<Term> Arguments) {
+const Expr *Parser::callLength(const Token &Name, ArrayRef<Term> Arguments) {
+  if (!checkArity(Name, Arguments, 1))
+    return invalid(Name.loc());
+  if (const Buffer *Target = firstBufferOf(Arguments[0]))
+    return File.Tables.contains(Target) ? B.at(Name.loc()).u32(Target->constantLength().value_or(0))
+                                        : B.at(Name.loc()).length(Target);
+  if (typeOf(Arguments[0]).isValid())
+    Diags.error(Arguments[0].Loc, "'len' takes a buffer")
+        .fix("give the name of one, with no index");
+  return invalid(Name.loc());
+}
 
-  if (const std::optional<Op> Id = fromSpelling<Op>(Name.Text); Id && infoOf(*Id).Symbol.empty()) {
-    if (checkArity(Name, Arguments, infoOf(*Id).Arity))
-      return Typing.apply(*Id, Arguments, Name.loc());
-  } else if (!Name.is("len") && isBuiltinFunction(Name.Text)) {
+Term Parser::callBuiltin(const Token &Name, MutableArrayRef<Term> Arguments) {
+  if (Name.is("len"))
+    return callLength(Name, Arguments);
+  if (Name.is("select") && Arguments.size() == 3 && (Arguments[1].Parts || Arguments[2].Parts))
+    return selectAggregate(Arguments, Name.loc());
+  for (Term &Argument : Arguments)
+    Argument = plain(Argument);
+  if (llvm::is_contained(vectorFunctions(), Name.Text))
+    return callVectorFunction(Name, Arguments);
+  const std::optional<Op> Id = fromSpelling<Op>(Name.Text);
+  if (!Id)
     Diags.error(Name.loc(), "'{}' has no value", Name.Text).fix("write it as a statement");
-  } else if (!Name.is("len")) {
-    SmallVector<StringRef> Known = builtinFunctions();
-    llvm::append_range(Known, File.Functions.keys());
-    Diags.error(Name.loc(), "unknown function '{}'", Name.value())
-        .fix("{}", suggest(Name.value(), Known, "define it with 'fn'"));
-  } else if (checkArity(Name, Arguments, 1)) {
-    const Expr *Measured = Typing.resolve(Arguments[0]);
-    if (const Buffer *Target = asBuffer(Measured))
-      return B.at(Name.loc()).length(Target);
-    if (Measured->type() != Type::Invalid)
-      Diags.error(Measured->loc(), "'len' takes a buffer")
-          .fix("give the name of one, with no index");
-  }
+  else if (checkArity(Name, Arguments, infoOf(*Id).Arity))
+    return Typing.apply(*Id, Arguments, Name.loc());
   return invalid(Name.loc());
 }
 

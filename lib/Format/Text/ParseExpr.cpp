@@ -32,7 +32,7 @@ void Parser::refuseForeignOperator() {
                compose("write 'i {}= 1;' as a statement of its own", First.Text));
 }
 
-Term Parser::parseTerm(unsigned MinPrecedence) {
+Term Parser::parseValue(unsigned MinPrecedence) {
   Term Left = parseUnary();
   for (const OpInfo *Previous = nullptr;;) {
     checkDepth(Left.depth());
@@ -46,7 +46,7 @@ Term Parser::parseTerm(unsigned MinPrecedence) {
     if (Previous && Previous->isComparison() && Info->isComparison())
       In.abandon(Loc, "comparisons do not chain", "join them with '&&', or add parentheses");
     const Term Right = parseTerm(Info->Precedence + 1);
-    Left = In.isStuck() ? invalid(Loc) : Typing.apply(Info->Id, {Left, Right}, Loc);
+    Left = In.isStuck() ? invalid(Loc) : Typing.apply(Info->Id, {plain(Left), Right}, Loc);
     Previous = Info;
   }
 }
@@ -59,15 +59,11 @@ Term Parser::parseUnary() {
     // The sign belongs to the literal, or -128i8 could not be written.
     if (Info->Id == Op::Neg && In.peek().What == Token::Number)
       return parseNumber(/*IsNegative=*/true, Loc);
-    return Typing.apply(Info->Id, parseUnary(), Loc);
+    return Typing.apply(Info->Id, plain(parseUnary()), Loc);
   }
   Term Result = parsePrimary();
-  while (In.peek().is(".") && Result.depth() <= limits::Depth) {
-    const Location Dot = In.take().loc();
-    const unsigned Lane = parseAxis(4);
-    const Expr *Vector = Typing.resolve(Result);
-    Result = B.at(Dot).lane(Vector, Lane);
-  }
+  while ((In.peek().is(".") || startsField(Result)) && Result.depth() <= limits::Depth)
+    Result = Result.Parts ? parseField(Result) : parseSwizzle(Result);
   return Result;
 }
 
@@ -77,14 +73,20 @@ Term Parser::parsePrimary() {
     return parseNumber(/*IsNegative=*/false, First.loc());
   if (startsReduce())
     return parseReduce();
-  if (First.What == Token::Name)
-    return startsCall() ? parseCall() : parseName();
+  if (First.What == Token::Character)
+    return B.at(First.loc()).constant(Type::U8, static_cast<uint8_t>(In.take().value().front()));
+  if (First.What == Token::Name) {
+    const Path Named = peekPath();
+    return startsCall(Named) ? parseCall() : startsTypeExpr(Named) ? parseTypeExpr() : parseName();
+  }
   if (First.is("@"))
     return parseAttributedExpr();
   if (In.consume("true") || In.consume("false"))
     return B.at(First.loc()).boolean(First.is("true"));
   if (In.consume("(")) {
-    const Term Inner = parseTerm();
+    const Term Inner = parseValue();
+    if (In.consume(","))
+      return parseTuple(Inner, First.loc());
     In.expect(")", "to close the parenthesis");
     return Inner;
   }
@@ -92,6 +94,9 @@ Term Parser::parsePrimary() {
   if (First.is("if"))
     In.abandon(First.loc(), "'if' is a statement, and has no value",
                "write 'select(condition, a, b)', or assign to a 'var' in each branch");
+  if (First.is("["))
+    In.abandon(First.loc(), "only a constant can be a list of elements",
+               "name it, as in 'const W: u32[3] = [1, 10, 100];'");
   In.unexpected("an expression");
   return invalid(First.loc());
 }
@@ -130,27 +135,43 @@ Term Parser::parseNumber(bool IsNegative, Location Loc) {
 }
 
 Term Parser::parseName() {
-  const Token Name = In.take();
-  const Local *Declared = Locals.lookup(Name.value());
-  const auto Later = ParameterIndices.find(Name.Text);
-  const Deferred *Item = Later != ParameterIndices.end() ? &Parameters[Later->second]
-                                                         : File.Constants.lookup(Name.Text);
-  // A name in backticks hides no built-in.
-  const bool IsHidden =
-      Declared ? !Declared->IsQuoted : Item && Item->Name.Text == Name.Text && sees(*Item);
-  if (!IsHidden && isBuiltinValue(Name.Text))
-    return parseBuiltinValue(Name);
+  const Path Named = takePath();
+  const Token &Name = Named.Name;
+  if (In.isStuck())
+    return invalid(Name.loc());
+  if (!Named.isQualified() && isBuiltinValue(Name.Text)) {
+    const Local *Declared = Locals.lookup(Name.Text);
+    const auto Later = ParameterIndices.find(Name.Text);
+    const Deferred *Item = Later != ParameterIndices.end() ? &Parameters[Later->second]
+                                                           : Own.Constants.lookup(Name.Text);
+    // A name in backticks hides no built-in.
+    const bool IsHidden =
+        Declared ? !Declared->IsQuoted : Item && Item->Name.Text == Name.Text && sees(*Item);
+    if (!IsHidden)
+      return parseBuiltinValue(Name);
+  }
 
-  const Meaning Is = lookUp(Name);
+  const Meaning Is = lookUp(Named);
+  // The members of what is unknown would each be another error.
+  if (std::holds_alternative<std::monostate>(Is) && In.peek().is(".") &&
+      !isSwizzle(In.peek(1).Text))
+    In.abandon();
+  Term Whole = useMeaning(Is, Name);
+  while (startsField(Whole))
+    Whole = parseField(Whole);
+  if (!In.peek().is("["))
+    return Whole;
+  if (!firstBufferOf(Whole) && typeOf(Whole).isValid())
+    Diags.error(Name.loc(), "'{}' is not a buffer", Name.value()).fix("use it without an index");
+  return parseElement(Name, firstBufferOf(Whole) ? Whole : invalid(Name.loc()));
+}
+
+Term Parser::useMeaning(const Meaning &Is, const Token &Name) {
   const Decl *Target =
       std::holds_alternative<const Decl *>(Is) ? std::get<const Decl *>(Is) : nullptr;
-  if (In.peek().is("[")) {
-    const auto *Indexed = dyn_cast_if_present<Buffer>(Target);
-    if (!Indexed && !std::holds_alternative<std::monostate>(Is))
-      Diags.error(Name.loc(), "'{}' is not a buffer", Name.value()).fix("use it without an index");
-    return parseElement(Name, Indexed);
-  }
   if (const auto *Constant = std::get_if<Term>(&Is)) {
+    if (Constant->Parts)
+      return useAggregate(*Constant->Parts, Name.loc());
     if (Constant->Open)
       return {Constant->Open, Name.loc()};
     const std::optional<Value> Folded = asLiteral(Constant->Typed);
@@ -165,22 +186,33 @@ Term Parser::parseName() {
   return Target ? B.at(Name.loc()).ref(Target) : invalid(Name.loc());
 }
 
-Meaning Parser::lookUp(const Token &Name) {
+Meaning Parser::lookUp(const Path &Named) {
+  const Token &Name = Named.Name;
   const std::string Spelt = Name.value();
-  if (const Local *Declared = Locals.lookup(Spelt))
-    return Declared->Is;
-  if (const auto Later = ParameterIndices.find(Spelt); Later != ParameterIndices.end())
-    return requireParameter(Parameters[Later->second], Name);
-  if (Deferred *Constant = File.Constants.lookup(Spelt))
+  if (!Named.isQualified()) {
+    if (const Local *Declared = Locals.lookup(Spelt))
+      return Declared->Is;
+    if (const auto Later = ParameterIndices.find(Spelt); Later != ParameterIndices.end())
+      return requireParameter(Parameters[Later->second], Name);
+  }
+  if (Deferred *Constant = Named.Space->Constants.lookup(Spelt))
     return require(*Constant, Name);
-  if (DeclaresSizes)
+  if (DeclaresSizes && !Named.isQualified() && !In.peek().is(".") && !LocalTypes.lookup(Spelt))
     return declareSize(Name);
 
+  if (Named.isQualified() || namesType(Named)) {
+    Diags
+        .error(Name.loc(), "'{}' is {}, not a value", Spelt,
+               namesType(Named) ? "a type" : "a routine")
+        .fix("write '{}(...)'", Name.Text);
+    return {};
+  }
   SmallVector<StringRef> Known = Locals.names();
-  llvm::append_range(Known, File.Constants.keys());
+  llvm::append_range(Known, Own.Constants.keys());
   llvm::append_range(Known, spellings<Builtin>());
+  llvm::append_range(Known, File.Imports.aliasesOf(FileIndex).keys());
   Diags.error(Name.loc(), "unknown name '{}'", Spelt)
-      .fix("{}", suggest(Spelt, Known, "declare it before this use"));
+      .fix("{}", suggestImport(Name).value_or(suggest(Spelt, Known, "declare it before this use")));
   return {};
 }
 
@@ -189,11 +221,11 @@ Meaning Parser::lookUp(const Token &Name) {
 StringRef Parser::misspeltConstant(StringRef Name) const {
   // All shorter names are close to one another, and nobody types more constants.
   constexpr size_t ShortestMisspelling = 3, MostTyped = 1000;
-  if (Name.size() < ShortestMisspelling || File.Constants.size() > MostTyped)
+  if (Name.size() < ShortestMisspelling || Own.Constants.size() > MostTyped)
     return {};
   const auto HasCapitals = [](StringRef Word) { return llvm::any_of(Word, llvm::isUpper); };
   SmallVector<StringRef> Alike;
-  for (const StringRef Constant : File.Constants.keys())
+  for (const StringRef Constant : Own.Constants.keys())
     if (HasCapitals(Constant) == HasCapitals(Name))
       Alike.push_back(Constant);
   const StringRef Closest = closestName(Name, Alike);
@@ -222,21 +254,19 @@ Term Parser::parseBuiltinValue(const Token &Name) {
   if (!In.consume("."))
     In.abandon(Name.loc(), compose("'{}' has three axes", Name.Text),
                compose("choose one, as in '{}.x'", Name.Text));
-  const unsigned Axis = parseAxis(3);
-  return In.isStuck() ? invalid(Name.loc()) : B.at(Name.loc()).builtin(*Id, Axis);
+  ExprList Ids;
+  for (const unsigned Axis : parseAxes(3))
+    Ids.push_back(B.at(Name.loc()).builtin(*Id, Axis));
+  if (Ids.empty())
+    return invalid(Name.loc());
+  return Ids.size() == 1 ? Ids.front()
+                         : B.vector({Type::U32, static_cast<unsigned>(Ids.size())}, Ids);
 }
 
-unsigned Parser::parseAxis(unsigned Count) {
-  for (unsigned Axis = 0; Axis < Count; ++Axis)
-    if (In.consume(AxisNames.substr(Axis, 1)))
-      return Axis;
-  In.unexpected(Count == 3 ? "'x', 'y' or 'z'" : "'x', 'y', 'z' or 'w'");
-  return 0;
-}
-
-const Expr *Parser::parseElement(const Token &Name, const Buffer *Target) {
+Term Parser::parseElement(const Token &Name, Term Whole) {
   In.take();
-  Access Place{Target};
+  const Buffer *Target = firstBufferOf(Whole);
+  Access Place;
   ExprList Indices;
   In.parseList("]", [&] {
     if (!In.peek(1).is("vir") && !In.peek(1).is("opaque") && !In.peek(1).is("call") &&
@@ -255,7 +285,10 @@ const Expr *Parser::parseElement(const Token &Name, const Buffer *Target) {
                Target && Target->Ty.isVector() && Indices.size() >= Target->Shape.size()
                    ? "choose a lane with '.x', '.y', '.z' or '.w'"
                    : compose("write '{}[i, j]'", Name.Text));
-  return Target && !In.isStuck() ? B.at(Name.loc()).load(Place, Indices) : invalid(Name.loc());
+  // `p[i].mass` is `p.mass[i]`.
+  while (startsField(Whole))
+    Whole = parseField(Whole);
+  return In.isStuck() ? invalid(Name.loc()) : loadElement(Whole, Place, Indices, Name.loc());
 }
 
 } // namespace vyre::text

@@ -3,6 +3,7 @@
 #include "Parser.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 
 namespace vyre::text {
 
@@ -27,15 +28,42 @@ std::optional<Enum> Parser::parseWord(StringRef What) {
 template std::optional<Ordering> Parser::parseWord(StringRef);
 template std::optional<LengthTest::Kind> Parser::parseWord(StringRef);
 
+void Parser::appendIntrinsic(Intrinsic Id, MutableArrayRef<Term> Operands, StringRef Text,
+                             Reduction Combine, Location Loc) {
+  // What moves whole elements moves each leaf of a record by itself.
+  const StringRef Letters = infoOf(Id).Parameters;
+  const bool IsLeafwise = Letters == "wr" || Letters == "ww" || Letters == "wv";
+  if (IsLeafwise)
+    Operands[1] = coerce(Operands[1], typeOf(Operands[0]), "the second argument");
+  for (auto [Index, Operand] : llvm::enumerate(Operands)) {
+    if (Operand.Open || !(IsLeafwise || Id == Intrinsic::Print))
+      Operand = Typing.resolve(plain(Operand));
+    if (Id == Intrinsic::Copy && Index == 1 && !Operand.Parts)
+      Operand = passTable(Operand.Typed);
+  }
+  if (IsLeafwise && Operands[0].Parts && !Operands[1].Parts)
+    return;
+  const bool HasParts = llvm::any_of(Operands, [](const Term &T) { return T.Parts; });
+  const Flattened All = flatten(Operands, HasParts);
+  B.append(All.Prelude);
+  const auto Leaves =
+      llvm::map_to_vector(All.Leaves, [&](const Term &Part) { return Typing.resolve(Part); });
+  if (!IsLeafwise || !Operands[0].Parts)
+    return B.at(Loc).intrinsic(Id, Leaves, Text, Combine);
+  const size_t Count = Leaves.size() / 2;
+  for (size_t Index = 0; Index < Count; ++Index)
+    B.at(Loc).intrinsic(Id, {Leaves[Index], Leaves[Count + Index]}, Text, Combine);
+}
+
 void Parser::parseIntrinsic(Intrinsic Id, Location Loc) {
-  ExprList Operands;
+  SmallVector<Term> Operands;
   std::string Text;
   Reduction Combine = Reduction::Sum;
   In.expect("(", compose("after '{}'", spelling(Id)));
   for (auto [Position, Letter] : llvm::enumerate(infoOf(Id).Parameters)) {
     if (Letter == '*') {
       while (In.consume(",") && !In.peek().is(")"))
-        Operands.push_back(Typing.resolve(parseTerm()));
+        Operands.push_back(parseValue());
       break;
     }
     if (Position > 0)
@@ -44,15 +72,15 @@ void Parser::parseIntrinsic(Intrinsic Id, Location Loc) {
       Text = In.expect(Token::String, "a string in double quotes").value();
     else if (Letter == 'o')
       Combine = parseWord<Reduction>("a reduction").value_or(Combine);
-    else if (Letter == 'v' && Id != Intrinsic::TreePush)
-      Operands.push_back(parseExpr(Operands.front()->type()));
+    else if (Letter == 'v' && Id == Intrinsic::AppendCounted)
+      Operands.push_back(parseExpr(Operands.front().defaultType()));
     else
-      Operands.push_back(Letter == 'u' ? parseExpr(Type::U32) : Typing.resolve(parseTerm()));
+      Operands.push_back(Letter == 'u' ? parseExpr(Type::U32) : parseValue());
   }
   In.consume(",");
   In.expect(")", "after the arguments");
   if (!In.isStuck())
-    B.at(Loc).intrinsic(Id, Operands, Text, Combine);
+    appendIntrinsic(Id, Operands, Text, Combine, Loc);
   In.expect(";", "after the statement");
 }
 

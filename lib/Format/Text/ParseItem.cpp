@@ -1,97 +1,19 @@
-// The top level of a file: finding its items, constants and types.
+// The top level of a file: its items, and constants.
 
 #include "Parser.h"
-#include "Words.h"
 
 #include "vyre/Analysis/Limits.h"
 #include "vyre/Analysis/Verifier.h"
 #include "vyre/IR/Evaluate.h"
-#include "vyre/IR/Names.h"
 #include "vyre/IR/Walk.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SmallVectorExtras.h"
-#include "llvm/ADT/StringSet.h"
 #include "llvm/Support/SaveAndRestore.h"
 
+#include <array>
+
 namespace vyre::text {
-
-SourceFile::SourceFile(StringRef Text, Context &Ctx, Diagnostics &Diags,
-                       MutableArrayRef<Definition> Defines)
-    : Diags(Diags), B(Ctx), Typing(B, Diags),
-      Tokens(tokenize(Text, Diags).value_or(std::vector{endOf(Text)})),
-      FirstImported(Tokens.size()), Definitions(Defines) {
-  if (!Imports.read(Text, Tokens, Diags))
-    Tokens = {endOf(Text)};
-  unsigned Braces = 0;
-  for (size_t Index = 0; Index + 1 < Tokens.size(); ++Index) {
-    const Token &First = Tokens[Index];
-    const Token &Name = Tokens[Index + 1];
-    if (First.What == Token::End || First.startsRoutine())
-      Braces = 0;
-    if (First.is("{") || First.is("}"))
-      Braces = First.is("{") ? Braces + 1 : std::max(Braces, 1U) - 1;
-    if (Braces == 0 && Name.What == Token::Name && (First.is("kernel") || First.is("pipeline")))
-      addLaunchable(Index);
-    if (First.is("@") && Name.is("lenient"))
-      Lenient.insert(Imports.fileOf(Index));
-    auto *Names = First.is("fn")      ? &Functions
-                  : First.is("const") ? &Constants
-                  : First.is("type")  ? &Types
-                                      : nullptr;
-    if (Braces > 0 || !Names || Name.What != Token::Name)
-      continue;
-    Deferred &Item = Items.emplace(Index, Deferred{Name, Index}).first->second;
-    // The verifier reports a second function.
-    if (const auto [Entry, IsNew] = Names->try_emplace(Name.value(), &Item);
-        !IsNew && Names != &Functions)
-      Diags.error(Name.loc(), "'{}' is defined twice", Name.value())
-          .fix("rename one of them")
-          .note(Entry->second->Name.loc(), "the first definition is here");
-  }
-  nameLaunchables();
-}
-
-void SourceFile::addLaunchable(size_t Position) {
-  const Token &Name = Tokens[Position + 1];
-  auto &Kind = Tokens[Position].is("kernel") ? KernelItems : PipelineItems;
-  SmallVector<Deferred *, 1> &Namesakes = Launchable[Name.value()];
-  Deferred &Item = Kind.emplace(Position, Deferred{Name, Position}).first->second;
-  Item.UniqueName = Name.value();
-  if (Namesakes.empty() || Imports.fileOf(Namesakes.back()->Begin) != Imports.fileOf(Position))
-    Namesakes.push_back(&Item);
-  // The verifier reports those of the main file, which all reach it.
-  else if (Position >= FirstImported)
-    Diags.error(Name.loc(), "kernel or pipeline '{}' is defined twice", Name.value())
-        .fix("rename one of them")
-        .note(Namesakes.back()->Name.loc(), "the first definition is here");
-}
-
-/// Of those that share a name, the one in the earliest file keeps it.
-void SourceFile::nameLaunchables() {
-  llvm::StringSet<> Given;
-  for (auto &[Name, Namesakes] : Launchable)
-    for (auto [Index, Item] : llvm::drop_begin(llvm::enumerate(Namesakes))) {
-      Item->UniqueName = freshName(compose("{}_{}", Name, Index + 1), [&](StringRef Tried) {
-        return Launchable.contains(Tried) || Given.contains(Tried);
-      });
-      Given.insert(Item->UniqueName);
-    }
-}
-
-bool Parser::sees(const Deferred &Item) const {
-  return File.Imports.distance(In.position(), Item.Begin).has_value();
-}
-
-/// A function hides a built-in only without backticks, and only from the files that see it.
-Deferred *Parser::findFunction(const Token &Name) const {
-  Deferred *Defined = File.Functions.lookup(Name.value());
-  const bool MeansBuiltin =
-      Defined && isBuiltinFunction(Name.Text) && (Defined->Name.isQuoted() || !sees(*Defined));
-  return MeansBuiltin ? nullptr : Defined;
-}
-
-bool Parser::isStrict() const { return !File.Lenient.contains(File.Imports.fileOf(In.position())); }
 
 void Parser::parseFile() {
   // The lexer has refused a newer one.
@@ -110,33 +32,53 @@ void Parser::parseFile() {
 void Parser::parseItem() {
   const Token First = In.peek();
   if (const auto Item = File.Items.find(In.position()); Item != File.Items.end()) {
-    require(Item->second, First);
-    In.moveTo(Item->second.End);
+    Deferred &Defined = Item->second;
+    const Token &Keyword = File.keywordOf(Defined);
+    const bool IsGeneric = File.isGeneric(Defined) && !Keyword.is("const");
+    if (IsGeneric)
+      genericOf(Defined);
+    if (IsGeneric || Keyword.is("pipeline")) {
+      In.skipFrom(In.position());
+      if (Keyword.is("struct"))
+        In.consume(";");
+      return;
+    }
+    // An import brings definitions, not entry points.
+    if (Keyword.is("kernel") && File.isInMainFile(Defined))
+      requireCallee(Defined, First);
+    else
+      require(Defined, First);
+    In.moveTo(Defined.End);
   } else if (First.is("@") && In.peek(1).is("lenient")) {
     In.moveTo(In.position() + 2);
     In.expect(";", "after '@lenient'");
   } else if (First.is("@") || First.is("kernel")) {
-    parseKernel();
+    Kernel Nameless;
+    parseKernelAttributes(Nameless);
+    In.expect("kernel", "after the attribute");
+    In.expect(Token::Name, "the name of the kernel");
+    In.abandon();
   } else if (First.is("const_assert")) {
     parseConstAssert();
   } else if (First.is("version")) {
     In.abandon(First.loc(), "'version' is not at the top of the file", "move it there");
-  } else if (In.consume("import")) {
-    In.expect(Token::String, "the path of a file in double quotes");
-    In.expect(";", "after the path");
-  } else if (File.PipelineItems.contains(In.position())) {
-    In.skipFrom(In.position());
+  } else if (First.is("import")) {
+    parseImport();
+  } else if (In.consume("struct")) {
+    In.expect(Token::Name, "the name of the struct");
+    In.unexpected("'{' before the fields");
   } else if (In.consume("pipeline") || In.consume("fn") || In.consume("const") ||
              In.consume("type")) {
     In.expect(Token::Name, "a name");
     In.abandon();
   } else if (const StringRef Meant =
-                 closestName(First.Text, {"kernel", "pipeline", "const", "type", "fn"});
+                 closestName(First.Text, {"kernel", "pipeline", "const", "type", "fn", "struct"});
              First.What == Token::Name && !Meant.empty()) {
     In.abandon(First.loc(), compose("unknown item '{}'", First.Text),
                compose("did you mean '{}'?", Meant));
   } else {
-    In.unexpected("'kernel', 'pipeline', 'fn', 'const', 'type' or 'const_assert'");
+    In.unexpected(
+        "'kernel', 'pipeline', 'fn', 'const', 'type', 'struct', 'import' or 'const_assert'");
   }
 }
 
@@ -148,11 +90,13 @@ Meaning Parser::require(Deferred &Item, const Token &Use) {
     return Item.Result;
 
   Item.State = Deferred::Parsing;
-  Parser Own(File, File.Tokens, Item.Begin);
-  Item.Result = Own.parseDefinition();
-  if (Own.In.isStuck())
-    Own.In.skipFrom(Item.Begin);
-  Item.End = Own.In.position();
+  const llvm::SaveAndRestore Instance(Diags.Within, Item.Origin);
+  Parser Inner(File, File.Tokens, Item.Begin);
+  Item.Result = Inner.parseDefinition(Item);
+  if (Inner.In.isStuck())
+    Inner.In.skipFrom(Item.Begin);
+  Item.End = Inner.In.position();
+  File.InstanceTokens += Item.Origin ? Item.End - Item.Begin : 0;
   Item.State = Deferred::Done;
   return Item.Result;
 }
@@ -168,53 +112,54 @@ void Parser::reportCycle(const Deferred &Item, const Token &Use) {
     Diags.error(Use.loc(), "'{}' depends on itself", Use.value()).fix("break the cycle");
 }
 
-Meaning Parser::parseDefinition() {
-  if (In.peek().is("fn")) {
-    const Function *Parsed = parseFunction();
+Meaning Parser::parseDefinition(const Deferred &Item) {
+  const Token &Keyword = File.keywordOf(Item);
+  if (Keyword.is("fn")) {
+    const Function *Parsed = parseFunction(Item);
     return Parsed ? Meaning(Parsed) : Meaning();
   }
-  if (In.peek().is("pipeline")) {
-    const Routine *Parsed = parsePipeline();
+  if (Keyword.startsRoutine()) {
+    const Routine *Parsed = Keyword.is("kernel") ? static_cast<const Routine *>(parseKernel(Item))
+                                                 : parsePipeline(Item);
     return Parsed ? Meaning(Parsed) : Meaning();
   }
-  if (In.peek().is("const"))
+  if (Keyword.is("const"))
     return parseConstant(/*IsOverridable=*/true);
+  if (Keyword.is("struct"))
+    return parseStruct(Item);
 
   In.take();
-  const Token Name = In.take();
-  if (Type::fromName(Name.value()))
-    Diags.error(Name.loc(), "'{}' is a built-in type", Name.value()).fix("choose another name");
-  In.expect("=", "after the name of the type");
-  Type Aliased = parseType();
-  In.expect(";", "after the type");
-  parseOverride(Name, [&](Parser &Override) { Aliased = Override.parseType(); });
+  const Token Name = parseItemName(Item);
+  SourceType Aliased = parseAlias(Name);
+  if (!Item.Origin)
+    parseOverride(Name, [&](Parser &Override) { Aliased = Override.parseSourceType(); });
   return Aliased;
 }
 
-Term Parser::parseConstant(bool IsOverridable) {
+Meaning Parser::parseConstant(bool IsOverridable) {
   const llvm::SaveAndRestore NoLoops(AllowsReduce, false);
   In.take();
   const Token Name = In.expect(Token::Name, "the name of the constant");
-  std::optional<Type> Declared;
+  std::optional<SourceType> Declared;
   if (In.consume(":"))
-    Declared = parseType();
+    Declared = parseSourceType();
+  if (In.peek().is("[") || (In.peek().is("=") && In.peek(1).is("[")))
+    return parseTable(Name, Declared, IsOverridable);
   In.expect("=", "after the name of the constant");
-  Term Init = parseTerm();
+  Term Init = parseValue();
   In.expect(";", "after the constant");
 
   if (IsOverridable)
     parseOverride(Name, [&](Parser &Override) {
       // The new value is of the same kind as the one that it replaces.
       if (!Declared && Init.Typed)
-        Declared = Init.Typed->type();
-      const Term Given = Override.parseTerm();
-      Init = Declared ? Given : overrideLiteral(Name, Init, Given);
+        Declared = typeOf(Init);
+      Init = Declared ? Override.parseValue() : overrideLiteral(Name, Init, Override.parseTerm());
     });
-  if (Declared)
-    Init = Typing.resolve(Init, *Declared);
-  Init = requireConstant(Init, compose("the value of '{}'", Name.value()));
-  if (Declared && Declared->isValue() && Init.defaultType().isValue() &&
-      Init.defaultType() != *Declared) {
+  const std::string What = compose("the value of '{}'", Name.value());
+  Init = requireConstant(Declared ? coerce(Init, *Declared, What) : Init, What);
+  if (Declared && Declared->plain().isValue() && Init.defaultType().isValue() &&
+      Init.defaultType() != Declared->plain()) {
     Diags
         .error(Init.Loc, "'{}' is {}, but its value is {}", Name.value(), *Declared,
                Init.defaultType())
@@ -240,12 +185,20 @@ Term Parser::overrideLiteral(const Token &Name, Term Old, Term Given) {
 }
 
 void Parser::parseOverride(const Token &Name, function_ref<void(Parser &)> Parse) {
-  for (Definition &Given : File.Definitions) {
-    if (Given.Name != Name.value())
+  if (Own.IsStandard || File.Options.Definitions.empty())
+    return;
+  // A file that the main one imports without `as` keeps its plain names in every namespace.
+  const Namespace &Main = File.Imports.namespaces().front();
+  const bool IsInMain = llvm::any_of(std::array{&Main.Constants, &Main.Types}, [&](auto *Table) {
+    const Deferred *Namesake = Table->lookup(Name.value());
+    return Namesake && Namesake->Name.loc() == Name.loc();
+  });
+  for (Definition &Given : File.Options.Definitions) {
+    if (Given.Name != (IsInMain ? "" : Own.Prefix) + Name.value())
       continue;
     Given.IsUsed = true;
     const StringRef Text = Diags.sources().add("-D " + Given.Name, Given.Text);
-    std::vector<Token> Tokens = tokenize(Text, Diags).value_or(std::vector{endOf(Text)});
+    const std::vector<Token> Tokens = tokenize(Text, Diags).value_or(std::vector{endOf(Text)});
     Parser Override(File, Tokens, 0);
     Parse(Override);
     if (!Override.In.atEnd())
@@ -265,53 +218,47 @@ static const Expr *fold(const Expr *E, Builder &B) {
 Term Parser::requireConstant(Term Candidate, StringRef What) {
   if (Candidate.isUntypedConstant())
     return Candidate;
+  if (const Aggregate *Whole = Candidate.Parts) {
+    SmallVector<Term> Leaves;
+    for (const Term &Part : Whole->Leaves) {
+      Leaves.push_back(requireConstant(Typing.resolve(Part), What));
+      if (!typeOf(Leaves.back()).isValid())
+        return Leaves.back();
+    }
+    return aggregate(Whole->Ty, {}, Leaves, Candidate.Loc);
+  }
   const Expr *E = Typing.resolve(Candidate);
   if (!spend(E->summary().Size, E->loc()) || !verifyConstant(E, What, Diags))
     return invalid(E->loc());
   return fold(E, B);
 }
 
-void Parser::parseConstAssert() {
+std::optional<bool> Parser::parseConstantCondition() {
   const llvm::SaveAndRestore NoLoops(AllowsReduce, false);
-  const Location Loc = In.take().loc();
-  In.expect("(", "after 'const_assert'");
-  const Expr *Condition = requireConstant(parseExpr(Type::Bool), "this condition").Typed;
-  In.expect(")", "after the condition");
-  In.expect(";", "after the assertion");
-  if (Condition->type() != Type::Invalid && asLiteral(Condition) != Value::fromBool(true))
-    Diags.error(Loc, "this constant assertion does not hold")
-        .fix("change the constants, in the file or with -D NAME=VALUE");
+  const llvm::SaveAndRestore NotInShape(DeclaresSizes, false);
+  const Term Given = requireConstant(parseExpr(Type::Bool), "this condition");
+  const Expr *Condition = coerceExactly(Given, Type::Bool, "this condition").Typed;
+  if (Condition->type() == Type::Invalid)
+    return std::nullopt;
+  if (const std::optional<Value> Truth = asLiteral(Condition))
+    return Truth->asBool();
+  Diags.error(Condition->loc(), "this condition cannot be computed before the program runs")
+      .fix("use constants that are scalars");
+  return std::nullopt;
 }
 
-Type Parser::parseType() {
-  const Nesting Level(*this);
-  const Token Name = In.expect(Token::Name, "a type");
-  if (Name.namesVector() && In.consume("<")) {
-    const Type Lane = parseType();
-    In.expectClosingAngle();
-    if (Lane.isVector())
-      Diags.error(Name.loc(), "a vector cannot hold vectors")
-          .fix("use a scalar type for its lanes");
-    return Lane.isValue() && !Lane.isVector() ? Lane.withLanes(Name.Text.back() - '0')
-                                              : Type::Invalid;
-  }
-  if (const std::optional<Type> Scalar = Type::fromName(Name.Text))
-    return *Scalar;
-  if (Deferred *Alias = File.Types.lookup(Name.value())) {
-    const Meaning Is = require(*Alias, Name);
-    return std::holds_alternative<Type>(Is) ? std::get<Type>(Is) : Type::Invalid;
-  }
-  if (Name.namesVector())
-    In.abandon(Name.loc(), compose("'{}' needs the type of its lanes", Name.Text),
-               compose("write '{}<f32>'", Name.Text));
-  if (!In.isStuck()) {
-    const auto Spelt = llvm::map_to_vector(Type::scalars(), [](Type T) { return toString(T); });
-    SmallVector<StringRef> Known(Spelt.begin(), Spelt.end());
-    llvm::append_range(Known, File.Types.keys());
-    Diags.error(Name.loc(), "unknown type '{}'", Name.value())
-        .fix("{}", suggest(Name.value(), Known, "use a type such as bool, u32, i32 or f32"));
-  }
-  return Type::Invalid;
+void Parser::parseConstAssert() {
+  const Location Loc = In.take().loc();
+  In.expect("(", "after 'const_assert'");
+  const std::optional<bool> Holds = parseConstantCondition();
+  std::optional<std::string> Message;
+  if (In.consume(",") && !In.peek().is(")"))
+    Message = In.expect(Token::String, "a message in double quotes").value();
+  In.expect(")", "after the condition");
+  In.expect(";", "after the assertion");
+  if (Holds == false)
+    Diags.error(Loc, "this constant assertion does not hold")
+        .fix("{}", Message.value_or("change the constants, in the file or with -D NAME=VALUE"));
 }
 
 void Parser::checkDepth(unsigned Depth) {
@@ -327,20 +274,42 @@ bool Parser::spend(size_t Nodes, Location Loc) {
   return File.Spent <= limits::Nodes;
 }
 
+static void suggestDefinitions(SourceFile &File) {
+  std::vector<std::string> Overridable;
+  for (const Namespace &Space : File.Imports.namespaces())
+    for (const auto *Table : {&Space.Constants, &Space.Types})
+      for (const StringRef Name : Table->keys())
+        if (!Space.IsStandard)
+          Overridable.push_back(Space.Prefix + Name.str());
+  for (const auto &[Position, List] : File.Generics)
+    if (Position < File.FirstImported && !File.keywordOf(File.Items.at(Position)).is("fn"))
+      for (const Generic::Parameter &Param : List.Params)
+        Overridable.push_back(Param.Name.value());
+  const SmallVector<StringRef> Known(Overridable.begin(), Overridable.end());
+  for (Definition &Given : File.Options.Definitions) {
+    if (Given.IsUsed || !Given.Closest.empty())
+      continue;
+    const auto *Qualified =
+        llvm::find_if(Known, [&](StringRef Name) { return Name.ends_with("." + Given.Name); });
+    const StringRef Closest =
+        Qualified != Known.end() ? *Qualified : closestName(Given.Name, Known);
+    Given.Closest = Closest == Given.Name ? "" : Closest;
+  }
+}
+
 } // namespace vyre::text
 
 vyre::Module vyre::parseText(StringRef Text, Context &Ctx, Diagnostics &Diags,
-                             MutableArrayRef<Definition> Definitions) {
-  text::SourceFile File(Text, Ctx, Diags, Definitions);
+                             const TextOptions &Options) {
+  text::SourceFile File(Text, Ctx, Diags, Options);
+  // Of the standard library, only what is used is parsed.
   for (size_t Start = 0; Start < File.Tokens.size(); ++Start)
-    if (Start == 0 || File.Tokens[Start - 1].What == text::Token::End)
+    if ((Start == 0 || File.Tokens[Start - 1].What == text::Token::End) &&
+        !File.Imports.namespaceOf(File.Imports.fileOf(Start)).IsStandard)
       text::Parser(File, File.Tokens, Start).parseFile();
-  text::Parser(File, File.Tokens, 0).parsePipelines();
-  SmallVector<StringRef> Overridable(File.Constants.keys());
-  llvm::append_range(Overridable, File.Types.keys());
-  for (Definition &Given : Definitions)
-    if (!Given.IsUsed && Given.Closest.empty())
-      Given.Closest = closestName(Given.Name, Overridable);
+  text::Parser(File, File.Tokens, 0).parseEntries();
+  if (!Options.Definitions.empty())
+    text::suggestDefinitions(File);
   // The verifier would only report the size again.
   return File.Spent <= limits::Nodes ? std::move(File.Result) : Module();
 }

@@ -19,14 +19,14 @@ static std::optional<Op> reducingOperator(const Token &Written) {
 Block Parser::parseBody() {
   const llvm::SaveAndRestore Inside(AllowsReduce, true);
   const Block Body = parseBlock();
-  return In.isStuck() ? Body : Reductions.expand(Body, B);
+  return In.isStuck() ? Body : Pending.expand(Body, B);
 }
 
 bool Parser::startsReduce() const {
   if (!In.peek().is("reduce") || !In.peek(1).is("("))
     return false;
   // No call has `j in` or `j:` for an argument, so a function of this name can stand beside it.
-  return (!File.Functions.contains("reduce") && !File.Types.contains("reduce")) ||
+  return (!Own.Functions.contains("reduce") && !Own.Types.contains("reduce")) ||
          (In.peek(3).is(",") && (In.peek(5).is("in") || In.peek(5).is(":")));
 }
 
@@ -45,7 +45,7 @@ const Expr *Parser::parseReduce() {
   }
   In.take();
   In.expect(",", "after the operator");
-  const Scope Loop(Locals);
+  const Scope Loop(*this);
   const CountedRange Range =
       parseRange("the name of the counter, as in 'reduce(+, j in 0..n, x[j])'");
   In.expect(",", "and the term after the range");
@@ -62,7 +62,7 @@ const Expr *Parser::parseReduce() {
                               : "convert the term, or choose another operator");
     return invalid(Loc);
   }
-  return Reductions.add(*Combine, Range, Element, B.at(Loc));
+  return Pending.addReduction(*Combine, Range, Element, B.at(Loc));
 }
 
 /// The verifier would find these faults too, but again in each expression made from the bounds.

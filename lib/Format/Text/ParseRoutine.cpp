@@ -11,23 +11,48 @@
 
 namespace vyre::text {
 
-const Function *Parser::parseFunction() {
-  const Scope Whole(Locals);
-  In.take();
-  const Token Name = In.take();
-  const std::string Spelt = Name.value();
-  Function Draft;
-  Draft.Name = Spelt;
-  Draft.Loc = Name.loc();
+/// From the name to the end of the parameters.
+void Parser::parseHeader(const Deferred &Item, Routine &Draft) {
+  Draft.Name = Item.UniqueName;
+  Draft.Loc = parseItemName(Item).loc();
   Draft.IsStrict = isStrict();
-  InFunction = true;
+  Draft.Origin = Item.Origin;
   parseParameters(Draft);
+}
+
+/// A function of the IR has one result, so each leaf of a record goes to a buffer of one element.
+void Parser::declareResults(Function &Draft) {
+  SmallVector<const Decl *> Params(Draft.Params);
+  const Expr *One = B.at(Draft.Loc).u32(1);
+  for (const Leaf &Part : Written.Result.record()->Leaves) {
+    const std::string Name = compose("return{}", Part.Path);
+    Results.push_back(B.declare(Buffer(Name, Part.Ty, BufferKind::InOut, One, Draft.Loc)));
+    Params.push_back(Results.back());
+  }
+  Draft.Params = B.context().copy<const Decl *>(Params);
+}
+
+const Function *Parser::parseFunction(const Deferred &Item) {
+  const Scope Whole(*this);
+  In.take();
+  Function Draft;
+  InFunction = true;
+  parseHeader(Item, Draft);
   if (In.consume("->"))
-    Draft.Result = ResultType = parseType();
+    Written.Result = parseSourceType();
+  if (Written.Result.record())
+    declareResults(Draft);
+  else
+    Draft.Result = Written.Result.plain();
   Draft.Body = parseBody();
   if (In.isStuck() || LacksStatement)
     return nullptr;
-  return File.Result.Functions.emplace_back(B.finish(Draft));
+  if (!Results.empty() && !neverFallsThrough(Draft.Body))
+    Diags.error(Draft.Loc, "'{}' can reach its end without a result", Draft.Name)
+        .fix("return {} on every path", Written.Result);
+  const Function *Parsed = File.Result.Functions.emplace_back(B.finish(Draft));
+  recordHeader(Parsed);
+  return Parsed;
 }
 
 void Parser::parseKernelAttributes(Kernel &Draft) {
@@ -53,28 +78,23 @@ void Parser::parseKernelAttributes(Kernel &Draft) {
   }
 }
 
-void Parser::parseKernel() {
-  const Scope Whole(Locals);
+const Kernel *Parser::parseKernel(const Deferred &Item) {
+  const Scope Whole(*this);
+  // An attribute may use the generic parameters, which stand after it.
+  In.moveTo(Item.NameAt);
+  parseItemName(Item);
+  In.moveTo(Item.Begin);
   Kernel Draft;
   parseKernelAttributes(Draft);
-  const auto Item = File.KernelItems.find(In.position());
   In.expect("kernel", "after the attribute");
-  const Token Name = In.expect(Token::Name, "the name of the kernel");
-  const std::string Spelt = Item == File.KernelItems.end() ? Name.value() : Item->second.UniqueName;
-  Draft.Name = Spelt;
-  Draft.Loc = Name.loc();
-  Draft.IsStrict = isStrict();
-  parseParameters(Draft);
+  parseHeader(Item, Draft);
   parseLaunchClauses(Draft);
   Draft.Body = parseBody();
   if (In.isStuck())
-    return;
+    return nullptr;
   const Kernel *Parsed = B.finish(Draft);
-  if (Item != File.KernelItems.end())
-    Item->second.Result = static_cast<const Routine *>(Parsed);
-  // An import brings definitions, not entry points.
-  if (In.position() < File.FirstImported)
-    File.Result.Kernels.push_back(Parsed);
+  recordHeader(Parsed);
+  return Parsed;
 }
 
 void Parser::parseLaunchClauses(Kernel &Draft) {
@@ -132,14 +152,20 @@ void Parser::parseParameters(Routine &Draft) {
   In.expect("(", "before the parameters");
   findParameters();
   SmallVector<const Decl *> Params;
+  size_t Count = 0;
   In.parseList(")", [&] {
-    if (Params.size() == Parameters.size() || Parameters[Params.size()].Begin != In.position())
+    if (Count == Parameters.size() || Parameters[Count].Begin != In.position())
       return In.unexpected("a parameter such as 'in x: f32[n]' or 'scale: f32'");
-    Deferred &Param = Parameters[Params.size()];
+    Deferred &Param = Parameters[Count++];
+    const bool IsSupplied = !In.peek().is("let");
     const Meaning Is = requireParameter(Param, Param.Name);
-    if (In.isStuck())
-      return;
-    Params.push_back(std::get<const Decl *>(Is));
+    const SmallVector<const Decl *, 1> Leaves = declsOf(Is);
+    if (In.isStuck() || Leaves.empty())
+      return In.abandon();
+    llvm::append_range(Params, Leaves);
+    if (const auto *Whole = std::get_if<Term>(&Is); IsSupplied)
+      Written.Params.push_back(Whole ? Field{B.context().copy(Param.Name.value()), typeOf(*Whole)}
+                                     : Field{Leaves[0]->Name, Leaves[0]->Ty});
     In.moveTo(Param.End);
   });
   Draft.Params = B.context().copy<const Decl *>(Params);
@@ -172,7 +198,7 @@ static ArrayRef<StringRef> parameterKinds() {
   return spellings<BufferKind>().take_front(static_cast<size_t>(BufferKind::Shared));
 }
 
-const Decl *Parser::parseParameter() {
+Meaning Parser::parseParameter() {
   const Token First = In.peek();
   Buffer Draft("", Type::Invalid, BufferKind::In);
   parseBufferAttributes(Draft);
@@ -189,7 +215,7 @@ const Decl *Parser::parseParameter() {
   return parseBuffer(Draft);
 }
 
-const Decl *Parser::parseScalar(const Token &First) {
+Meaning Parser::parseScalar(const Token &First) {
   const bool IsDerived = In.consume("let");
   const Token Name = In.expect(Token::Name, "the name of a parameter");
   const std::string Spelt = Name.value();
@@ -198,44 +224,63 @@ const Decl *Parser::parseScalar(const Token &First) {
     In.abandon(In.peek().loc(), compose("'{}' goes before the name", In.peek().Text),
                compose("write '{} {}: {}[n]'", In.peek().Text, Name.Text, In.peek(1).Text));
   const VariableKind Given = InFunction ? VariableKind::Argument : VariableKind::Scalar;
-  Variable Draft(Spelt, parseType(), IsDerived ? VariableKind::Derived : Given, Name.loc());
+  const SourceType Ty = IsDerived ? parseType() : parseSourceType();
   if (In.peek().is("["))
     In.abandon(Name.loc(), compose("buffer '{}' has no direction", Spelt),
                "put 'in', 'out' or 'inout' before its name");
   if (First.is("@"))
-    In.abandon(
-        First.loc(), compose("'{}' is a scalar, which has no binding or other attribute", Spelt),
-        compose("remove it, or make a buffer, as in 'uniform {}: {}[1]'", Name.Text, Draft.Ty));
+    In.abandon(First.loc(),
+               compose("'{}' is a scalar, which has no binding or other attribute", Spelt),
+               compose("remove it, or make a buffer, as in 'uniform {}: {}[1]'", Name.Text, Ty));
+  std::optional<Term> Init;
   if (In.consume("=")) {
-    Draft.Init = parseExpr(Draft.Ty);
+    Init = coerce(parseValue(), Ty, "the default");
     if (!IsDerived)
-      Draft.Init = requireConstant(Draft.Init, "a default").Typed;
+      Init = requireConstant(*Init, "a default");
   }
-  return B.declare(Draft);
+  return declareLeaves(Name, Ty, Init, [&](StringRef Leaf, Type Part, const Expr *Value) {
+    Variable Draft(Leaf, Part, IsDerived ? VariableKind::Derived : Given, Name.loc());
+    Draft.Init = Value;
+    return B.declare(Draft);
+  });
 }
 
-const Buffer *Parser::parseBuffer(Buffer Draft) {
+Meaning Parser::declareBuffers(const Token &Name, SourceType Element,
+                               const std::optional<Term> &Start, Buffer Draft) {
+  Draft.Loc = Name.loc();
+  return declareLeaves(Name, Element, Start, [&](StringRef Leaf, Type Part, const Expr *Value) {
+    Draft.Name = Leaf;
+    Draft.Ty = Part;
+    Draft.Start = Value;
+    const Buffer *Declared = B.declare(Draft);
+    // The other leaves take the slots that follow.
+    Draft.Binding.reset();
+    return Declared;
+  });
+}
+
+Meaning Parser::parseBuffer(Buffer Draft) {
   const Token Name = In.expect(Token::Name, "the name of the buffer");
   const std::string Spelt = Name.value();
-  Draft.Name = Spelt;
-  Draft.Loc = Name.loc();
   In.expect(":", "after the name of the buffer");
-  Draft.Ty = parseType();
+  const SourceType Element = parseSourceType();
   if (!In.consume("["))
     In.abandon(Name.loc(), compose("buffer '{}' has no shape", Spelt),
-               compose("write one after the type, as in '{}[n]'", Draft.Ty));
+               compose("write one after the type, as in '{}[n]'", Element));
   Draft.IsList = In.consume("..");
   ExprList Shape;
   In.parseList("]", [&] { Shape.push_back(parseExtent()); });
   if (In.peek().is("["))
     In.abandon(In.peek().loc(), "a shape has one pair of brackets",
-               compose("write '{}[rows, columns]'", Draft.Ty));
+               compose("write '{}[rows, columns]'", Element));
   Draft.Shape = Shape;
+  std::optional<Term> Start;
   if (In.consume("=")) {
+    const llvm::SaveAndRestore NoLoops(AllowsReduce, false);
     const llvm::SaveAndRestore NotInShape(DeclaresSizes, false);
-    Draft.Start = requireConstant(parseExpr(Draft.Ty), "a start").Typed;
+    Start = requireConstant(coerce(parseValue(), Element, "the start"), "a start");
   }
-  return B.declare(Draft);
+  return declareBuffers(Name, Element, Start, Draft);
 }
 
 /// An extent that needs no size or scalar becomes a literal.

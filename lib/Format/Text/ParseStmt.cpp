@@ -2,6 +2,8 @@
 
 #include "Parser.h"
 
+#include "vyre/IR/Evaluate.h"
+
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -14,7 +16,7 @@ void Parser::bind(const Token &Name, Meaning Is) {
 
 Block Parser::parseBlock() {
   const Nesting Level(*this);
-  const Scope Inner(Locals);
+  const Scope Inner(*this);
   const Location Open = In.peek().loc();
   In.expect("{", "to open a block");
   return B.block([&] {
@@ -34,6 +36,17 @@ Block Parser::parseBlock() {
         In.abandon();
     }
   });
+}
+
+void Parser::skipBlock() {
+  const Location Open = In.peek().loc();
+  In.expect("{", "to open a block");
+  for (unsigned Depth = 1; Depth > 0 && !In.isStuck();) {
+    if (In.atEnd() || In.peek().startsRoutine())
+      return In.abandon(Open, "this block never ends", "close it with '}'");
+    const Token Skipped = In.take();
+    Depth += int{Skipped.is("{")} - int{Skipped.is("}")};
+  }
 }
 
 void Parser::parseStatement() {
@@ -62,6 +75,12 @@ void Parser::parseStatement() {
   if (First.is("const")) {
     const Token Name = In.peek(1);
     bind(Name, parseConstant(/*IsOverridable=*/false));
+  } else if (First.is("type") && In.peek(1).What == Token::Name) {
+    In.take();
+    const Token Name = In.take();
+    LocalTypes.bind(Name.value(), parseAlias(Name));
+  } else if (First.is("struct") && In.peek(1).What == Token::Name) {
+    In.abandon(Loc, "a struct cannot be defined in a body", "move it to the top level of the file");
   } else if (In.consume("while")) {
     const Expr *Condition = parseExpr(Type::Bool);
     const Block Body = parseBlock();
@@ -119,36 +138,82 @@ void Parser::parseAttributedStatement() {
              suggest(Attribute.Text, {"unroll"}, "only 'for' takes one, '@unroll'"));
 }
 
+/// Without a value, the variable starts as zero.
+Meaning Parser::defineVariable(const Token &Keyword, const Token &Name, SourceType Ty,
+                               const std::optional<Term> &Init, bool IsExact) {
+  if (Init)
+    B.append(preludeOf(*Init));
+  const VariableKind Role = Keyword.is("let") ? VariableKind::Let : VariableKind::Var;
+  return declareLeaves(Name, Ty, Init, [&](StringRef Leaf, Type Part, const Expr *Value) {
+    if (!Value)
+      Value = Part.isValue() ? B.at(Name.loc()).constant(Part, 0) : invalid(Name.loc());
+    Variable Draft(Leaf, Part, IsExact ? VariableKind::Derived : Role, Name.loc());
+    Draft.Init = IsExact ? Value : nullptr;
+    const Variable *Bound = B.declare(Draft);
+    B.at(Keyword.loc()).define(Bound, Value);
+    return Bound;
+  });
+}
+
+/// What follows `let` in `let (a, b) = split(v);`.
+void Parser::parseTupleLet(const Token &Keyword) {
+  const Location Loc = In.take().loc();
+  SmallVector<Token> Names;
+  In.parseList(")", [&] { Names.push_back(In.expect(Token::Name, "the name of a variable")); });
+  const std::optional<SourceType> Declared =
+      In.consume(":") ? std::optional(parseSourceType()) : std::nullopt;
+  In.expect("=", "and a value for the variables");
+  const Term Given = parseValue();
+  const Term Init = coerce(Given, Declared.value_or(typeOf(Given)), "the value");
+  const Record *Tuple = typeOf(Init).record();
+  const bool Fits = Tuple && Tuple->isTuple() && Tuple->Fields.size() == Names.size();
+  if (!Fits && typeOf(Init).isValid())
+    In.abandon(
+        Loc,
+        compose("this names {}, but the value is {}", countOf(Names.size(), "part"), typeOf(Init)),
+        Tuple && Tuple->isTuple() ? "give each part a name"
+                                  : "give it one name, with no parentheses");
+  In.expect(";", "after the declaration");
+  B.append(preludeOf(Init));
+  for (auto [Index, Name] : llvm::enumerate(Names)) {
+    if (!Fits || In.isStuck()) {
+      bind(Name, {});
+      continue;
+    }
+    const Field &Member = Tuple->Fields[Index];
+    const Term Part = fieldOf({Tuple, {}, Init.Parts->Leaves}, Member, Name.loc());
+    bind(Name, defineVariable(Keyword, Name, Member.Ty, Part));
+  }
+}
+
 void Parser::parseLet(bool IsExact) {
   const llvm::SaveAndRestore NoLoops(AllowsReduce, !IsExact);
   const Token Keyword = In.take();
   if (Keyword.is("let") && In.peek().is("mut") && In.peek(1).What == Token::Name)
     Diags.error(In.take().loc(), "there is no 'let mut'").fix("declare the variable with 'var'");
+  if (In.peek().is("(") && !IsExact)
+    return parseTupleLet(Keyword);
   const Token Name = In.expect(Token::Name, "the name of the variable");
-  const std::optional<Type> Declared = In.consume(":") ? std::optional(parseType()) : std::nullopt;
+  std::optional<SourceType> Declared;
+  if (In.consume(":"))
+    Declared = parseSourceType();
 
   if (In.peek().is("["))
     In.abandon(In.peek().loc(), "a variable cannot be an array",
                compose("declare it as memory, as in 'local {}: {}[4];'", Name.Text,
                        Declared.value_or(Type::F32)));
 
-  const Expr *Init = nullptr;
-  if (Keyword.is("var") && Declared && In.peek().is(";")) {
-    Init = Declared->isValue() ? B.at(Name.loc()).constant(*Declared, 0) : invalid(Name.loc());
-  } else {
+  std::optional<Term> Init;
+  if (!Keyword.is("var") || !Declared || !In.peek().is(";")) {
     In.expect("=", "and a value for the variable");
-    const Term Given = parseTerm();
-    Init = Typing.resolve(Given, Declared.value_or(Given.defaultType()));
+    const Term Given = parseValue();
+    Init = coerce(Given, Declared.value_or(typeOf(Given)), "the value");
+    Declared = Declared.value_or(typeOf(*Init));
   }
-  const VariableKind Role = Keyword.is("let") ? VariableKind::Let : VariableKind::Var;
-  const std::string Spelt = Name.value();
-  Variable Draft(Spelt, Declared.value_or(Init->type()), IsExact ? VariableKind::Derived : Role,
-                 Name.loc());
-  Draft.Init = IsExact ? Init : nullptr;
-  const Variable *Bound = B.declare(Draft);
-  B.at(Keyword.loc()).define(Bound, Init);
+  const Meaning Defined =
+      defineVariable(Keyword, Name, Declared.value_or(SourceType()), Init, IsExact);
   In.expect(";", "after the declaration");
-  bind(Name, In.isStuck() ? Meaning() : Bound);
+  bind(Name, In.isStuck() ? Meaning() : Defined);
 }
 
 void Parser::parseStorage(Buffer Draft) {
@@ -160,16 +225,43 @@ void Parser::parseStorage(Buffer Draft) {
   else
     In.expect("shared", "or 'local'");
   const Token Name = In.peek();
-  const Buffer *Declared = parseBuffer(Draft);
+  const Meaning Declared = parseBuffer(Draft);
   In.expect(";", "after the declaration");
   if (In.isStuck())
     return bind(Name, {});
-  B.at(Keyword.loc()).allocate(Declared);
+  for (const Decl *Leaf : declsOf(Declared))
+    B.at(Keyword.loc()).allocate(cast<Buffer>(Leaf));
   bind(Name, Declared);
+}
+
+/// What follows `if const`. Only the branch that is taken is parsed.
+void Parser::parseConstantIf() {
+  const std::optional<bool> Holds = parseConstantCondition();
+  const auto TakeBlock = [&] {
+    const Block Body = parseBlock();
+    // A `resume` ends the traps of its own block only.
+    summarize(Body).has(Effect::Resumes) ? B.nested(Body) : B.append(Body);
+  };
+  LacksStatement |= !Holds;
+  Holds == true ? TakeBlock() : skipBlock();
+  if (Holds == false && In.consume("else")) {
+    const Nesting Level(*this);
+    return In.peek().is("if") ? parseIf() : TakeBlock();
+  }
+  for (bool IsChained = true; IsChained && In.consume("else"); skipBlock()) {
+    IsChained = In.peek().is("if");
+    // A struct's value in the condition has braces too, but only inside parentheses.
+    for (int Open = 0; IsChained && !In.atEnd() && (Open > 0 || !In.peek().is("{"));) {
+      const Token Skipped = In.take();
+      Open += int{Skipped.is("(")} - int{Skipped.is(")")};
+    }
+  }
 }
 
 void Parser::parseIf() {
   const Location Loc = In.take().loc();
+  if (In.consume("const"))
+    return parseConstantIf();
   const Expr *Condition = parseExpr(Type::Bool);
   const Block Then = parseBlock();
   Block Else;
@@ -180,29 +272,91 @@ void Parser::parseIf() {
   B.at(Loc).ifElse(Condition, Then, Else);
 }
 
+/// Appends what a loop needs to run its range backwards, and gives the value for each iteration. It
+/// is right although the arithmetic may wrap, since the true result fits the counter's type.
+static const Expr *reversedCounter(CountedRange &Range, Builder &B) {
+  const Type T = Range.Counter->Ty, Unsigned = Type::integer(T.bits(), /*IsSigned=*/false);
+  const auto Folded = [&](const Expr *E) {
+    const std::optional<Value> Constant = foldToLiteral(E);
+    return Constant ? B.literal(*Constant) : E;
+  };
+  const auto Apply = [&](Op Id, const Expr *Left, const Expr *Right) {
+    return asInteger(Right) == 0 && Id != Op::Rem ? Left : Folded(B.op(Id, Left, Right));
+  };
+  const auto As = [&](Type To, const Expr *E) {
+    return E->type() == To ? E : Folded(B.cast(To, E));
+  };
+  Range.Begin = B.once("begin", Range.Begin);
+  Range.End = B.once("end", Range.End);
+  Range.Step = B.once("stride", Range.Step);
+  const Expr *Last = Apply(Op::Sub, Range.End, B.constant(T, 1));
+  if (asInteger(Range.Step) != 1) {
+    const Expr *Span = As(Unsigned, Apply(Op::Sub, Last, Range.Begin));
+    const Expr *Beyond = Apply(Op::Rem, Span, As(Unsigned, Range.Step));
+    Last = B.once("last", Apply(Op::Sub, Last, As(T, Beyond)));
+  }
+  return B.op(Op::Sub, Last, Apply(Op::Sub, B.ref(Range.Counter), Range.Begin));
+}
+
 void Parser::parseFor(bool Unroll) {
   const Location Loc = In.peek().loc();
   In.expect("for", "after '@unroll'");
   if (In.peek().is("(") || In.peek(1).is("=") || In.peek(2).is("="))
     In.abandon(In.peek().loc(), "a 'for' loop counts over a range, with no parentheses",
                "write 'for i in 0..n' or 'for i in 0..n step 2', or use 'while'");
-  const Scope Loop(Locals);
-  const CountedRange Range = parseRange("the name of the counter, as in 'for i in 0..n'");
-  const Block Body = parseBlock();
+  const Scope Loop(*this);
+  const Token Name = In.peek();
+  bool IsReversed = false;
+  CountedRange Range = parseRange("the name of the counter, as in 'for i in 0..n'", &IsReversed);
+  // The verifier reports a range of other types.
+  const Type Counted = Range.Counter->Ty;
+  IsReversed &= Counted.isInteger() && !Counted.isVector() && Range.Begin->type() == Counted &&
+                Range.End->type() == Counted && Range.Step->type() == Counted;
+  const Expr *Reversed = IsReversed ? reversedCounter(Range, B.at(Name.loc())) : nullptr;
+  const Block Body = B.block([&] {
+    if (Reversed)
+      bind(Name, B.let(Name.value(), Reversed));
+    B.append(parseBlock());
+  });
   B.at(Loc).forLoop(Range.Counter, Range.Begin, Range.End, Range.Step, Body, Unroll);
 }
 
-CountedRange Parser::parseRange(StringRef ExpectedName) {
+/// No call has `..` between its own parentheses, so a function may be called `reverse` too.
+bool Parser::startsReversedRange() const {
+  if (!In.peek().is("reverse") || !In.peek(1).is("("))
+    return false;
+  int Open = 1;
+  for (size_t Ahead = 2; Open > 0 && In.peek(Ahead).What != Token::End; ++Ahead) {
+    const Token &Next = In.peek(Ahead);
+    if (Next.is(";") || (Open == 1 && Next.is("..")))
+      return Next.is("..");
+    Open += int{Next.is("(")} - int{Next.is(")")};
+  }
+  return false;
+}
+
+CountedRange Parser::parseRange(StringRef ExpectedName, bool *IsReversed) {
   const Location Loc = In.peek().loc();
   const Token Name = In.expect(Token::Name, ExpectedName);
   const std::optional<Type> Declared = In.consume(":") ? std::optional(parseType()) : std::nullopt;
   In.expect("in", "after the counter");
+  const bool Reverses = startsReversedRange();
+  if (Reverses && !IsReversed)
+    In.abandon(In.peek().loc(), "only a 'for' loop runs backwards", "index with 'n - 1 - j'");
+  if (Reverses && IsReversed) {
+    *IsReversed = true;
+    In.moveTo(In.position() + 2);
+  }
   const Term Begin = parseTerm();
   In.expect("..", "between the bounds");
   if (In.peek().is("="))
     In.abandon(In.peek().loc(), "a range never includes its end", "write 'a..b + 1'");
   const Term End = parseTerm();
   const Term Step = In.consume("step") ? parseTerm() : Typing.integer(1, Loc);
+  if (Reverses)
+    In.expect(")", "after the range");
+  if (Reverses && In.peek().is("step"))
+    In.abandon(In.peek().loc(), "the step belongs to the range", "write 'reverse(a..b step s)'");
 
   const Type Counted = Declared.value_or(Terms::commonType({Begin, End, Step}));
   const Variable *Counter = B.at(Name.loc()).variable(Name.value(), Counted, VariableKind::Counter);
@@ -213,8 +367,22 @@ CountedRange Parser::parseRange(StringRef ExpectedName) {
 
 void Parser::parseReturn() {
   const Location Loc = In.take().loc();
-  const Expr *Result = In.peek().is(";") || In.peek().is("}") ? nullptr : parseExpr(ResultType);
-  B.at(Loc).ret(Result);
+  const bool HasValue = !In.peek().is(";") && !In.peek().is("}");
+  if (Results.empty()) {
+    const Expr *Result = HasValue ? parseExpr(Written.Result.plain()) : nullptr;
+    B.at(Loc).ret(Result);
+  } else if (HasValue) {
+    const Term Given = parseValue();
+    if (In.peek().is(","))
+      In.abandon(In.peek().loc(), "several results stand in parentheses", "write 'return (a, b);'");
+    const Term Result = In.isStuck() ? invalid(Loc) : coerce(Given, Written.Result, "the result");
+    B.append(preludeOf(Result));
+    for (auto [Slot, Part] : llvm::zip(Results, Result.Parts ? leavesOf(Result) : ArrayRef<Term>()))
+      B.at(Loc).store({Slot}, B.u32(0), Part.Typed);
+    B.at(Loc).ret();
+  } else {
+    In.abandon(Loc, "this function has a result", compose("return {}", Written.Result));
+  }
   In.expect(";", "after 'return'");
 }
 
@@ -229,14 +397,21 @@ static std::optional<Op> compoundOperator(StringRef Spelling) {
 
 void Parser::parseAssignmentOrCall() {
   const Token First = In.peek();
-  const Expr *Target = Typing.resolve(parseTerm());
+  const Term Whole = parseValue();
   const std::optional<Op> Combine = compoundOperator(In.peek().Text);
-  if (Combine || In.peek().is("=")) {
+  const Expr *Target = Typing.resolve(Combine ? plain(Whole) : Whole);
+  const Expr *Last = Pending.resultOf(Target);
+  if (Whole.Parts && In.consume("=")) {
+    assignAggregate(Whole, First.loc());
+  } else if (Combine || In.peek().is("=")) {
     In.take();
     assign(Target, Combine, First.loc());
-  } else if (Target->type() == Type::Invalid) {
+  } else if (const Block Prelude = preludeOf(Whole);
+             !Prelude.empty() && isa<EvalStmt>(Prelude.back())) {
+    B.append(Prelude);
+  } else if (!typeOf(Whole).isValid()) {
     In.abandon();
-  } else if (isa<AtomicExpr, CallExpr, OpaqueExpr>(Target) && !Reductions.holds(Target)) {
+  } else if (isa<AtomicExpr, CallExpr, OpaqueExpr>(Last) && !Pending.holds(Last)) {
     B.at(First.loc()).eval(Target);
   } else {
     In.abandon(First.loc(), "this value is not used",
@@ -254,27 +429,23 @@ void Parser::assign(const Expr *Target, std::optional<Op> Combine, Location Loc)
   const Term Given = parseTerm();
   const Expr *New = Typing.resolve(Combine ? Typing.apply(*Combine, {Target, Given}, Loc) : Given,
                                    Target->type());
+  store(Target, New, Loc);
+}
+
+void Parser::store(const Expr *Target, const Expr *New, Location Loc) {
   B.at(Loc);
-  const auto *Lane = dyn_cast<LaneExpr>(Target);
-  const Variable *Assigned = asVariable(Lane ? Lane->operand(0) : Target);
-  if (const auto *Element = dyn_cast<LoadExpr>(Target)) {
-    B.store(Element->access(), Element->indices(), New);
-  } else if (Assigned && Lane && Assigned->Ty.isVector()) {
-    ExprList Lanes;
-    for (unsigned Index = 0; Index < Assigned->Ty.lanes(); ++Index)
-      Lanes.push_back(Index == Lane->lane() ? New : B.lane(B.ref(Assigned), Index));
-    if (Lane->lane() >= Lanes.size())
-      Lanes.front() = Lane; // The verifier reports the lane.
-    B.assign(Assigned, B.vector(Assigned->Ty, Lanes));
-  } else if (Assigned && !Lane) {
-    B.assign(Assigned, New);
-  } else if (Lane && isa<LoadExpr>(Lane->operand(0))) {
+  if (const auto *Element = dyn_cast<LoadExpr>(Target))
+    return B.store(Element->access(), Element->indices(), New);
+  if (const Variable *Assigned = asVariable(Target))
+    return B.assign(Assigned, New);
+  if (storeLanes(Target, New, Loc))
+    return;
+  if (isa<LaneExpr>(Target) && isa<LoadExpr>(Target->operand(0)))
     Diags.error(Loc, "a lane of an element cannot be assigned to")
         .fix("load the element into a 'var', assign to its lane, and store the whole");
-  } else if (Target->type() != Type::Invalid) {
+  else if (Target->type() != Type::Invalid)
     Diags.error(Loc, "this cannot be assigned to")
         .fix("assign to a 'var', to a lane of one, or to a whole element such as 'x[i]'");
-  }
 }
 
 } // namespace vyre::text

@@ -32,6 +32,10 @@ bool Term::isUntypedConstant() const { return Open && Open->IsConstant; }
 
 static bool isInteger(const Term &T) { return T.Open && T.Open->What == Untyped::Integer; }
 
+std::optional<Int128> Term::exactInteger() const {
+  return isInteger(*this) ? std::optional(Open->Number) : std::nullopt;
+}
+
 Term Terms::integer(Int128 Number, Location Loc, bool IsTruncated) {
   Untyped Literal{Untyped::Integer, Number < 0 ? Type::I32 : Type::U32, Number};
   Literal.IsTruncated = IsTruncated;

@@ -14,6 +14,7 @@
 
 namespace vyre::text {
 
+struct Aggregate;
 struct Untyped;
 
 /// An expression, or something that becomes one once its type is known.
@@ -24,6 +25,8 @@ struct Term {
 
   const Expr *Typed = nullptr;
   const Untyped *Open = nullptr;
+  /// Of a struct or a tuple, for which `Typed` is an invalid expression.
+  const Aggregate *Parts = nullptr;
   Location Loc;
 
   unsigned depth() const;
@@ -31,6 +34,8 @@ struct Term {
   Type defaultType() const;
   /// Whether the term is untyped and made of literals alone.
   bool isUntypedConstant() const;
+  /// The value of an untyped integer.
+  std::optional<Int128> exactInteger() const;
 };
 
 class Terms {

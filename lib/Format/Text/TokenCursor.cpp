@@ -5,7 +5,16 @@
 namespace vyre::text {
 
 const Token &TokenCursor::peek(size_t Ahead) const {
-  return isStuck() ? Tokens.back() : Tokens[std::min(Position + Ahead, Tokens.size() - 1)];
+  if (isStuck())
+    return Tokens.back();
+  if (Remainder && Remainder->first == Position + Ahead)
+    return Remainder->second;
+  return Tokens[std::min(Position + Ahead, Tokens.size() - 1)];
+}
+
+void TokenCursor::moveTo(size_t NewPosition) {
+  Position = NewPosition;
+  Remainder.reset();
 }
 
 Token TokenCursor::take() {
@@ -37,7 +46,7 @@ void TokenCursor::expect(StringRef Spelling, StringRef Where) {
 
 void TokenCursor::expectClosingAngle() {
   if (peek().Text.size() > 1 && peek().Text.starts_with(">"))
-    Tokens[Position].Text = Tokens[Position].Text.drop_front();
+    Remainder = {Position, Token{Token::Punctuation, peek().Text.drop_front()}};
   else
     expect(">", "after the type");
 }
@@ -76,7 +85,7 @@ void TokenCursor::abandon(Location Loc, StringRef Cause, StringRef Fix) {
 
 void TokenCursor::skipFrom(size_t Start) {
   IsStuck = false;
-  Position = Start;
+  moveTo(Start);
   // The head of a loop in the style of C has semicolons.
   const bool EndsAtSemicolon = !peek().is("for");
   for (unsigned Depth = 0; !atEnd();) {

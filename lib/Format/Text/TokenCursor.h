@@ -8,6 +8,7 @@
 #include "vyre/Support/Limits.h"
 
 #include <optional>
+#include <utility>
 
 namespace vyre::text {
 
@@ -15,7 +16,7 @@ namespace vyre::text {
 /// function runs out by itself. Whoever can go on from there calls skipFrom().
 class TokenCursor {
 public:
-  TokenCursor(MutableArrayRef<Token> Tokens, size_t Position, Diagnostics &Diags)
+  TokenCursor(ArrayRef<Token> Tokens, size_t Position, Diagnostics &Diags)
       : Tokens(Tokens), Position(Position), Diags(Diags) {}
 
   const Token &peek(size_t Ahead = 0) const;
@@ -40,15 +41,18 @@ public:
   bool isStuck() const { return IsStuck || Diags.errorCount() >= limits::Errors; }
 
   size_t position() const { return Position; }
-  void moveTo(size_t NewPosition) { Position = NewPosition; }
+  void moveTo(size_t NewPosition);
   /// Comes unstuck after the statement or item that begins at `Start`.
   void skipFrom(size_t Start);
 
 private:
-  MutableArrayRef<Token> Tokens;
+  ArrayRef<Token> Tokens;
   size_t Position;
   Diagnostics &Diags;
   bool IsStuck = false;
+  /// What expectClosingAngle() has left of the token at a position. The tokens stay as they are,
+  /// since a generic is parsed many times.
+  std::optional<std::pair<size_t, Token>> Remainder;
   /// The last skip that met the end of the file. Each block around it is skipped next, and must not
   /// read those tokens again.
   struct Span {

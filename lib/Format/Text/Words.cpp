@@ -35,6 +35,17 @@ bool isBuiltinFunction(StringRef Word) {
   return Type::fromName(Word) || llvm::is_contained(builtinFunctions(), Word);
 }
 
+ArrayRef<StringRef> vectorFunctions() {
+  static constexpr auto Names =
+      std::to_array<StringRef>({"dot", "cross", "length", "normalize", "mix"});
+  return Names;
+}
+
+bool isSwizzle(StringRef Word) {
+  return !Word.empty() && Word.size() <= AxisNames.size() &&
+         Word.find_first_not_of(AxisNames) == StringRef::npos;
+}
+
 bool isBuiltinValue(StringRef Word) {
   return Word == "inf" || Word == "nan" || fromSpelling<Builtin>(Word);
 }

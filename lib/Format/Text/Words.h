@@ -17,6 +17,12 @@ bool isKeyword(StringRef Word);
 SmallVector<StringRef> builtinFunctions();
 bool isBuiltinFunction(StringRef Word);
 
+/// The functions that the reader writes out. Any definition hides one, and no printed program has
+/// them.
+ArrayRef<StringRef> vectorFunctions();
+/// One to four of x, y, z and w.
+bool isSwizzle(StringRef Word);
+
 /// What a name alone means unless the program declares it: the ids, `inf` and `nan`.
 bool isBuiltinValue(StringRef Word);
 

@@ -1,4 +1,4 @@
-// An operator that is exact in any order gives a plain loop:
+// A `reduce` whose operator is exact in any order gives a plain loop:
 //   var total = 0; for j in a..b { total = total + TERM; }
 // A sum or a product of floats gives the steps of its tree:
 //   local partials: f32[32];
@@ -6,10 +6,12 @@
 //   @tree_finish(partials, count, sum);
 //   let total = partials[0];
 
-#include "Reduce.h"
+#include "Placeholders.h"
 
 #include "vyre/IR/Evaluate.h"
 #include "vyre/IR/Rewriter.h"
+
+#include "llvm/ADT/STLExtras.h"
 
 #include <cmath>
 
@@ -36,9 +38,9 @@ static Value exactIdentity(Op Combine, Type Scalar) {
   }
 }
 
-class PendingReductions::Expander : public Rewriter {
+class Placeholders::Expander : public Rewriter {
 public:
-  Expander(const PendingReductions &All, Builder &B) : Rewriter(B), All(All) {}
+  Expander(const Placeholders &All, Builder &B) : Rewriter(B), All(All) {}
 
   const Expr *rewriteExpr(const Expr *E) override {
     if (!E->has(Effect::NeedsLowering))
@@ -47,7 +49,11 @@ public:
       return rewriteOperands(E);
 
     const Variable *Total = asVariable(E->operand(0));
-    const Pending &Parsed = All.ByResult.at(Total);
+    if (const auto Prelude = All.Preludes.find(Total); Prelude != All.Preludes.end()) {
+      B.append(rewrite(Prelude->second));
+      return rewriteExpr(E->operands().back());
+    }
+    const Pending &Parsed = All.Reductions.at(Total);
     const ExprList Bounds = rewriteInOrder(E->operands().slice(1, 3));
     const CountedRange Range = {Parsed.Counter, Bounds[0], Bounds[1], Bounds[2]};
     B.at(E->loc());
@@ -130,26 +136,44 @@ private:
     return apply(Op::Select, {Runs, apply(Op::Add, {Last, B.u32(1)}), B.u32(0)});
   }
 
-  const PendingReductions &All;
+  const Placeholders &All;
 };
 
-const Expr *PendingReductions::add(Op Combine, const CountedRange &Range, const Expr *Element,
-                                   Builder &B) {
+const Expr *Placeholders::addReduction(Op Combine, const CountedRange &Range, const Expr *Element,
+                                       Builder &B) {
   const Type T = Element->type();
   const Variable *Total =
       B.variable("total", T, needsTree(Combine, T) ? VariableKind::Let : VariableKind::Var);
-  ByResult.try_emplace(Total, Pending{Combine, Range.Counter});
+  Reductions.try_emplace(Total, Pending{Combine, Range.Counter});
   return B.opaque(T, "reduce", std::nullopt,
                   {B.ref(Total), Range.Begin, Range.End, Range.Step, Element});
 }
 
-bool PendingReductions::holds(const Expr *E) const {
-  return isa<OpaqueExpr>(E) && !E->operands().empty() &&
-         ByResult.contains(asVariable(E->operand(0)));
+const Expr *Placeholders::addSequence(Block Prelude, const Expr *Result, Builder &B) {
+  const Variable *Key = B.variable("sequence", Type::Bool, VariableKind::Let);
+  Preludes.try_emplace(Key, Prelude);
+  // The operands of the statements are here only to count towards the depth and the size.
+  ExprList Operands = {B.ref(Key)};
+  for (const Stmt *S : Prelude)
+    llvm::append_range(Operands, S->operands());
+  Operands.push_back(Result);
+  return B.opaque(Result->type(), "sequence", std::nullopt, Operands);
 }
 
-Block PendingReductions::expand(Block Body, Builder &B) const {
-  return ByResult.empty() ? Body : Expander(*this, B).rewrite(Body);
+static const Variable *keyOf(const Expr *E) {
+  return isa<OpaqueExpr>(E) && !E->operands().empty() ? asVariable(E->operand(0)) : nullptr;
+}
+
+bool Placeholders::holds(const Expr *E) const {
+  return Reductions.contains(keyOf(E)) || Preludes.contains(keyOf(E));
+}
+
+const Expr *Placeholders::resultOf(const Expr *E) const {
+  return Preludes.contains(keyOf(E)) ? resultOf(E->operands().back()) : E;
+}
+
+Block Placeholders::expand(Block Body, Builder &B) const {
+  return Reductions.empty() && Preludes.empty() ? Body : Expander(*this, B).rewrite(Body);
 }
 
 } // namespace vyre::text

@@ -75,10 +75,11 @@ static std::vector<ColumnHeader> findHeaders(StringRef Text, StringRef Separator
   CsvRecord Record;
   for (const char Separator : Separators) {
     CsvRecords Records(Text, Separator);
+    const size_t Earlier = Found.size();
     unsigned Titles = 0;
     while (Titles < MostTitles && !Records.atEnd() && !llvm::errorToBool(Records.next(Record))) {
       const bool IsComment = isCommentLine(Record.Text);
-      if (IsComment && !Found.empty() && Found.back().IsComment)
+      if (IsComment && Found.size() > Earlier && Found.back().IsComment)
         Found.pop_back();
       if (Record.filledWidth() == 0)
         continue;

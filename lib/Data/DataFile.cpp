@@ -81,8 +81,6 @@ static bool hasMembers(FileFormat Format) {
 
 /// Where the path ends and a colon starts the name of a member. Both may have colons of their own.
 static size_t findMember(StringRef Name, FileFormat Stated) {
-  if (!Name.contains(':') || llvm::sys::fs::exists(Name))
-    return StringRef::npos;
   for (size_t At = Name.find(':'); At != StringRef::npos; At = Name.find(':', At + 1)) {
     const StringRef Path = Name.take_front(At);
     const bool IsStream = Path == "-" || Path == "/dev/stdin" || Path.starts_with("/dev/fd/");
@@ -104,7 +102,8 @@ DataFile identify(StringRef Name) {
       if (StringRef Path = Name; Path.consume_front(Prefix) && Path.consume_front(":"))
         File = {Path, Format};
   if (File.Format == FileFormat::Unnamed || hasMembers(File.Format)) {
-    if (const size_t At = findMember(File.Path, File.Format); At != StringRef::npos) {
+    const size_t At = findMember(File.Path, File.Format);
+    if (At != StringRef::npos && !llvm::sys::fs::exists(File.Path)) {
       File.Member = File.Path.drop_front(At + 1);
       File.Path = File.Path.take_front(At);
     }

@@ -3,13 +3,15 @@
 
 #include "Archive.h"
 #include "Element.h"
+#include "Native.h"
 #include "vyre/Support/Json.h"
 
+#include "llvm/ADT/APFloat.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/EndianStream.h"
 
-#include <algorithm>
-#include <functional>
+#include <array>
+#include <utility>
 
 namespace vyre::data {
 namespace {
@@ -69,6 +71,18 @@ static std::optional<Tensor> parseTensor(const Json &Entry) {
   return Tensor{Dtype->text().str(), *Shape, Range->front(), Range->back()};
 }
 
+/// An f16 holds every number of both kinds.
+static Expected<Array> widenFloat8(const Array &Codes, const llvm::fltSemantics &Kind) {
+  std::array<Float16<10>, 256> Table = {};
+  for (const auto [Code, Wide] : llvm::enumerate(Table))
+    Wide = Float16<10>(llvm::APFloat(Kind, llvm::APInt(8, Code)).convertToDouble());
+  VYRE_TRY(Array Widened, Array::allocate(Type::F16, Codes.shape()));
+  std::byte *Elements = Widened.mutableBytes().data();
+  for (const auto [Position, Code] : llvm::enumerate(Codes.bytes()))
+    storeAt(Elements, Position, Table[std::to_integer<size_t>(Code)]);
+  return Widened;
+}
+
 Error TensorArchive::checkRanges() const {
   std::vector<std::pair<uint64_t, uint64_t>> Ranges;
   Ranges.reserve(Tensors.size());
@@ -123,13 +137,17 @@ Expected<Array> TensorArchive::readMember(size_t Index, const Request &Wanted) {
                     quoteName(Wanted.Field));
   const Tensor &Found = Tensors[Index];
   const bool IsComplex = Found.Dtype == "C64";
+  const llvm::fltSemantics *Float8 = Found.Dtype == "F8_E4M3"   ? &llvm::APFloat::Float8E4M3FN()
+                                     : Found.Dtype == "F8_E5M2" ? &llvm::APFloat::Float8E5M2()
+                                                                : nullptr;
+  const std::string Dtype = IsComplex ? "F32" : Float8 ? "U8" : Found.Dtype;
   const auto Scalars = Type::scalars();
-  const auto Named = llvm::find_if(
-      Scalars, [&](Type Each) { return tensorDtypeOf(Each) == (IsComplex ? "F32" : Found.Dtype); });
+  const auto Named =
+      llvm::find_if(Scalars, [&](Type Each) { return tensorDtypeOf(Each) == Dtype; });
   if (Named == Scalars.end())
     return badInput("vyre has no type for the dtype {}; save the tensor as BF16 or F32, or view "
                     "its bytes as U8",
-                    quote(Found.Dtype));
+                    quote(Dtype));
   const Type Stored = tensorStorageOf(*Named);
   ArrayShape Shape = Found.Shape;
   if (IsComplex)
@@ -139,8 +157,12 @@ Expected<Array> TensorArchive::readMember(size_t Index, const Request &Wanted) {
     return badInput("the shape {} needs {}, but the header gives it {}; save the file again",
                     describeShape(Shape), countOf(Count * Stored.bytes(), "byte"),
                     Found.End - Found.Begin);
-  return asType(File.arrayAt(DataStart + Found.Begin, Stored, Shape, Wanted.loadingOf(Stored)),
-                Wanted.Element);
+  Array Data = File.arrayAt(DataStart + Found.Begin, Stored, Shape,
+                            Float8 ? Loading::Eager : Wanted.loadingOf(Stored));
+  if (Float8) {
+    VYRE_TRY(Data, widenFloat8(Data, *Float8));
+  }
+  return asType(std::move(Data), Wanted.Element);
 }
 
 bool hasSafetensorsMagic(StringRef Contents) {

@@ -55,8 +55,8 @@ static Error checkFilesAreOwn(RankGroup &Ranks, StringRef Flag, ArrayRef<NamedSo
   VYRE_TRY(const std::vector<uint64_t> All, Gather(Mine));
   for (const auto [Output, Hash] : llvm::zip(Outputs, Mine))
     if (Hash != 0 && llvm::count(All, Hash) > 1)
-      return badInput("{} {}: several ranks write all of '{}'; put %r in its name for the rank",
-                      Flag, Output.Name, Output.Source);
+      return badInput("{}: several ranks write all of '{}'; put %r in its name for the rank",
+                      labelOf(Flag, Output), Output.Source);
   return Error::success();
 }
 
@@ -184,11 +184,16 @@ Error Job::openInputs(Session &Shared) {
     const auto *Memory = dyn_cast<Buffer>(Named);
     const bool OnlyForDevice = Memory && Memory->Role != BufferKind::Push &&
                                (Options.Check == CheckMode::Off || Options.wantsInterpreter());
-    VYRE_TRY(Array Data, (OnlyForDevice ? openArray : readArray)(From, Named->Ty.scalar()));
+    VYRE_TRY(Array Data,
+             Bound->read(Named, From, OnlyForDevice ? Loading::MayDefer : Loading::Eager));
     return Inputs.emplace(Named->Name, std::move(Data)).first->second.borrow();
   };
   const TracedPhase Phase(Shared.timeline(), "read inputs");
-  return readArguments(Code->Interface, Options.Inputs, OpenAndKeep, Shared.Ranks).moveInto(Given);
+  if (!Bound)
+    VYRE_CHECK(Bindings::ofInputs(Code->Interface, Options).moveInto(Bound));
+  VYRE_TRY(Given, readArguments(Code->Interface, Bound->sources(), OpenAndKeep, Shared.Ranks));
+  Bound->close();
+  return Error::success();
 }
 
 std::vector<std::string> Job::filesWrittenInPlace() const {
@@ -206,7 +211,7 @@ Error Job::runReference(Session &Shared, const Target &Limits) {
                     Written.front());
   const TracedPhase Phase(Shared.timeline(), "check", Label);
   InterpreterOptions How = Found.interpreterOptions(Limits.SubgroupSize, Shared.Ranks);
-  for (const NamedSource &Input : Options.Inputs)
+  for (const NamedSource &Input : Bound->sources())
     if (!Inputs.contains(Input.Name))
       How.Persistent.push_back(Input);
   return Found.runReference(*ToCheck, Inputs, How);

@@ -1,5 +1,6 @@
 #include "Temporaries.h"
 
+#include "vyre/Data/ArrayIO.h"
 #include "vyre/IR/Rewriter.h"
 #include "vyre/IR/Walk.h"
 
@@ -54,7 +55,8 @@ public:
 
 private:
   bool isWanted(StringRef Name) const {
-    return llvm::is_contained(Names, Name) &&
+    const auto Covers = [&](StringRef Given) { return Given == Name || isFieldOf(Name, Given); };
+    return llvm::any_of(Names, Covers) &&
            llvm::none_of(namesOf(P), [&](const Decl *Named) { return Named->Name == Name; });
   }
 

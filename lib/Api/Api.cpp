@@ -11,7 +11,7 @@ namespace vyre::api {
 static void orThrow(llvm::Error Outcome) {
   const FailureReport Report = takeFailure(std::move(Outcome));
   if (Report.Code != ExitCode::Success)
-    throw Error(static_cast<int>(Report.Code), Report.Message);
+    throw Error(static_cast<int>(Report.Code), shown(Report.Message));
 }
 
 template <typename T>
@@ -65,7 +65,7 @@ Program::Program(const Device &On, const std::string &Path,
   Self = Made;
 }
 
-std::string Program::messages() const { return Self->Messages; }
+std::string Program::messages() const { return shown(Self->Messages); }
 
 Job::Job(const Program &Code, const std::vector<Input> &Inputs)
     : Self(std::make_unique<Handle<ResidentJob>>(Code.Self->owner(),
@@ -152,7 +152,7 @@ void Job::copy(std::string_view Buffer, Job &From, std::string_view Source) {
         badInput("the jobs are on different devices; read '{}' and write '{}'", Source, Buffer));
   orThrow(Self->use([&](ResidentJob &Work) -> llvm::Error {
     VYRE_TRY(const ResidentJob::SharedArray Target, Work.findToWrite(Buffer));
-    VYRE_TRY(const ResidentJob::SharedArray Original, From.Self->get()->findToRead(Source));
+    VYRE_TRY(const ResidentJob::SharedArray Original, From.Self->get()->findToCopy(Source));
     return Target->copyFrom(*Original);
   }));
 }

@@ -59,7 +59,7 @@ static vyre_status guarded(std::initializer_list<const void *> Needed,
     }
     FailureReport Report = takeFailure(Body());
     if (Report.Code != ExitCode::Success)
-      lastError() = std::move(Report.Message);
+      lastError() = shown(Report.Message);
     return static_cast<vyre_status>(Report.Code);
   } catch (const std::bad_alloc &) {
     // This is short enough to need no memory.
@@ -240,6 +240,7 @@ static Expected<std::unique_ptr<vyre_program>> readProgramForC(const vyre_device
     return badInput("an option is NULL; give {}", countOf(OptionCount, "word"));
   auto Made = std::make_unique<vyre_program>(On.Self, std::make_shared<LoadedProgram>(*On.Self));
   VYRE_CHECK(Made->get()->read(Source, llvm::to_vector_of<std::string>(Words), Made->Messages));
+  Made->Messages = shown(Made->Messages);
   const Abi &Interface = Made->get()->interface();
   Made->Name = Interface.Name;
   for (const Decl *Param : Interface.inputs())
@@ -392,7 +393,7 @@ static const char *textOfJob(vyre_job *Job, std::string vyre_job::*Kept,
                              function_ref<std::string(const ResidentJob &)> Get) {
   const vyre_status Status = guarded({Job}, [&] {
     return Job->use([&](const ResidentJob &Work) -> Error {
-      Job->*Kept = Get(Work);
+      Job->*Kept = shown(Get(Work));
       return Error::success();
     });
   });

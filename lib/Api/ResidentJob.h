@@ -7,6 +7,8 @@
 #include "PlannedRun.h"
 #include "ResidentArray.h"
 
+#include "vyre/Support/Printable.h"
+
 #include <map>
 #include <memory>
 #include <optional>
@@ -14,12 +16,8 @@
 
 namespace vyre {
 
-/// The bytes of a buffer that are its result. The lanes of a vector are the last dimension.
-struct ResultPart {
-  Type Element;
-  ArrayShape Shape;
-  uint64_t Offset = 0;
-};
+/// Text that leaves the library, as a tool would show it: a terminal can act on none of it.
+inline std::string shown(StringRef Lines) { return printable(Lines, "\n\t"); }
 
 class ResidentJob {
 public:
@@ -51,6 +49,8 @@ public:
   Expected<SharedArray> findToWrite(StringRef Name);
   /// Of findToRead(), only the part that is the result.
   Expected<SharedArray> result(StringRef Name);
+  /// Likewise, but a `@range` does not count, since the rest has values too.
+  Expected<SharedArray> findToCopy(StringRef Name);
 
   ArrayRef<std::string> warnings() const;
   /// What the compiler has said since the run before the last, and the warnings.

@@ -207,13 +207,7 @@ Expected<ResidentJob::SharedArray> ResidentJob::findToWrite(StringRef Name) {
 
 Expected<ResultPart> ResidentJob::resultPartOf(StringRef Name) {
   VYRE_TRY(const PlannedBuffer Planned, findBuffer(Name));
-  Type Element = Planned.Param->Ty.scalar();
-  const std::optional<ByteRange> Range = Planned.Param->Attributes.Range;
-  if (!Range)
-    return ResultPart{Element, shapeWithLanes(Planned)};
-  if (Range->Begin % Element.bytes() != 0 || Range->End % Element.bytes() != 0)
-    Element = Type::U8;
-  return ResultPart{Element, {(Range->End - Range->Begin) / Element.bytes()}, Range->Begin};
+  return Current->Steps.partOf(Planned.Param);
 }
 
 Expected<ResidentJob::SharedArray> ResidentJob::result(StringRef Name) {
@@ -225,6 +219,11 @@ Expected<ResidentJob::SharedArray> ResidentJob::result(StringRef Name) {
       (ByName[Name].IsShared ? Count == Whole->size() : Part.Shape == Whole->Shape))
     return Whole;
   return Whole->extract(Part.Offset, Part.Element, Part.Shape);
+}
+
+Expected<ResidentJob::SharedArray> ResidentJob::findToCopy(StringRef Name) {
+  VYRE_TRY(const PlannedBuffer Planned, findBuffer(Name));
+  return Planned.Param->Attributes.Range ? findToRead(Name) : result(Name);
 }
 
 ArrayRef<std::string> ResidentJob::warnings() const {

@@ -74,7 +74,7 @@ Expected<BenchmarkReport> Execution::benchmark(unsigned Runs) {
   return summarizeRuns(*Plan, Measured);
 }
 
-Expected<Array> Execution::open(const Buffer *Result) {
+ResultPart Execution::partOf(const Buffer *Result) const {
   const auto Planned = std::ranges::find(Plan->Buffers, Result, &PlannedBuffer::Param);
   assert(Planned != Plan->Buffers.end() && "not a buffer of this plan");
   ArrayShape Shape = Planned->Shape;
@@ -91,12 +91,17 @@ Expected<Array> Execution::open(const Buffer *Result) {
     Start = Range->Begin;
     Shape = {(Range->End - Range->Begin) / Element.bytes()};
   }
-  VYRE_CHECK(countElements(Shape).takeError());
+  return {Element, Shape, Start};
+}
+
+Expected<Array> Execution::open(const Buffer *Result) {
+  const ResultPart Part = partOf(Result);
+  VYRE_CHECK(countElements(Part.Shape).takeError());
   const auto ReadPiece = [&On = Steps->On, &Memory = memoryOf(Result),
-                          Start](uint64_t Offset, MutableArrayRef<std::byte> Piece) {
+                          Start = Part.Offset](uint64_t Offset, MutableArrayRef<std::byte> Piece) {
     return On.read(Memory, Piece, Start + Offset);
   };
-  return Array::deferred(Element, Shape, ReadPiece, /*Threads=*/1);
+  return Array::deferred(Part.Element, Part.Shape, ReadPiece, /*Threads=*/1);
 }
 
 Expected<Array> Execution::read(const Buffer *Result) {

@@ -78,6 +78,18 @@ TEST(Api, PassesBuffersBetweenJobs) {
   EXPECT_THAT(Turn.read<uint32_t>("y"), ElementsAre(1, 4, 2, 5, 3, 6));
 }
 
+TEST(Api, AListIsAsLongAsWhatWasAppended) {
+  const Device Gpu = openDevice();
+  const char *Odd = "kernel odd(out y: u32[..4]) grid(4) {"
+                    "  if global_id.x % 2 == 1 { append(y, global_id.x); } }";
+  Job List(compile(Gpu, {}, Odd), {});
+  List.start();
+  EXPECT_THAT(List.read<uint32_t>("y"), ElementsAre(1, 3));
+  Job Add(compile(Gpu, {"--entry=add"}), {{"x", "0,0"}});
+  Add.copy("x", List, "y");
+  EXPECT_THAT(Add.read<uint32_t>("x"), ElementsAre(1, 3));
+}
+
 TEST(Api, AJobKeepsItsProgramAndItsDevice) {
   const std::vector<uint16_t> One = {0x3C00};
   Job Halves(compile(openDevice(), {"--entry=halves"}),

@@ -21,6 +21,13 @@ namespace vyre {
 
 class DeviceHost;
 
+/// The bytes of a buffer that are its result. The lanes of a vector are the last dimension.
+struct ResultPart {
+  Type Element;
+  ArrayShape Shape;
+  uint64_t Offset = 0;
+};
+
 /// A plan whose inputs are on the device. It must not outlive the plan, the device or the SPIR-V,
 /// from which a kernel is loaded when it is first launched.
 class Execution {
@@ -53,6 +60,8 @@ public:
   Expected<Array> read(const Buffer *Result);
   /// The same as a deferred array, which must not outlive this.
   Expected<Array> open(const Buffer *Result);
+  /// Where that lies in its memory.
+  ResultPart partOf(const Buffer *Result) const;
   /// The memory of a buffer of the plan. `swap` changes it, so ask after the run.
   DeviceBuffer &memoryOf(const Buffer *Param);
   /// Where that memory is held, for a caller that shares it between executions. It has the planned

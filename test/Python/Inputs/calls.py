@@ -1,11 +1,14 @@
 """The package as its users see it. The argument is the folder of the examples."""
 
 import array
+import contextlib
 import ctypes
 import gc
+import io
 import itertools
 import os
 import pickle
+import re
 import sys
 import threading
 import unittest
@@ -202,6 +205,23 @@ class Resident(Case):
             self.equal(np.asarray(y), floats(4))
 
 
+class Lists(Case):
+    odd = vyre.compile(
+        """kernel odd(in x: u32[n], out y: u32[..n]) {
+          if x[global_id.x] % 2 == 1 { append(y, x[global_id.x]); }
+        }"""
+    )
+
+    def test_a_result_is_as_long_as_what_was_appended(self):
+        for x, wanted in (([1, 2, 3], [1, 3]), ([2, 4, 6], []), ([5, 3, 1], [5, 3, 1])):
+            self.equal(self.odd(x=x).y, np.array(wanted, np.uint32))
+
+    def test_a_resident_one_is_an_input_of_that_length(self):
+        x = vyre.asarray([1, 2, 3], np.uint32)
+        for y in (self.odd(x=x).y, self.odd(x=x, y=vyre.zeros(3, np.uint32)).y):
+            self.equal(np.asarray(same("u32")(x=y).y), np.array([1, 3], np.uint32))
+
+
 class Structs(Case):
     move = vyre.compile(
         """kernel move(`by.step`: f32, inout `p.at`: vec2<f32>[n], inout `p.tag.id`: u32[n]) {
@@ -242,6 +262,19 @@ class Failures(Case):
         error = self.fails('assert "zero"', check, x=[0], code=3)
         self.assertEqual(pickle.loads(pickle.dumps(error)).code, 3)
         self.assertEqual(check(x=[1]).x[0], 1)
+
+    def test_print_comes_once_and_before_a_trap(self):
+        speak = vyre.compile(
+            'kernel k(in x: u32[1], out y: u32[1]) { print("x is", x[0]); assert(x[0] < 9, "9"); }'
+        )
+        with contextlib.redirect_stderr(io.StringIO()) as printed:
+            speak(x=[1])
+            self.fails("missing input", speak)
+            self.fails("assert", speak, x=[9], code=3)
+        self.assertEqual(re.findall(r"x is (\d)", printed.getvalue()), ["1", "9"])
+
+    def test_text_cannot_steer_a_terminal(self):
+        self.fails(r"a\\x1Bb.vyre: cannot read", vyre.load, "a\x1bb.vyre")
 
     def test_warnings(self):
         with self.assertWarnsRegex(vyre.KernelWarning, "WIDHT"):

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <climits>
 #include <cstring>
 #include <fcntl.h>
@@ -27,16 +28,25 @@ Error systemFailure(StringRef What) {
   return cannotRun("{}: {}", What, llvm::errnoAsErrorCode().message());
 }
 
-constexpr size_t LongestSocketPath = sizeof(sockaddr_un::sun_path) - 1;
-
 /// Calls bind() or connect() with a path.
 static bool callWithAddress(int (*Call)(int, const sockaddr *, socklen_t), const Descriptor &Socket,
                             StringRef Path) {
-  // An empty path would name an abstract socket, which has no owner.
-  if (Path.empty() || Path.size() > LongestSocketPath)
-    return false;
   sockaddr_un Address = {.sun_family = AF_UNIX, .sun_path = {}};
-  std::ranges::copy(Path, Address.sun_path);
+  std::string Short = Path.str();
+  // An address holds about 100 bytes, so a longer path goes through a descriptor of its folder.
+  Descriptor Folder;
+  if (Short.size() >= sizeof(Address.sun_path) && Path.contains('/')) {
+    const auto [Parent, Name] = Path.rsplit('/');
+    if (!(Folder = Descriptor(::open((Parent + "/").str().c_str(), O_PATH | O_CLOEXEC))))
+      return false;
+    Short = compose("/proc/self/fd/{}/{}", Folder.get(), Name);
+  }
+  // An empty path would name an abstract socket, which has no owner.
+  if (Short.empty() || Short.size() >= sizeof(Address.sun_path)) {
+    errno = Short.empty() ? ENOENT : ENAMETOOLONG;
+    return false;
+  }
+  std::ranges::copy(Short, Address.sun_path);
   return Call(Socket.get(), reinterpret_cast<const sockaddr *>(&Address), sizeof(Address)) == 0;
 }
 
@@ -163,9 +173,6 @@ static Error removeStaleSocket(const std::string &Path) {
 }
 
 Error Listener::open(StringRef Path) {
-  if (Path.empty() || Path.size() > LongestSocketPath)
-    return badInput("the path of the socket has {} bytes; give one of 1 to {}", Path.size(),
-                    LongestSocketPath);
   Name = Path.str();
   VYRE_CHECK(removeStaleSocket(Name));
   Socket = newSocket(SOCK_NONBLOCK);
@@ -173,7 +180,8 @@ Error Listener::open(StringRef Path) {
   const bool IsBound = callWithAddress(::bind, Socket, Path);
   ::umask(Usual);
   if (!IsBound || ::listen(Socket.get(), SOMAXCONN) != 0)
-    return badInput("{}: cannot listen: {}", Path, llvm::errnoAsErrorCode().message());
+    return badInput("{}: cannot listen: {}; give a short name in a folder that you may write", Path,
+                    llvm::errnoAsErrorCode().message());
   Node = Descriptor(::open(Name.c_str(), O_PATH | O_CLOEXEC));
   return Error::success();
 }

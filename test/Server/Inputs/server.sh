@@ -11,7 +11,7 @@ await() {
   return 1
 }
 
-# The path of a socket must be short, and that of the test may not be.
+# Another user must be able to reach the folder.
 sockets=$(mktemp -d -p /tmp)
 export VYRE_SERVER=$sockets/socket
 trap 'kill "${server-}" 2>/dev/null; rm -r "$sockets"' EXIT

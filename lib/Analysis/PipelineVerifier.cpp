@@ -1,8 +1,8 @@
 #include "PipelineVerifier.h"
 
 #include "vyre/Analysis/Launches.h"
-#include "vyre/Analysis/Parts.h"
 #include "vyre/Analysis/Lists.h"
+#include "vyre/Analysis/Parts.h"
 #include "vyre/Analysis/Writes.h"
 #include "vyre/IR/Walk.h"
 
@@ -179,27 +179,70 @@ static std::optional<std::string> deviceOnlyPart(const Expr *E) {
   return Atomic ? std::optional(spelling(Atomic->op()).str()) : std::nullopt;
 }
 
-/// The `local` buffers that serve only a `reduce`. The host keeps those in variables.
-static llvm::DenseSet<const Decl *> treeBuffersOf(Block Body) {
-  llvm::DenseSet<const Decl *> Trees;
-  llvm::DenseMap<const Decl *, int64_t> OtherMentions;
-  forEachStmt(Body, [&](const Stmt *S) {
-    forEachMention(S, [&](const Decl *Named) { ++OtherMentions[Named]; });
-    if (const Buffer *Partials = treeBufferOf(S)) {
-      Trees.insert(Partials);
-      --OtherMentions[Partials];
+namespace {
+
+/// Finds the `local` buffers that serve only a `reduce`, or only the results of a call. The host
+/// keeps those in variables.
+class HostLocals {
+public:
+  llvm::DenseSet<const Decl *> in(Block Body) {
+    Uses Found = usesIn(Body);
+    for (const auto &[Named, Count] : Found.Others)
+      if (Count != 0)
+        Found.Serving.erase(Named);
+    return std::move(Found.Serving);
+  }
+
+private:
+  struct Uses {
+    llvm::DenseSet<const Decl *> Serving;
+    /// The mentions that a variable could not stand for.
+    llvm::DenseMap<const Decl *, int64_t> Others;
+  };
+
+  static bool hasOneElement(const Decl *Named) {
+    return llvm::isa_and_present<Buffer>(Named) && cast<Buffer>(Named)->constantLength() == 1;
+  }
+
+  bool takesResult(const Function *Callee, const Decl *Param) {
+    if (!OfFunctions.contains(Callee)) {
+      Uses Found = usesIn(Callee->Body);
+      OfFunctions[Callee] = std::move(Found);
     }
-  });
-  forEachAccess(Body, [&](const MemoryAccess &Use) {
-    if (Use.How == MemoryAccess::Kind::Load && Use.Indices.size() == 1 &&
-        asInteger(Use.Indices[0]) == 0)
-      --OtherMentions[Use.Place.Target];
-  });
-  for (const auto &[Named, Count] : OtherMentions)
-    if (Count != 0)
-      Trees.erase(Named);
-  return Trees;
-}
+    return OfFunctions[Callee].Others.lookup(Param) == 0;
+  }
+
+  Uses usesIn(Block Body) {
+    Uses Found;
+    const auto Serve = [&](const Buffer *Memory) {
+      if (Memory->Role == BufferKind::Local)
+        Found.Serving.insert(Memory);
+      --Found.Others[Memory];
+    };
+    forEachStmt(Body, [&](const Stmt *S) {
+      forEachMention(S, [&](const Decl *Named) { ++Found.Others[Named]; });
+      if (const Buffer *Partials = treeBufferOf(S))
+        Serve(Partials);
+    });
+    forEachAccess(Body, [&](const MemoryAccess &Use) {
+      if (Use.How != MemoryAccess::Kind::Atomic && Use.Indices.size() == 1 &&
+          asInteger(Use.Indices[0]) == 0)
+        --Found.Others[Use.Place.Target];
+    });
+    forEachExpr(Body, [&](const Expr *E) {
+      if (const auto *Call = dyn_cast<CallExpr>(E))
+        for (auto [Param, Argument] : llvm::zip(Call->callee()->Params, Call->operands()))
+          if (hasOneElement(Param) && hasOneElement(asBuffer(Argument)) &&
+              takesResult(Call->callee(), Param))
+            Serve(asBuffer(Argument));
+    });
+    return Found;
+  }
+
+  llvm::DenseMap<const Function *, Uses> OfFunctions;
+};
+
+} // namespace
 
 static std::optional<std::string> deviceOnlyPart(const Stmt *S) {
   if (const auto *Declare = dyn_cast<DeclareStmt>(S);
@@ -226,11 +269,12 @@ void verifyRunsOnHost(Block Body, Diagnostics &Diags) {
           .fix("move this into a kernel");
   };
   llvm::DenseSet<const Function *> Seen;
+  HostLocals Locals;
   for (SmallVector<Block> Pending = {Body}; !Pending.empty();) {
     const Block Next = Pending.pop_back_val();
-    const llvm::DenseSet<const Decl *> Trees = treeBuffersOf(Next);
+    const llvm::DenseSet<const Decl *> InVariables = Locals.in(Next);
     forEachStmt(Next, [&](const Stmt *S) {
-      if (!Trees.contains(declaredBy(S)))
+      if (!InVariables.contains(declaredBy(S)))
         Check(S);
     });
     forEachExpr(Next, [&](const Expr *E) {

@@ -239,6 +239,13 @@ bool TypeChecker::checkBufferArgument(const CallExpr *E, const Buffer *Param,
   return true;
 }
 
+/// Whether two arguments are buffers of one shape, as the fields of a buffer of structs are.
+static bool areShapedAlike(const Expr *Left, const Expr *Right) {
+  const Buffer *First = asBuffer(Left), *Second = asBuffer(Right);
+  return First && Second && !First->Shape.empty() &&
+         std::ranges::equal(First->Shape, Second->Shape, isSameTree);
+}
+
 /// A literal extent of a parameter, and a size that stands twice, must visibly hold for the
 /// arguments.
 bool TypeChecker::checkArgumentShapes(const CallExpr *E) {
@@ -254,7 +261,7 @@ bool TypeChecker::checkArgumentShapes(const CallExpr *E) {
         Needed = Extents.try_emplace(Size, Found).first->second;
       const bool IsFlatMatch =
           IsFlat && Given->constantLength() && asInteger(Needed) == *Given->constantLength();
-      if (!IsFlatMatch && !isSameTree(Needed, Found))
+      if (!IsFlatMatch && !isSameTree(Needed, Found) && !areShapedAlike(Needed, Found))
         return fail(Argument->loc(), "declare the same extents, or let the function take 'T[]'",
                     "the shape of '{}' is not the one that '{}' takes as '{}'", Given->Name,
                     E->callee()->Name, Wanted->Name);

@@ -109,7 +109,8 @@ public:
   }
 };
 
-/// In a pipeline, the verifier allows `local` memory only for trees, so every index is a literal.
+/// In a pipeline, the verifier allows `local` memory only for trees and for the results of calls,
+/// so every index is a literal.
 class LevelScalarizer : public Rewriter {
 public:
   using Rewriter::Rewriter;
@@ -125,9 +126,11 @@ public:
     const auto *Declare = dyn_cast<DeclareStmt>(S);
     if (!Declare || Declare->buffer()->Role != BufferKind::Local)
       return rewriteChildren(S);
-    const Buffer *Partials = Declare->buffer();
-    for (uint32_t Level = 0; Level < TreeLevels; ++Level)
-      Levels[{Partials, Level}] = B.var(compose("level{}", Level), B.constant(Partials->Ty, 0));
+    const Buffer *Memory = Declare->buffer();
+    const uint64_t Length = Memory->constantLength().value_or(0);
+    for (uint32_t Level = 0; Level < Length; ++Level)
+      Levels[{Memory, Level}] = B.var(Length == 1 ? Memory->Name.str() : compose("level{}", Level),
+                                      B.constant(Memory->Ty, 0));
   }
 
 private:
@@ -146,8 +149,9 @@ private:
 Block expandTreeSteps(Block Body, Builder &B) { return TreeRewriter(B).rewrite(Body); }
 
 Block expandHostTrees(Block Body, Builder &B) {
-  const Block Expanded = expandTreeSteps(Body, B);
-  return Expanded == Body ? Body : LevelScalarizer(B).rewrite(Expanded);
+  if (declaredBuffers(Body, BufferKind::Local).empty())
+    return Body;
+  return LevelScalarizer(B).rewrite(expandTreeSteps(Body, B));
 }
 
 const Kernel *expandTrees(const Kernel *K, PassContext &Context) {

@@ -10,7 +10,8 @@ namespace vyre {
 /// Replaces `@tree_push` and `@tree_finish` by loads and stores.
 Block expandTreeSteps(Block Body, Builder &B);
 
-/// The same for a pipeline. The host has no `local` memory, so each level becomes a variable.
+/// The same for a pipeline. The host has no `local` memory, so each level becomes a variable, as
+/// does each result of an inlined call.
 Block expandHostTrees(Block Body, Builder &B);
 
 } // namespace vyre

@@ -54,7 +54,14 @@ Error checkSingleDispatch(const Abi &Interface) {
                     Interface.Name, Why);
   };
   size_t Launches = 0;
-  forEachStmt(Interface.Steps, [&](const Stmt *S) { Launches += isa<LaunchStmt>(S) ? 1 : 0; });
+  StringRef Ordered;
+  forEachStmt(Interface.Steps, [&](const Stmt *S) {
+    Launches += isa<LaunchStmt>(S) ? 1 : 0;
+    if (asIntrinsic(S, Intrinsic::PrintLines) || asIntrinsic(S, Intrinsic::SetLength))
+      Ordered = asIntrinsic(S, Intrinsic::PrintLines) ? "print" : "append";
+  });
+  if (!Ordered.empty())
+    return Refuse(compose("needs the host for '{}'", Ordered));
   if (Launches != 1) {
     SmallVector<StringRef> Names;
     for (const EntryPoint &Entry : Interface.EntryPoints)

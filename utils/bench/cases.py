@@ -111,6 +111,7 @@ MEMORY_BOUND = [
         ("count", "kept"),
         unordered="kept",
     ),
+    Kernel("filter", lambda n: {**words(n), "limit": 1 << 31}, line, ("kept",)),
     Kernel(
         "positions",
         lambda n: {"x": Random((n,)), "limit": 0.75, "found": Random((n,), "uint32")},

@@ -116,6 +116,15 @@ class Peers:
     def compact(self, x: Tensor, limit: int, kept: Tensor) -> Peer:
         return self.cub("compact", x, kept=kept.numel(), count=1)
 
+    def filter(self, x: Tensor, limit: int) -> Peer:
+        select = self.cub("compact", x, kept=x.numel(), count=1)
+
+        def kept() -> Results:
+            results = select.run()
+            return {"kept": results["kept"][: int(results["count"][0])]}
+
+        return Peer(select.name, select.run, kept)
+
     def positions(self, x: Tensor, limit: float, found: Tensor) -> Peer:
         return self.cub("positions", x, found=found.numel(), count=1)
 

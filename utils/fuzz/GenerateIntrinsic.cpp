@@ -1,4 +1,4 @@
-// Subgroup operators, orderings, traps, async copies and the trees of `reduce`.
+// Subgroup operators, orderings, traps, appends, async copies and the trees of `reduce`.
 
 #include "Generator.h"
 #include "Values.h"
@@ -67,6 +67,29 @@ void Generator::remark() {
     return B.intrinsic(Intrinsic::Print, expr(anyType(), 2), "value");
   const Expr *Lower = B.op(Op::And, expr(Type::U32, 2), globalId(0));
   B.intrinsic(Intrinsic::Assert, B.op(Op::Le, Lower, globalId(0)), "holds");
+}
+
+/// Only so many invocations append, and each only so often, so that no list overflows.
+constexpr uint32_t MostAppenders = 300;
+constexpr uint32_t MostAppendsEach = 4;
+
+void Generator::addList() {
+  const std::string Name = uniqueName(ParamNames);
+  const Expr *Capacity = B.u32(MostAppenders * MostAppendsEach);
+  Buffer Draft(Name, anyType(), BufferKind::Out, Capacity);
+  Draft.IsList = true;
+  Params.push_back(Here.Lists.emplace_back(B.declare(Draft)));
+}
+
+void Generator::append() {
+  const Buffer *List = R.pick(Here.Lists);
+  const Expr *HasRoom = B.op(Op::And, B.op(Op::Lt, flatId(false), B.u32(MostAppenders)),
+                             B.op(Op::Lt, B.ref(Here.Appends), B.u32(MostAppendsEach)));
+  const Expr *Wanted = R.percent(70) ? expr(Type::Bool, 2) : B.boolean(true);
+  B.ifThen(B.op(Op::And, Wanted, HasRoom), [&] {
+    B.assign(Here.Appends, B.op(Op::Add, B.ref(Here.Appends), B.u32(1)));
+    B.intrinsic(Intrinsic::Append, {B.ref(List), expr(List->Ty, 2)});
+  });
 }
 
 /// Nobody writes the source, and only this invocation touches the bytes that are written.

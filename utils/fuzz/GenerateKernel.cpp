@@ -183,6 +183,8 @@ void Generator::kernelBody() {
       Here.Ids.push_back(
           B.let(Axis == 0 ? "i" : randomName(R), B.builtin(Builtin::GlobalId, Axis)));
     });
+  if (HasLists)
+    Here.Appends = B.var("appends", B.u32(0));
   const SmallVector<Memory, 4> Parameters = Here.Memories;
   const auto Work = [&] {
     statements(R.between(0, 2));
@@ -191,6 +193,8 @@ void Generator::kernelBody() {
     for (const Memory &Each : Parameters)
       if (Each.Use != Sharing::ReadOnly && R.percent(80))
         arbitrary([&] { write(Each); });
+    if (HasLists)
+      arbitrary([&] { append(); });
     statements(R.between(1, IsElementwise ? 2 : 6));
   };
   const Buffer *Limit = R.pick(Parameters).Target;
@@ -226,6 +230,8 @@ Block Generator::freeForm() {
     addAnyBuffer(MainShape);
   for (int Count = R.between(0, 3); Count > 0; --Count)
     addScalar();
+  for (int Count = HasLists ? R.between(1, 2) : 0; Count > 0; --Count)
+    addList();
   Here.Readable = Here.Uniform;
 
   Grid = grid(Main);
@@ -245,7 +251,7 @@ Sample Generator::run() {
   Draft.Name = "k";
   FunctionNames.insert(Draft.Name);
   chooseTypes();
-  Draft.Body = !IsShort && R.percent(40) ? pattern() : freeForm();
+  Draft.Body = !IsShort && !HasLists && R.percent(40) ? pattern() : freeForm();
 
   const SmallVector<const Variable *> Sizes = sizesOf(Params);
   Draft.Params = Params;

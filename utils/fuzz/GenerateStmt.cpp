@@ -61,6 +61,7 @@ void Generator::statement() {
       {when(!Here.Tags.empty(), 8), [&] { trap(); }},
       {when(UsesIntrinsics, 2), [&] { remark(); }},
       {when(UsesIntrinsics && MayNest, 5), [&] { asyncCopy(); }},
+      {when(!Here.Lists.empty(), 10), [&] { append(); }},
       {when(mayCall(), 3), [&] { callForEffect(); }},
       {Here.Breaks == Jump::Never ? 2U : 8U, [&] { jump(expr(Type::Bool, 2)); }},
       {when(MayNest, 6), [&] { branch(); }},

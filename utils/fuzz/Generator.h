@@ -48,6 +48,9 @@ struct Surroundings {
   SmallVector<const Variable *> Readable, Assignable, Uniform;
   SmallVector<Memory, 4> Memories;
   SmallVector<Callable, 2> Callables;
+  /// The kernel's lists, and the variable that counts the appends of an invocation.
+  SmallVector<const Buffer *, 2> Lists;
+  const Variable *Appends = nullptr;
   /// The `let`s that name the axes of `global_id`.
   SmallVector<const Variable *, 3> Ids;
   /// Those that a `resume` ahead will catch.
@@ -65,6 +68,7 @@ class Generator {
 public:
   Generator(uint64_t Seed, bool IsShort, Context &Ctx) : R(Seed), B(Ctx) {
     this->IsShort = IsShort;
+    HasLists = Seed % 7 == 2;
   }
 
   Sample run();
@@ -114,6 +118,8 @@ private:
   void resumable();
   void trap();
   void remark();
+  void addList();
+  void append();
   void asyncCopy();
   void floatReduce();
 
@@ -192,6 +198,7 @@ private:
   bool IsElementwise = false;
   bool UsesSubgroups = false, UsesOrderings = false, UsesIntrinsics = false;
   bool FastMath = false;
+  bool HasLists = false;
   /// The percentage of shapes, grids and indices that leave the one pattern that tuning looks for:
   /// an invocation for each element of like buffers.
   unsigned Irregularity = 0;

@@ -33,8 +33,7 @@ public:
   void run() {
     launchDryRun();
     Launch.scan(Sums);
-    const Expr *Words = B.op(Op::Mul, B.u32(MostPrintedLines), B.u32(RecordWords));
-    Log = Launch.addZeroed("log", Type::U32, B.op(Op::Add, Words, B.u32(PrintLog::HeaderWords)));
+    Log = Launch.addZeroed("log", Type::U32, Formula::of(B, MostPrintedLines) * RecordWords + PrintLog::HeaderWords);
     SmallVector<const Decl *> Added = {Log};
     llvm::append_range(Added, llvm::drop_end(Sums.Levels));
     const Block Body = rewriteBody([&](const IntrinsicStmt *S, Formula Invocation, Formula Rank) {

@@ -59,15 +59,15 @@ static void appendTileScan(const Buffer *Counts, const Buffer *Totals, Builder &
   const Variable *Sum = B.var("sum", B.u32(0));
   const auto Add = [&](const Expr *Count) { B.assign(Sum, saturatingAdd({B, Sum}, Count)); };
   const Formula Zero = Formula::of(B, 0);
-  appendLoop("item", Zero, ScanItems, 1, B,
-             [&](Formula Item) { Add(B.load({Counts}, {First + Item})); });
+  const Formula End = saturatingAdd(First, ScanItems).atMost(B.length(Counts)).named("end");
+  appendLoop("place", First, End, 1, B, [&](Formula Place) { Add(B.load({Counts}, {Place})); });
   B.store({Shares}, {Thread}, B.ref(Sum));
   B.barrier();
   B.assign(Sum, Zero);
   appendLoop("other", Zero, Thread, 1, B, [&](Formula Other) { Add(B.load({Shares}, {Other})); });
-  appendLoop("item", Zero, ScanItems, 1, B, [&](Formula Item) {
-    const Variable *Count = B.let("count", B.load({Counts}, {First + Item}));
-    B.store({Counts}, {First + Item}, B.ref(Sum));
+  appendLoop("place", First, End, 1, B, [&](Formula Place) {
+    const Variable *Count = B.let("count", B.load({Counts}, {Place}));
+    B.store({Counts}, {Place}, B.ref(Sum));
     Add(B.ref(Count));
   });
   B.ifThen(Thread.equals(ScanWidth - 1),
@@ -103,10 +103,15 @@ Module OrderedLaunch::replaceEach(const Module &M, Intrinsic Id, PassContext &Co
   const auto Prepare = [&](const Kernel *K) {
     return HasIt(K) ? spellOutElementCount(K, dispatchTraitsOf(*K), B) : nullptr;
   };
-  return HostCode::replaceEach(WithScan, Context, Prepare, [&](const Kernel *K, HostCode &Host) {
+  bool Scans = false;
+  Module Result = HostCode::replaceEach(WithScan, Context, Prepare, [&](const Kernel *K, HostCode &Host) {
     OrderedLaunch Launch(K, Scan, Host, B);
     Fill(Launch);
+    Scans |= Launch.HasScanned;
   });
+  if (!Scans)
+    llvm::erase(Result.Kernels, Scan);
+  return Result;
 }
 
 OrderedLaunch::OrderedLaunch(const Kernel *K, const Kernel *Scan, HostCode &Host, Builder &B)
@@ -177,6 +182,7 @@ const Buffer *OrderedLaunch::onHost(const Buffer *Param) const {
 }
 
 void OrderedLaunch::scan(const PrefixSums &Sums) {
+  HasScanned = true;
   for (auto [Counts, Totals] : llvm::zip(Sums.Levels, llvm::drop_begin(Sums.Levels)))
     B.at(K->Loc).launch(Scan->Name, {B.ref(onHost(Counts)), B.ref(onHost(Totals))});
 }

@@ -65,6 +65,7 @@ private:
   void readWorkgroupCounts();
 
   const Kernel *Scan;
+  bool HasScanned = false;
 };
 
 } // namespace vyre

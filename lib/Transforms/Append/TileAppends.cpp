@@ -22,9 +22,11 @@
 
 namespace vyre {
 
-/// The shape of examples/scan.vyre, with half the items, since each also has a place to compute.
+/// The tile of examples/scan.vyre. A software device gains little from many items, and is slow to
+/// compile them.
 constexpr uint32_t TileWidth = 256;
-constexpr uint32_t MostItems = 16;
+constexpr uint32_t MostItems = 32;
+constexpr uint32_t MostItemsInSoftware = 4;
 /// These bound the registers that a thread holds elements in, and the size of its code.
 constexpr uint32_t MostHeldWords = 32;
 constexpr uint32_t MostCopiedNodes = 1024;
@@ -142,7 +144,7 @@ private:
 
   /// A subgroup takes a run of the tile, and its lanes take neighbours. The remainder changes
   /// nothing, but shows that a whole tile is in bounds.
-  Formula placeOf(Formula Tile, Formula::Operand Item) {
+  Formula placeOf(Formula Tile, uint32_t Item) {
     const Formula Lanes(B, Builtin::SubgroupSize);
     const Formula InTile =
         (Formula(B, Builtin::SubgroupId) * Items + Item) * Lanes + Formula(B, Builtin::LaneId);
@@ -152,8 +154,8 @@ private:
   /// This thread's share of the elements of a tile.
   Formula appendCount(const TiledList &Each, Formula Tile) {
     B.define(Each.Count, B.u32(0));
-    appendLoop("item", Formula::of(B, 0), Items, 1, B, [&](Formula Item) {
-      const Formula Place = placeOf(Tile, Item);
+    appendLoop("in_tile", Formula(B, Builtin::LocalId), Width * Items, Width, B, [&](Formula InTile) {
+      const Formula Place = (Tile * (Width * Items) + InTile).named("invocation");
       B.ifThen(Place < Invocations, [&] { appendCopyAt(Each.Slice, Place); });
     });
     return {B, Each.Count};
@@ -349,7 +351,7 @@ bool tileAppends(OrderedLaunch &Launch, ArrayRef<AppendedList> Lists, const Targ
   // An invocation with a loop has work enough for a thread.
   const Summary Facts = summarize(Body);
   const uint64_t Fitting = std::min<uint64_t>(
-      {MostItems, MostHeldWords / HeldWords, std::max(MostCopiedNodes / Facts.Size, 1U)});
+      {Device.Kind == DeviceKind::Software ? MostItemsInSoftware : MostItems, MostHeldWords / HeldWords, std::max(MostCopiedNodes / Facts.Size, 1U)});
   const bool IsHeavy =
       Facts.has(Effect::Loops) || !declaredBuffers(Body, BufferKind::Local).empty();
   AppendTiler(Launch, Body, std::move(Tiled), Width, IsHeavy ? 1 : llvm::bit_floor(Fitting))

@@ -29,7 +29,7 @@ syntax keyword vyreFunction contained subgroup_exclusive_add subgroup_ballot sub
 syntax keyword vyreFunction contained ceil_root atomic_add atomic_min atomic_max atomic_and
 syntax keyword vyreFunction contained atomic_or atomic_xor atomic_nand atomic_exchange
 syntax keyword vyreFunction contained atomic_compare_exchange atomic_load atomic_store assert trap
-syntax keyword vyreFunction contained resume print async_load async_store async_wait all_reduce
+syntax keyword vyreFunction contained resume print append async_load async_store async_wait all_reduce
 syntax keyword vyreFunction contained all_gather reduce_scatter broadcast indirect_dispatch copy
 syntax keyword vyreFunction contained swap reduce
 

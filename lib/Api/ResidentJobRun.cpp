@@ -64,7 +64,9 @@ Expected<std::shared_ptr<PlannedRun>> ResidentJob::makePlan() {
   VYRE_TRY(LoadedProgram::SharedCode Code, Program->codeFor(Mode, Given, Said));
   VYRE_TRY(Given, argumentsFor(Code->Interface));
   VYRE_TRY(RunPlan Plan, planRun(Code->Interface, Given, Gpu.target()));
-  return std::make_shared<PlannedRun>(Program, std::move(Code), std::move(Plan));
+  auto Made = std::make_shared<PlannedRun>(Program, std::move(Code), std::move(Plan));
+  VYRE_CHECK(Made->Steps.loadFirstKernels());
+  return Made;
 }
 
 Error ResidentJob::plan() {

@@ -36,6 +36,10 @@ Error DeviceHost::prepare(const Arguments &Given) {
     if (Planned.Param->isSupplied())
       VYRE_CHECK(Given.Data.at(Planned.Param).forEachPiece(Upload));
   }
+  return loadFirstKernels();
+}
+
+Error DeviceHost::loadFirstKernels() {
   for (const PlannedLaunch &Launch : Plan.Launches)
     VYRE_CHECK(load(*Launch.Entry).takeError());
   return Error::success();

@@ -20,6 +20,7 @@ public:
 
   /// Gives the parameters their memory and their contents, and loads the first kernels.
   Error prepare(const Arguments &Given);
+  Error loadFirstKernels();
   /// Returns once the last step has been submitted.
   Error start();
   /// Waits for the device, and reports traps.

@@ -21,6 +21,8 @@ Expected<Execution> Execution::prepare(Device &On, ArrayRef<uint32_t> Spirv, con
   return Self;
 }
 
+Error Execution::loadFirstKernels() { return Steps->loadFirstKernels(); }
+
 void Execution::printTo(raw_ostream *OS) { Steps->Printed = OS; }
 
 Error Execution::start() { return Steps->start(); }

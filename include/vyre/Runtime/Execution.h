@@ -41,6 +41,9 @@ public:
   Execution &operator=(Execution &&) noexcept;
   ~Execution();
 
+  /// Those of the planned launches, as prepare() does, so that a timeout need not cover them.
+  Error loadFirstKernels();
+
   /// Where a pipeline's `print` speaks, if the ABI has kept any.
   void printTo(raw_ostream *OS);
 

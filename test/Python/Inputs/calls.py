@@ -10,6 +10,7 @@ import os
 import pickle
 import re
 import sys
+import tempfile
 import threading
 import unittest
 import warnings
@@ -86,6 +87,22 @@ class HostData(Case):
         strided = memoryview(b"\1\0\2")[::2]
         for x in (array.array("h", [1, 2]), b"\1\2", strided, (ctypes.c_double * 2)(1, 2), "1,2"):
             self.equal(saxpy(a=3, x=x, y=[0, 0]).y, floats(3, 6))
+
+    def test_a_persistent_file_is_opened_by_each_call(self):
+        shift = vyre.compile(
+            """pipeline shift(persistent f: u32[n]) {
+              temp t: u32[n];
+              async_load(t, f, 4, 4 * n, "in"); async_wait("in");
+              async_store(f, t, 0, 4 * n, "out"); async_wait("out");
+            }"""
+        )
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "data.bin")
+            for length in (2, 3):
+                np.arange(length, dtype="u4").tofile(path)
+                shift(f=path)
+                self.assertEqual(np.fromfile(path, "u4").tolist(), [*range(1, length), 0])
+        self.fails("takes a file", shift, f=[1])
 
     def test_dlpack(self):
         self.equal(saxpy(a=1, x=Tensor(floats(1, 2, 3)[::-2]), y=[0, 0]).y, floats(3, 1))
@@ -224,9 +241,12 @@ class Lists(Case):
 
 class Structs(Case):
     move = vyre.compile(
-        """kernel move(`by.step`: f32, inout `p.at`: vec2<f32>[n], inout `p.tag.id`: u32[n]) {
-          `p.at`[global_id.x] += `by.step`;
-          `p.tag.id`[global_id.x] += 1;
+        """struct Tag { id: u32 }
+        struct Particle { at: vec2<f32>, tag: Tag }
+        struct Motion { step: f32 }
+        kernel move(by: Motion, inout p: Particle[n]) {
+          p[global_id.x].at += by.step;
+          p[global_id.x].tag.id += 1;
         }"""
     )
     layout = np.dtype([("at", "f4", (2,)), ("tag", [("id", "u4")])])

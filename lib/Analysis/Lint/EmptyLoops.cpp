@@ -60,7 +60,7 @@ void checkLoops(Footprint &Found, Diagnostics &Diags) {
     const Polynomial End = SeesEdge ? atTheStart(Run.End, Table) : Run.End;
     if (Run.Step == 0 || isNegative(Run.Step, Table))
       Diags.error(Loop->step()->loc(), "a loop whose step is not positive does not count down")
-          .fix("count upwards, and use 'n - 1 - {}'", Counter->Name);
+          .fix("count down with 'for {} in reverse(0..n)'", Counter->Name);
     else if (Counter->Ty.isUnsigned() && isNegative(Begin, Table) && Table.isNonNegative(End))
       Diags
           .error(Loop->begin()->loc(),
@@ -70,7 +70,8 @@ void checkLoops(Footprint &Found, Diagnostics &Diags) {
                "in the body");
     else if (countsDown(Run, Loop, Table))
       Diags.error(Loop->begin()->loc(), "this loop starts past its end, so it runs no iteration")
-          .fix("count upwards, and use 'n - 1 - {}' to go down", Counter->Name);
+          .fix("put the lower bound first, and count down with 'for {} in reverse(0..n)'",
+               Counter->Name);
     else
       continue;
     Reported.insert(Loop);

@@ -19,7 +19,8 @@ Term Parser::aggregate(const Record *Ty, Block Prelude, ArrayRef<Term> Leaves, L
 
 Term Parser::plain(Term Value) {
   if (!Value.Parts)
-    return Value;
+    return Value.Open || File.Tables.empty() ? Value
+                                             : passTable(Value.Typed, /*IsReadAsBuffer=*/false);
   const Record &Ty = *Value.Parts->Ty;
   const bool IsBuffer = firstBufferOf(Value) != nullptr;
   Diags

@@ -155,7 +155,7 @@ Term Parser::callFunction(const Token &Name, const Function *Callee, ArrayRef<Te
     ExprList Operands;
     for (auto [Argument, Param] : llvm::zip(All.Leaves, Callee->Params)) {
       const bool IsRead = isa<Buffer>(Param) && !cast<Buffer>(Param)->isWritable();
-      Operands.push_back(IsRead ? passTable(Argument.Typed) : Argument.Typed);
+      Operands.push_back(passTable(Argument.Typed, IsRead));
     }
     B.at(Name.loc());
     for (const Leaf &Part : Compound ? Compound->Leaves : ArrayRef<Leaf>()) {

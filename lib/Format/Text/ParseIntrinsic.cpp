@@ -36,10 +36,10 @@ void Parser::appendIntrinsic(Intrinsic Id, MutableArrayRef<Term> Operands, Strin
   if (IsLeafwise)
     Operands[1] = coerce(Operands[1], typeOf(Operands[0]), "the second argument");
   for (auto [Index, Operand] : llvm::enumerate(Operands)) {
-    if (Operand.Open || !(IsLeafwise || Id == Intrinsic::Print))
-      Operand = Typing.resolve(plain(Operand));
-    if (Id == Intrinsic::Copy && Index == 1 && !Operand.Parts)
-      Operand = passTable(Operand.Typed);
+    if (!Operand.Parts)
+      Operand = passTable(Typing.resolve(Operand), Id == Intrinsic::Copy && Index == 1);
+    else if (!IsLeafwise && Id != Intrinsic::Print)
+      Operand = plain(Operand);
   }
   if (IsLeafwise && Operands[0].Parts && !Operands[1].Parts)
     return;

@@ -34,15 +34,10 @@ void Parser::parseItem() {
   if (const auto Item = File.Items.find(In.position()); Item != File.Items.end()) {
     Deferred &Defined = Item->second;
     const Token &Keyword = File.keywordOf(Defined);
-    const bool IsGeneric = File.isGeneric(Defined) && !Keyword.is("const");
-    if (IsGeneric)
-      genericOf(Defined);
-    if (IsGeneric || Keyword.is("pipeline")) {
-      In.skipFrom(In.position());
-      if (Keyword.is("struct"))
-        In.consume(";");
-      return;
-    }
+    if (File.isGeneric(Defined) && !Keyword.is("const"))
+      return skipGeneric(Defined);
+    if (Keyword.is("pipeline"))
+      return In.skipFrom(In.position());
     // An import brings definitions, not entry points.
     if (Keyword.is("kernel") && File.isInMainFile(Defined))
       requireCallee(Defined, First);
@@ -80,6 +75,18 @@ void Parser::parseItem() {
     In.unexpected(
         "'kernel', 'pipeline', 'fn', 'const', 'type', 'struct', 'import' or 'const_assert'");
   }
+}
+
+/// Only its instances are parsed, but it must end before the next item.
+void Parser::skipGeneric(const Deferred &Item) {
+  const Generic &List = genericOf(Item);
+  if (List.Params.empty() || File.keywordOf(Item).is("type"))
+    return In.abandon();
+  In.moveTo(List.End);
+  skipToBlock();
+  skipBlock();
+  if (File.keywordOf(Item).is("struct"))
+    In.consume(";");
 }
 
 Meaning Parser::require(Deferred &Item, const Token &Use) {
@@ -211,6 +218,12 @@ static const Expr *fold(const Expr *E, Builder &B) {
   const auto Operands =
       llvm::map_to_vector(E->operands(), [&](const Expr *O) { return fold(O, B); });
   E = B.withOperands(E, Operands);
+  if (const auto *Lane = dyn_cast<LaneExpr>(E); Lane && isa<VectorExpr>(E->operand(0))) {
+    const ArrayRef<const Expr *> Lanes = E->operand(0)->operands();
+    if (const Expr *Picked = Lanes[Lanes.size() == 1 ? 0 : Lane->lane()];
+        Picked->type() == E->type())
+      return Picked;
+  }
   const std::optional<Value> Folded = foldToLiteral(E);
   return Folded ? B.at(E->loc()).literal(*Folded) : E;
 }

@@ -246,10 +246,8 @@ void Parser::appendLaunch(const Routine &Callee, const ArgumentList &Arguments,
       const std::string Spelt =
           Name + (Ty.record() ? Ty.record()->Leaves[Position].Path.str() : "");
       const Buffer *Memory = Buffers.lookup(Spelt);
-      const Expr *Operand = Part.Typed;
-      if (Memory && !Memory->isWritable())
-        Operand = passTable(Operand);
-      else if (!Memory && HasPrelude)
+      const Expr *Operand = passTable(Part.Typed, Memory && !Memory->isWritable());
+      if (!Memory && HasPrelude)
         Operand = evaluated(Spelt, Operand);
       if (IsNamed)
         Names.push_back(B.context().copy(Spelt));

@@ -38,6 +38,15 @@ Block Parser::parseBlock() {
   });
 }
 
+/// A struct's value has braces too, but before a block only inside parentheses.
+void Parser::skipToBlock() {
+  for (int Open = 0;
+       !In.atEnd() && !In.peek().startsRoutine() && (Open > 0 || !In.peek().is("{"));) {
+    const Token Skipped = In.take();
+    Open += int{Skipped.is("(")} - int{Skipped.is(")")};
+  }
+}
+
 void Parser::skipBlock() {
   const Location Open = In.peek().loc();
   In.expect("{", "to open a block");
@@ -147,6 +156,7 @@ Meaning Parser::defineVariable(const Token &Keyword, const Token &Name, SourceTy
   return declareLeaves(Name, Ty, Init, [&](StringRef Leaf, Type Part, const Expr *Value) {
     if (!Value)
       Value = Part.isValue() ? B.at(Name.loc()).constant(Part, 0) : invalid(Name.loc());
+    Value = passTable(Value, /*IsReadAsBuffer=*/false);
     Variable Draft(Leaf, Part, IsExact ? VariableKind::Derived : Role, Name.loc());
     Draft.Init = IsExact ? Value : nullptr;
     const Variable *Bound = B.declare(Draft);
@@ -250,11 +260,8 @@ void Parser::parseConstantIf() {
   }
   for (bool IsChained = true; IsChained && In.consume("else"); skipBlock()) {
     IsChained = In.peek().is("if");
-    // A struct's value in the condition has braces too, but only inside parentheses.
-    for (int Open = 0; IsChained && !In.atEnd() && (Open > 0 || !In.peek().is("{"));) {
-      const Token Skipped = In.take();
-      Open += int{Skipped.is("(")} - int{Skipped.is(")")};
-    }
+    if (IsChained)
+      skipToBlock();
   }
 }
 
@@ -395,6 +402,10 @@ static std::optional<Op> compoundOperator(StringRef Spelling) {
   return std::nullopt;
 }
 
+bool Parser::startsAssignment() const {
+  return In.peek().is("=") || (In.peek().Text.ends_with("=") && compoundOperator(In.peek().Text));
+}
+
 void Parser::parseAssignmentOrCall() {
   const Token First = In.peek();
   const Term Whole = parseValue();
@@ -438,14 +449,9 @@ void Parser::store(const Expr *Target, const Expr *New, Location Loc) {
     return B.store(Element->access(), Element->indices(), New);
   if (const Variable *Assigned = asVariable(Target))
     return B.assign(Assigned, New);
-  if (storeLanes(Target, New, Loc))
-    return;
-  if (isa<LaneExpr>(Target) && isa<LoadExpr>(Target->operand(0)))
-    Diags.error(Loc, "a lane of an element cannot be assigned to")
-        .fix("load the element into a 'var', assign to its lane, and store the whole");
-  else if (Target->type() != Type::Invalid)
+  if (!storeLanes(Target, New, Loc) && Target->type() != Type::Invalid)
     Diags.error(Loc, "this cannot be assigned to")
-        .fix("assign to a 'var', to a lane of one, or to a whole element such as 'x[i]'");
+        .fix("assign to a 'var', to an element such as 'x[i]', or to a lane or a field of either");
 }
 
 } // namespace vyre::text

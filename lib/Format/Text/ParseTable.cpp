@@ -254,10 +254,15 @@ const Expr *Parser::readTable(const Buffer *Array, ExprList Indices, Location Lo
   return B.at(Loc).call(Reader, Indices);
 }
 
-const Expr *Parser::passTable(const Expr *Argument) {
+const Expr *Parser::passTable(const Expr *Argument, bool IsReadAsBuffer) {
   const auto Contents = File.Tables.find(asBuffer(Argument));
-  if (Contents == File.Tables.end() || !spend(Contents->second.Elements.size(), Argument->loc()))
+  if (Contents == File.Tables.end())
     return Argument;
+  if (!IsReadAsBuffer)
+    Diags.error(Argument->loc(), "'{}' is a constant array", Contents->first->Name)
+        .fix("take an element, or pass it for an 'in' buffer");
+  if (!IsReadAsBuffer || !spend(Contents->second.Elements.size(), Argument->loc()))
+    return invalid(Argument->loc());
   Buffer Draft = *Contents->first;
   Draft.Role = InPipeline ? BufferKind::Temp : BufferKind::Local;
   const Buffer *Copy = B.at(Argument->loc()).declare(Draft);

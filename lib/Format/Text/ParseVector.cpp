@@ -27,11 +27,20 @@ const Expr *Parser::parseSwizzle(const Term &Whole) {
   const Expr *Vector = Typing.resolve(Whole);
   if (Axes.empty())
     return invalid(Dot);
+  // The target of an assignment names its element again for each lane, but has one index.
+  const bool IsStored = isa<LoadExpr>(Vector) && startsAssignment();
+  if (IsStored)
+    Vector =
+        B.withOperands(Vector, llvm::map_to_vector(Vector->operands(), [&](const Expr *Index) {
+                         return Index->has(Effect::Observable | Effect::ReadsMemory | Effect::Calls)
+                                    ? evaluated("index", Index)
+                                    : Index;
+                       }));
   // The verifier reports a lane that is not there, and should do so once.
   if (const unsigned Last = *llvm::max_element(Axes);
       Axes.size() == 1 || !Vector->type().isVector() || Last >= Vector->type().lanes())
     return B.at(Dot).lane(Vector, Last);
-  const Block Prelude = B.block([&] { Vector = evaluated("vector", Vector); });
+  const Block Prelude = B.block([&] { Vector = IsStored ? Vector : evaluated("vector", Vector); });
   B.at(Dot);
   const auto Lanes = llvm::map_to_vector(Axes, [&](unsigned Axis) { return B.lane(Vector, Axis); });
   return after(Prelude, B.vector(Vector->type().withLanes(Lanes.size()), Lanes));
@@ -41,17 +50,20 @@ bool Parser::storeLanes(const Expr *Target, const Expr *New, Location Loc) {
   const ArrayRef<const Expr *> Picked = isa<VectorExpr>(Target) ? Target->operands() : Target;
   if (Picked.empty() || !llvm::all_of(Picked, llvm::IsaPred<LaneExpr>))
     return false;
-  const Variable *Assigned = asVariable(Picked[0]->operand(0));
-  if (!Assigned || !Assigned->Ty.isVector() ||
-      llvm::any_of(Picked, [&](const Expr *E) { return asVariable(E->operand(0)) != Assigned; }))
+  const Expr *Whole = Picked[0]->operand(0);
+  const auto *Element = dyn_cast<LoadExpr>(Whole);
+  if ((!Element && !asVariable(Whole)) || !Whole->type().isVector() ||
+      llvm::any_of(Picked, [&](const Expr *E) { return E->operand(0) != Whole; }))
     return false;
 
-  if (Picked.size() > 1)
+  // The other lanes of an element are read last, since the value may store to them.
+  if (Picked.size() > 1 || (Element && Target->type().isValue()))
     New = evaluated("lanes", coerceExactly(New, Target->type(), "the assigned value").Typed);
   if (New->type() == Type::Invalid)
     return true;
+  const Expr *Old = evaluated("element", Whole);
   B.at(Loc);
-  ExprList Lanes(Assigned->Ty.lanes());
+  ExprList Lanes(Whole->type().lanes());
   for (auto [Index, Pick] : llvm::enumerate(Picked)) {
     const unsigned Lane = cast<LaneExpr>(Pick)->lane();
     if (Lane >= Lanes.size()) {
@@ -64,8 +76,8 @@ bool Parser::storeLanes(const Expr *Target, const Expr *New, Location Loc) {
     }
   }
   for (auto [Lane, Value] : llvm::enumerate(Lanes))
-    Value = Value ? Value : B.lane(B.ref(Assigned), Lane);
-  B.assign(Assigned, B.vector(Assigned->Ty, Lanes));
+    Value = Value ? Value : B.lane(Old, Lane);
+  store(Whole, B.vector(Whole->type(), Lanes), Loc);
   return true;
 }
 

@@ -80,6 +80,7 @@ private:
 
   // ParseItem.cpp
   void parseItem();
+  void skipGeneric(const Deferred &Item);
   Meaning require(Deferred &Item, const Token &Use);
   void reportCycle(const Deferred &Item, const Token &Use);
   Meaning parseDefinition(const Deferred &Item);
@@ -210,12 +211,13 @@ private:
   const Function *readerOf(const Buffer *Array, size_t Indices, Type IndexType);
   const Expr *readTable(const Buffer *Array, ExprList Indices, Location Loc);
   /// Appends a copy in memory of an argument that is a constant array, and names that instead.
-  const Expr *passTable(const Expr *Argument);
+  /// Reports such an array where anything but a buffer to read is wanted.
+  const Expr *passTable(const Expr *Argument, bool IsReadAsBuffer);
 
   // ParseVector.cpp
   SmallVector<unsigned, 4> parseAxes(unsigned Count);
   const Expr *parseSwizzle(const Term &Whole);
-  /// Returns whether the target is lanes of a variable.
+  /// Returns whether the target is lanes of a variable or of an element.
   bool storeLanes(const Expr *Target, const Expr *New, Location Loc);
   Type checkVectorArguments(const Token &Name, ArrayRef<Term> Arguments);
   const Expr *callVectorFunction(const Token &Name, ArrayRef<Term> Arguments);
@@ -262,6 +264,7 @@ private:
 
   // ParseStmt.cpp
   Block parseBlock();
+  void skipToBlock();
   void skipBlock();
   void parseStatement();
   void parseAttributedStatement();
@@ -277,6 +280,7 @@ private:
   /// Binds the counter in the current scope. Only a caller that asks may get a reversed range.
   CountedRange parseRange(StringRef ExpectedName, bool *IsReversed = nullptr);
   void parseReturn();
+  bool startsAssignment() const;
   void parseAssignmentOrCall();
   void assign(const Expr *Target, std::optional<Op> Combine, Location Loc);
   void store(const Expr *Target, const Expr *New, Location Loc);

@@ -5,6 +5,7 @@
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
 
 #include <array>
 
@@ -32,7 +33,8 @@ SmallVector<StringRef> builtinFunctions() {
 }
 
 bool isBuiltinFunction(StringRef Word) {
-  return Type::fromName(Word) || llvm::is_contained(builtinFunctions(), Word);
+  static const llvm::StringSet<> Names(builtinFunctions());
+  return Names.contains(Word) || Type::fromName(Word);
 }
 
 ArrayRef<StringRef> vectorFunctions() {

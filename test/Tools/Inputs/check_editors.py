@@ -40,7 +40,7 @@ def cases():
     """Lines with a ^ before the place to look at, and what is expected there."""
     for word in listed("lib/Format/Text/Words.cpp", r"Keywords =[^;]*"):
         yield f"^{word}", CONSTANT if word in ("true", "false") else KEYWORD
-    for word in listed("lib/IR/Type.cpp", r'\{"\w+", [1-9]\d*\}') + ["vec2", "vec4"]:
+    for word in listed("lib/IR/Type.cpp", r'\{"\w+", [1-9]\d*\}') + ["vec2", "vec3", "vec4"]:
         yield f"x: ^{word}", STORAGE
         yield f"^{word}(x)", STORAGE
     for word in spellings("lib/IR/Module.cpp", "BufferKind"):
@@ -52,6 +52,7 @@ def cases():
         yield f"^{word}", CONSTANT
     for word in (
         listed("lib/Format/Text/Words.cpp", r"Names = \{.*")
+        + listed("lib/Format/Text/Words.cpp", r"vectorFunctions\(\) \{[^;]*")
         + listed("include/vyre/IR/Ops.def", r"^VYRE_FUNCTION.*")
         + listed("include/vyre/IR/Intrinsics.def", r"^VYRE_INTRINSIC\((?!GridBarrier)\w+, +\S+")
         + spellings("lib/IR/Ops.cpp", "AtomicOp")
@@ -60,6 +61,10 @@ def cases():
         yield f"let ^{word} = 1;", PLAIN
     for line in ['^import "a";', '^region "a" {}', "^type T = u8;", "k() ^grid(n)"]:
         yield line, KEYWORD
+    for line in ["^import std.sort;", 'import "a" ^as a;', "^struct P {", "^struct P<T> {"]:
+        yield line, KEYWORD
+    yield from [("let ^struct = 1;", PLAIN), ("let ^as = 1;", PLAIN), ("^reverse(0..n)", FUNCTION)]
+    yield from [("^'a'", CONSTANT), ("'\\x^FF'", CONSTANT), ("'\"' ^x", PLAIN)]
     yield from [("k() ^workgroup(8)", KEYWORD), ("for i in 0..n ^step 2 {}", KEYWORD)]
     for line in ["^7i32", "0x^FF", "^0b101", "1_^000", "1.^5f16", "^.5", "1e^-3", "0..^8"]:
         yield line, CONSTANT

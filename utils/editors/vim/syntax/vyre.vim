@@ -9,9 +9,10 @@ syntax keyword vyreKeyword kernel pipeline fn const let var if else for while br
 syntax keyword vyreKeyword return
 syntax match vyreKeyword /\v<(import|region)\ze\s+"|<(grid|workgroup)\ze\s*\(/
 syntax match vyreKeyword /\v<type\ze\s+\w+\s*\=|(\.\..*\s)@80<=step\ze\s+[[:alnum:](]/
+syntax match vyreKeyword /\v<import\ze\s+std\.|(<import\s.*\s)@200<=as>|<struct\ze\s+\w+\s*[{<]/
 syntax match vyreStorage /\v<(in|out|inout|uniform|persistent|push|shared|local|temp)\ze\s+[[:alnum:]_`(]/
 
-syntax keyword vyreType bool u8 i8 u16 i16 u32 i32 u64 i64 f16 bf16 f32 f64 vec2 vec4
+syntax keyword vyreType bool u8 i8 u16 i16 u32 i32 u64 i64 f16 bf16 f32 f64 vec2 vec3 vec4
 syntax keyword vyreConstant true false inf nan relaxed acquire release acq_rel seq_cst
 syntax keyword vyreId global_id grid_size local_id group_id group_count lane_id subgroup_size
 syntax keyword vyreId subgroup_id subgroup_count rank rank_count
@@ -32,12 +33,14 @@ syntax keyword vyreFunction contained atomic_compare_exchange atomic_load atomic
 syntax keyword vyreFunction contained resume print append async_load async_store async_wait all_reduce
 syntax keyword vyreFunction contained all_gather reduce_scatter broadcast indirect_dispatch copy
 syntax keyword vyreFunction contained swap reduce
+syntax keyword vyreFunction contained dot cross length normalize mix reverse
 
 syntax match vyreAttribute /@\h\w*/
 syntax match vyreNumber /\v<(0x[[:xdigit:]_]+|0b[01_]+|\d[0-9_]*(\.\d[0-9_]*)?([eE][-+]?\d+)?)(b?[uif]\d+)?>/
 syntax match vyreNumber /\v[[:alnum:]_.]@1<!\.\d[0-9_]*([eE][-+]?\d+)?(b?f\d+)?>/
 syntax match vyreEscape /\v\\(x\x\x|.)/ contained
 syntax region vyreString start=/"/ end=/"/ oneline contains=vyreEscape
+syntax match vyreCharacter /\v'(\\x\x\x|\\.|[^'\\])'/
 syntax region vyreQuotedName start=/`/ end=/`/ oneline contains=vyreEscape
 syntax match vyreComment "//.*" contains=@Spell
 syntax region vyreBlockComment start="/\*" end="\*/" contains=vyreBlockComment,@Spell
@@ -53,6 +56,7 @@ highlight default link vyreAttribute PreProc
 highlight default link vyreNumber Number
 highlight default link vyreEscape SpecialChar
 highlight default link vyreString String
+highlight default link vyreCharacter Character
 highlight default link vyreComment Comment
 highlight default link vyreBlockComment Comment
 

@@ -37,6 +37,8 @@ PassList compilerPipeline(bool Tune, bool Resident) {
   Tuning("shrink-grid");
   Tuning("fuse");
   Tuning("relax-floats");
+  // A window must still be a loop here.
+  Tuning("tile-convolutions");
   Tuning("unroll");
   Tuning("scalarize-locals");
   Tuning("flatten-grid");

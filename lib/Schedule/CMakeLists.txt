@@ -25,6 +25,7 @@ vyre_add_library(Schedule
     Contraction/PackedProduct.cpp
     Contraction/RegisterTile.cpp
     Contraction/TileContractions.cpp
+    Contraction/TileConvolutions.cpp
     Contraction/UnflattenGrid.cpp
     Legality.cpp
     Lower/GroupReduction.cpp

@@ -13,6 +13,15 @@ public:
   explicit OperandFinder(Contraction &Found) : Rewriter(Found.B), Found(Found) {}
 
   void rewriteStmt(const Stmt *S) override {
+    // A row or a column shares a guard, such as that of a convolution's padding, like a load.
+    if (const unsigned Along = isa<IfStmt>(S) ? Found.sourcesOf(S->operand(0)) ^ Counter : 0;
+        Along == AxisX || Along == AxisY) {
+      const Variable *Named = B.variable("guard", Type::U32, VariableKind::Counter);
+      Found.Operands.push_back({B.cast(Type::U32, S->operand(0)), Along == AxisY ? 1U : 0U,
+                                /*RunsAlongLoop=*/true, Named, /*IsGuard=*/true});
+      const Block Then = rewrite(S->blocks()[0]);
+      return B.ifElse(Formula(B, Named).differs(0), Then, rewrite(S->blocks()[1]));
+    }
     // A `let` that is an operand is looked at where it is used.
     if (!isa<LetStmt>(S) || !Found.Definitions.contains(cast<LetStmt>(S)->variable()) ||
         !axisOf(S->operand(0)))
@@ -102,8 +111,9 @@ bool Contraction::analyse(size_t Position) {
   OperandFinder Finder(*this);
   Step = Finder.rewrite(Loop->body());
   const auto OnAxis = [&](unsigned Axis) {
-    return llvm::count_if(Operands,
-                          [&](const ContractionOperand &Each) { return Each.Axis == Axis; });
+    return llvm::count_if(Operands, [&](const ContractionOperand &Each) {
+      return Each.Axis == Axis && !Each.IsGuard;
+    });
   };
   if (OnAxis(0) == 0 || OnAxis(1) == 0)
     return false;

@@ -19,6 +19,8 @@ struct ContractionOperand {
   bool RunsAlongLoop;
   /// What stands for it in Contraction::Step.
   const Variable *Named;
+  /// It is no load but the condition of an `if`, as 0 or 1.
+  bool IsGuard = false;
 };
 
 class Contraction {

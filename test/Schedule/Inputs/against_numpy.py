@@ -54,6 +54,11 @@ SIZES = {
         + [(63, 65, 9), (68, 60, 36), (128, 128, 64), (129, 127, 33), (144, 80, 80)],
         [(2048, 2048, 128), (2047, 2049, 67), (2052, 2060, 100), (512, 528, 272), (500, 513, 65)],
     ),
+    "images": (
+        "f c h w",
+        [(0, 2, 3, 3), (4, 0, 3, 3), (1, 1, 1, 1), (33, 5, 7, 6), (36, 4, 4, 12)],
+        [(128, 32, 64, 64), (67, 19, 97, 101)],
+    ),
 }
 OTHER_SIZES = {"batch": 3, "bins": 37}
 TYPES = {"bool": "bool", "bf16": "f4"} | {
@@ -99,9 +104,10 @@ def mixed(random, shape, element, is_signed):
 
 def shifted(plane, down, across, mode="constant"):
     """The neighbour of each element. Outside it is 0, or with 'edge' the nearest."""
-    height, width = plane.shape
-    padded = np.pad(plane, 2, mode if plane.size else "constant")
-    return padded[2 + down :, 2 + across :][:height, :width]
+    height, width = plane.shape[-2:]
+    margins = [(0, 0)] * (plane.ndim - 2) + [(2, 2)] * 2
+    padded = np.pad(plane, margins, mode if plane.size else "constant")
+    return padded[..., 2 + down :, 2 + across :][..., :height, :width]
 
 
 def scattered(operator, start, places, values):

@@ -1,7 +1,10 @@
-# vyre_compile(SOURCE k.vyre OUTPUT k.spv [ABI k.abi.json] [OPTIONS -D T=f16] [DEPENDS common.vyre])
+# vyre_compile(SOURCE k.vyre OUTPUT k.spv [ABI k.abi.json] [OPTIONS -D T=f16 -I lib] [DEPENDS file])
 #
 # Adds a rule that compiles a program to SPIR-V, for a target that depends on the output. Inputs are
-# relative to the current source folder, and outputs to the current build folder.
+# relative to the current source folder, and outputs to the current build folder. The rule knows the
+# files that the program imports.
+cmake_policy(SET CMP0116 NEW)
+
 function(vyre_compile)
   cmake_parse_arguments(PARSE_ARGV 0 ARG "" "SOURCE;OUTPUT;ABI" "OPTIONS;DEPENDS")
   if(NOT DEFINED ARG_SOURCE OR NOT DEFINED ARG_OUTPUT OR DEFINED ARG_UNPARSED_ARGUMENTS)
@@ -19,6 +22,8 @@ function(vyre_compile)
   endforeach()
   add_custom_command(OUTPUT ${ARG_OUTPUT} ${ARG_ABI}
     COMMAND vyre::vyre-translate ${ARG_SOURCE} -o ${ARG_OUTPUT} ${ARG_OPTIONS}
+      -MD -MF ${ARG_OUTPUT}.d --absolute-dependencies
+    DEPFILE ${ARG_OUTPUT}.d
     DEPENDS vyre::vyre-translate ${ARG_SOURCE} ${ARG_DEPENDS}
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
     VERBATIM)

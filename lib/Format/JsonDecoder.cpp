@@ -2,6 +2,7 @@
 
 #include "vyre/Format/JsonCodec.h"
 #include "vyre/Support/Limits.h"
+#include "vyre/Support/NamedPlaces.h"
 
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -109,7 +110,7 @@ struct ExprReader {
   JsonNode Tag;
 
   /// Call it after reading the operands, which move the builder's location.
-  Builder &here() const { return In.B.at(Object.node().loc()); }
+  Builder &here() const { return In.B.at(In.locationOf(Object.node())); }
 
   const Expr *skip() const {
     Object.abandon();
@@ -217,10 +218,30 @@ constexpr auto ExprForms = std::to_array<JsonForm<const Expr *(ExprReader::*)() 
 
 } // namespace
 
+void JsonDecoder::located(JsonObject &Object, function_ref<void()> Read) {
+  const JsonNode Given = Object.optional("loc");
+  if (!Given)
+    return Read();
+  const llvm::SaveAndRestore OuterFile(File);
+  const llvm::SaveAndRestore OuterPlace(Enclosing);
+  JsonObject Where(Given);
+  if (const JsonNode Name = Enclosing.isKnown() ? Where.optional("file") : Where["file"]) {
+    if (Name.is(Json::Kind::String) && !isFileName(Name.asString()))
+      Name.mismatch("the name of a file");
+    File = isFileName(Name.asString()) ? Name.asString() : "";
+  }
+  Place Named;
+  Named.File = File;
+  Named.Line = Where["line"].asUnsigned<uint32_t>(1);
+  Named.Column = Where.optional("column").asUnsigned<uint32_t>();
+  Enclosing = locationAt(Named, Given.diagnostics().sources());
+  Read();
+}
+
 void JsonDecoder::descend(JsonObject &Object, function_ref<void()> Read) {
   const llvm::SaveAndRestore Deeper(Depth, Depth + 1);
   if (Depth <= limits::Depth) {
-    Read();
+    located(Object, Read);
     return;
   }
   Object.node().error("the program nests deeper than {} levels; name parts of it with 'let'",
@@ -239,7 +260,7 @@ const Expr *JsonDecoder::objectExpr(JsonNode Source) {
 }
 
 const Expr *JsonDecoder::expr(JsonNode Source) {
-  B.at(Source.loc());
+  B.at(locationOf(Source));
   if (Source.is(Json::Kind::Object))
     return objectExpr(Source);
   if (Source.is(Json::Kind::String))

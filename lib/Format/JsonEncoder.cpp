@@ -17,9 +17,10 @@ static Json encodeLiteral(Value Constant) {
 }
 
 Json JsonEncoder::expr(const Expr *E) const {
+  Json Plain = located(E->loc(), [&] { return exprWithoutNote(E); });
   if (E->virNote().empty())
-    return exprWithoutNote(E);
-  return Json::object().add("vir", E->virNote()).add("value", exprWithoutNote(E));
+    return Plain;
+  return Json::object().add("vir", E->virNote()).add("value", std::move(Plain));
 }
 
 Json JsonEncoder::exprWithoutNote(const Expr *E) const {
@@ -131,7 +132,9 @@ Json JsonEncoder::parameter(const Decl *Param) const {
 Json JsonEncoder::signature(Json Object, ArrayRef<const Variable *> Sizes,
                             ArrayRef<const Decl *> Params) const {
   Object.add("sizes", Json::array(Sizes, [&](const Decl *Size) { return name(Size); }));
-  Object.add("parameters", Json::array(Params, [&](const Decl *P) { return parameter(P); }));
+  Object.add("parameters", Json::array(Params, [&](const Decl *P) {
+               return located(P->Loc, [&] { return parameter(P); });
+             }));
   return Object;
 }
 

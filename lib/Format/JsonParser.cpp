@@ -16,7 +16,7 @@ struct StmtReader {
   JsonNode Tag;
 
   /// Call it after reading the children, which move the builder's location.
-  Builder &here() const { return In.B.at(Object.node().loc()); }
+  Builder &here() const { return In.B.at(In.locationOf(Object.node())); }
 
   const Variable *bindVariable(Type Ty, VariableKind Role) const {
     const Variable *Declared = here().variable(Tag.asString(), Ty, Role);
@@ -36,7 +36,7 @@ struct StmtReader {
 
   template <BufferKind Role>
   void allocate() const {
-    Buffer Draft(Tag.asString(), readType(Object["type"]), Role, {}, Object.node().loc());
+    Buffer Draft(Tag.asString(), readType(Object["type"]), Role, {}, In.locationOf(Object.node()));
     In.bufferDetails(Object, Draft);
     const Buffer *Declared = In.B.declare(Draft);
     In.Names.bind(Declared->Name, Declared);
@@ -187,14 +187,14 @@ Block JsonDecoder::block(JsonNode Source) {
 static void readRoutine(JsonDecoder &In, JsonObject &Object, VariableKind ScalarRole,
                         Routine &Draft) {
   Draft.Name = Object["name"].asString();
-  Draft.Loc = Object.node().loc();
+  Draft.Loc = In.locationOf(Object.node());
   const JsonDecoder::Signature Read = In.signature(Object, ScalarRole);
   Draft.Sizes = In.B.context().copy<const Variable *>(Read.Sizes);
   Draft.Params = In.B.context().copy<const Decl *>(Read.Params);
   Draft.Body = In.block(Object["body"]);
 }
 
-static const Function *readFunction(JsonDecoder &In, JsonObject Object) {
+static const Function *readFunction(JsonDecoder &In, JsonObject &Object) {
   const NameScope Parameters(In.Names);
   Function Draft;
   readRoutine(In, Object, VariableKind::Argument, Draft);
@@ -203,7 +203,7 @@ static const Function *readFunction(JsonDecoder &In, JsonObject Object) {
   return In.B.finish(Draft);
 }
 
-static const Kernel *readKernel(JsonDecoder &In, JsonObject Object) {
+static const Kernel *readKernel(JsonDecoder &In, JsonObject &Object) {
   const NameScope Parameters(In.Names);
   Kernel Draft;
   readRoutine(In, Object, VariableKind::Scalar, Draft);
@@ -220,7 +220,7 @@ static const Kernel *readKernel(JsonDecoder &In, JsonObject Object) {
   return In.B.finish(Draft);
 }
 
-static const Pipeline *readPipeline(JsonDecoder &In, JsonObject Object) {
+static const Pipeline *readPipeline(JsonDecoder &In, JsonObject &Object) {
   const NameScope Parameters(In.Names);
   Pipeline Draft;
   readRoutine(In, Object, VariableKind::Scalar, Draft);
@@ -232,14 +232,17 @@ Module parseJson(StringRef Text, StringRef FileName, Context &Ctx, Diagnostics &
   Module M;
   ProgramFormat.read(Text, FileName, Diags, [&](JsonObject &Root) {
     JsonDecoder In(Ctx);
+    const auto Append = [&](auto &Routines, auto Read, JsonObject Object) {
+      In.located(Object, [&] { Routines.push_back(Read(In, Object)); });
+    };
     for (const JsonNode &Source : Root.optional("functions").elements()) {
-      M.Functions.push_back(readFunction(In, JsonObject(Source)));
+      Append(M.Functions, readFunction, JsonObject(Source));
       In.Functions.bind(M.Functions.back()->Name, M.Functions.back());
     }
     for (const JsonNode &Source : Root["kernels"].elements())
-      M.Kernels.push_back(readKernel(In, JsonObject(Source)));
+      Append(M.Kernels, readKernel, JsonObject(Source));
     for (const JsonNode &Source : Root.optional("pipelines").elements())
-      M.Pipelines.push_back(readPipeline(In, JsonObject(Source)));
+      Append(M.Pipelines, readPipeline, JsonObject(Source));
   });
   return Diags.errorCount() == ErrorsBefore ? M : Module();
 }

@@ -5,6 +5,8 @@
 #include "llvm/Support/ErrorHandling.h"
 #include "llvm/Support/raw_ostream.h"
 
+#include <utility>
+
 namespace vyre {
 
 static Json tagged(StringRef Key, Json Tag = {}) { return Json::object().add(Key, std::move(Tag)); }
@@ -108,10 +110,32 @@ static Json encodeStmt(const JsonEncoder &Out, const Stmt *S) {
   llvm_unreachable("unknown statement");
 }
 
+/// A node without a "loc" is at the place of the node around it, and a place without a file is in
+/// that one's file.
+Json JsonEncoder::located(Location Loc, function_ref<Json()> Encode) const {
+  const Place Own = Files ? Files->resolve(Loc) : Place();
+  if (Own.Line == 0)
+    return Encode();
+  const Place Outer = std::exchange(Enclosing, Own);
+  Json Node = Encode();
+  Enclosing = Outer;
+  const bool IsInSameFile = Outer.Line != 0 && Own.File == Outer.File;
+  if (Node.kind() != Json::Kind::Object ||
+      (IsInSameFile && Own.Line == Outer.Line && Own.Column == Outer.Column))
+    return Node;
+  Json Where = Json::object();
+  if (!IsInSameFile)
+    Where.add("file", Own.File);
+  Where.add("line", Own.Line);
+  if (Own.Column != 0)
+    Where.add("column", Own.Column);
+  return std::move(Node).add("loc", std::move(Where));
+}
+
 Json JsonEncoder::block(Block Body) const {
   return Json::array(Body, [&](const Stmt *S) {
     std::optional<Json> Own = Respell ? Respell(S) : std::nullopt;
-    Json Object = Own ? std::move(*Own) : encodeStmt(*this, S);
+    Json Object = Own ? std::move(*Own) : located(S->loc(), [&] { return encodeStmt(*this, S); });
     if (!S->virNote().empty())
       Object.add("vir", S->virNote());
     return Object;
@@ -143,22 +167,27 @@ static void addAttributes(Json &Object, const JsonEncoder &Out, const Kernel &K)
 static void addAttributes(Json &, const JsonEncoder &, const Pipeline &) {}
 
 template <typename AnyRoutine>
-static Json encodeRoutine(const AnyRoutine *R) {
+static Json encodeRoutine(const AnyRoutine *R, const Sources *Files) {
   const NameTable Names(*R);
-  const JsonEncoder Out([&](const Decl *D) { return Names[D]; });
-  Json Object = Out.signature(tagged("name", R->Name), R->Sizes, R->Params);
-  addAttributes(Object, Out, *R);
-  return std::move(Object).add("body", Out.block(R->Body));
+  const JsonEncoder Out([&](const Decl *D) { return Names[D]; }, Files);
+  return Out.located(R->Loc, [&] {
+    Json Object = Out.signature(tagged("name", R->Name), R->Sizes, R->Params);
+    addAttributes(Object, Out, *R);
+    return std::move(Object).add("body", Out.block(R->Body));
+  });
 }
 
-void printJson(raw_ostream &OS, const Module &M) {
-  Json Root = ProgramFormat.header(oldestJsonVersion(M))
-                  .add("functions", Json::array(M.Functions, encodeRoutine<Function>))
-                  .add("kernels", Json::array(M.Kernels, encodeRoutine<Kernel>));
+void printJson(raw_ostream &OS, const Module &M, const Sources *Files) {
+  const auto Encode = [&](const auto *R) { return encodeRoutine(R, Files); };
+  Json Root = ProgramFormat.header(Files ? 2 : oldestJsonVersion(M))
+                  .add("functions", Json::array(M.Functions, Encode))
+                  .add("kernels", Json::array(M.Kernels, Encode));
   if (!M.Pipelines.empty())
-    Root.add("pipelines", Json::array(M.Pipelines, encodeRoutine<Pipeline>));
+    Root.add("pipelines", Json::array(M.Pipelines, Encode));
   Root.print(OS, JsonStyle::Readable);
   OS << '\n';
 }
+
+void printJson(raw_ostream &OS, const Module &M) { printJson(OS, M, nullptr); }
 
 } // namespace vyre

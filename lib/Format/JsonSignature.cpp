@@ -22,7 +22,8 @@ void JsonDecoder::bufferDetails(JsonObject &Object, Buffer &Draft) {
   Draft.Attributes = attributes(Object);
 }
 
-static Decl *declareParameter(JsonObject &Object, VariableKind ScalarRole, Context &Ctx) {
+static Decl *declareParameter(JsonObject &Object, VariableKind ScalarRole, Location Loc,
+                              Context &Ctx) {
   SmallVector<StringRef> Kinds(spellings<BufferKind>());
   Kinds.truncate(static_cast<size_t>(BufferKind::Shared));
   Kinds.push_back("scalar");
@@ -32,7 +33,6 @@ static Decl *declareParameter(JsonObject &Object, VariableKind ScalarRole, Conte
   const StringRef Name = Ctx.copy(Object["name"].asString());
   const std::optional<size_t> Index = Object["kind"].asOneOf(Kinds, "kind of parameter");
   const Type Ty = readType(Object["type"]);
-  const Location Loc = Object.node().loc();
   if (!Index) {
     Object.abandon();
     return Ctx.create(Buffer(Name, Type::Invalid, BufferKind::InOut, {}, Loc));
@@ -97,18 +97,22 @@ JsonDecoder::Signature JsonDecoder::signature(JsonObject &Owner, VariableKind Sc
   const size_t ErrorsBefore = Diags.errorCount();
   Signature Read;
   for (const JsonNode &Name : Owner.optional("sizes").elements()) {
-    Read.Sizes.push_back(B.at(Name.loc()).variable(Name.asString(), Type::U32, VariableKind::Size));
+    Read.Sizes.push_back(
+        B.at(locationOf(Name)).variable(Name.asString(), Type::U32, VariableKind::Size));
     Names.bind(Read.Sizes.back()->Name, Read.Sizes.back());
   }
 
   std::deque<JsonObject> Objects;
   std::vector<Decl *> Drafts;
   for (const JsonNode &Source : Owner["parameters"].elements()) {
-    Drafts.push_back(declareParameter(Objects.emplace_back(Source), ScalarRole, B.context()));
+    JsonObject &Object = Objects.emplace_back(Source);
+    located(Object, [&] {
+      Drafts.push_back(declareParameter(Object, ScalarRole, locationOf(Source), B.context()));
+    });
     Names.bind(Drafts.back()->Name, Drafts.back());
   }
   for (Decl *Draft : Drafts) {
-    completeParameter(*this, Objects.front(), *Draft);
+    located(Objects.front(), [&] { completeParameter(*this, Objects.front(), *Draft); });
     Objects.pop_front();
     Read.Params.push_back(Draft);
   }

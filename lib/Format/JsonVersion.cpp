@@ -1,8 +1,8 @@
 // Finds the oldest version of the JSON formats that can hold some code, so that a file which uses
 // nothing new still opens in an older release.
 
-#include "vyre/Analysis/Parts.h"
 #include "vyre/Analysis/Lists.h"
+#include "vyre/Analysis/Parts.h"
 #include "vyre/Format/JsonCodec.h"
 #include "vyre/IR/Walk.h"
 
@@ -12,7 +12,10 @@ namespace vyre {
 
 static bool isSinceVersion2(Type T) { return T.lanes() == 3; }
 
-static bool isSinceVersion2(const Expr *E) { return isSinceVersion2(E->type()); }
+static bool isSinceVersion2(const Expr *E) {
+  return isSinceVersion2(E->type()) ||
+         (isa<AtomicExpr>(E) && E->type().isFloat() && E->type() != Type::F32);
+}
 
 static bool isSinceVersion2(const Decl *Named) {
   return isList(Named) || (Named && isSinceVersion2(Named->Ty));

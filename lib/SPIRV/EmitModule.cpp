@@ -69,8 +69,9 @@ static void addMatrixShapes(const Kernel &K, std::vector<MatrixShape> &Shapes) {
 }
 
 Expected<SpirvWords> emitSpirv(ArrayRef<const Kernel *> Kernels, Abi &Interface,
-                               const Target &Device, Diagnostics &Diags) {
+                               const Target &Device, Diagnostics &Diags, bool MarksLines) {
   ModuleWriter Module;
+  Module.Files = MarksLines ? &Diags.sources() : nullptr;
   // One kernel may need a memory model, which all of them then have.
   std::deque<KernelState> States;
   for (auto [K, Entry] : llvm::zip_equal(Kernels, Interface.EntryPoints)) {
@@ -79,6 +80,7 @@ Expected<SpirvWords> emitSpirv(ArrayRef<const Kernel *> Kernels, Abi &Interface,
   }
   SmallVector<Id> Functions;
   for (KernelState &State : States) {
+    Module.At = State.K.Loc;
     Functions.push_back(BodyEmitter(State).emitKernel());
     Module.addEntryPoint(Functions.back(), State.Entry.Name);
     Module.ExecutionModes.add(spv::Op::OpExecutionMode,

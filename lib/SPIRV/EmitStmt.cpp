@@ -5,6 +5,7 @@
 
 #include "llvm/ADT/STLExtras.h"
 
+#include "llvm/Support/SaveAndRestore.h"
 #include <algorithm>
 #include <functional>
 
@@ -84,7 +85,7 @@ void BodyEmitter::define(const Variable *Declared, Id Init) {
 void BodyEmitter::emit(const Stmt *S) {
   if (!Code.isReachable())
     return;
-  Module.At = S->loc();
+  const llvm::SaveAndRestore Here(Module.At, S->loc());
   if (!State.HasReachedResults && S->has(Effect::ReadsMemory | Effect::WritesMemory))
     forEachAccess(S, [&](const MemoryAccess &Use) {
       State.HasReachedResults |= Use.Place.Target->isResult();

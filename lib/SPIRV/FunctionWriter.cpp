@@ -1,5 +1,7 @@
 #include "FunctionWriter.h"
 
+#include <utility>
+
 namespace vyre::spirv {
 
 FunctionWriter::FunctionWriter(ModuleWriter &Module) : Module(Module) {
@@ -8,8 +10,14 @@ FunctionWriter::FunctionWriter(ModuleWriter &Module) : Module(Module) {
 
 Id FunctionWriter::compute(spv::Op Opcode, Id ResultType, const Operands &Arguments) {
   const Id Result = Module.newId();
-  Body.add(Opcode, {ResultType, Result, Arguments});
+  perform(Opcode, {ResultType, Result, Arguments});
   return Result;
+}
+
+void FunctionWriter::perform(spv::Op Opcode, const Operands &Arguments) {
+  if (std::exchange(Marked, Module.At) != Module.At)
+    Module.markLine(Body);
+  Body.add(Opcode, Arguments);
 }
 
 Id FunctionWriter::variable(Id OfType, StringRef Name) {
@@ -23,6 +31,7 @@ Id FunctionWriter::variable(Id OfType, StringRef Name) {
 void FunctionWriter::startBlock(Id Label) {
   Body.add(spv::Op::OpLabel, {Label});
   IsOpen = true;
+  Marked = {};
 }
 
 void FunctionWriter::endBlock(spv::Op Terminator, const Operands &Arguments) {

@@ -15,7 +15,7 @@ public:
 
   /// Adds an instruction with a result, or one without.
   Id compute(spv::Op Opcode, Id ResultType, const Operands &Arguments);
-  void perform(spv::Op Opcode, const Operands &Arguments = {}) { Body.add(Opcode, Arguments); }
+  void perform(spv::Op Opcode, const Operands &Arguments = {});
   Id variable(Id OfType, StringRef Name);
 
   void ifElse(Id Condition, Emitter Then, Emitter Else = nullptr);
@@ -45,6 +45,8 @@ private:
   Section Variables, Body;
   SmallVector<LoopLabels> Loops;
   bool IsOpen = true;
+  /// What the last `OpLine` of this block says.
+  Location Marked;
 };
 
 } // namespace vyre::spirv

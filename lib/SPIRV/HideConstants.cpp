@@ -11,6 +11,8 @@
 
 #include <cmath>
 
+#include "llvm/Support/SaveAndRestore.h"
+
 namespace vyre::spirv {
 
 /// Whether a float can be a constant although no float operand of it is one.
@@ -56,6 +58,7 @@ Id BodyEmitter::hide(Id Number, Type T, double Decoy) {
 }
 
 Id BodyEmitter::emit(const Expr *E) {
+  const llvm::SaveAndRestore Outer(Module.At);
   const auto *Operation = dyn_cast<OpExpr>(E);
   const bool IsOpposite = State.Hides.Opposites && Operation && Operation->op() == Op::Neg;
   const Id Result = emitInSight(E);

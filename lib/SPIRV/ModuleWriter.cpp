@@ -215,6 +215,18 @@ static SmallVector<StringRef> piecesOf(StringRef Text) {
   return Pieces;
 }
 
+void ModuleWriter::markLine(Section &Code) {
+  const Place Where = Files ? Files->resolve(At) : Place();
+  if (Where.Line == 0)
+    return;
+  Id &File = FileNames[Where.File];
+  // A reader takes each string with the ABI's prefix for a piece of it.
+  if (const bool LooksLikeAbi = Where.File.starts_with(AbiPrefix); File == 0)
+    Strings.add(spv::Op::OpString,
+                {File = newId(), StringRef((LooksLikeAbi ? "./" : "") + Where.File)});
+  Code.add(spv::Op::OpLine, {File, Where.Line, Where.Column});
+}
+
 void ModuleWriter::addEntryPoint(Id Function, StringRef Name) {
   EntryPoints.add(spv::Op::OpEntryPoint,
                   {spv::ExecutionModel::GLCompute, Function, Name, Interface});
@@ -256,7 +268,7 @@ std::vector<uint32_t> ModuleWriter::finish(StringRef EmbeddedAbi) const {
   All.append(ExecutionModes);
   for (auto [Index, Piece] : llvm::enumerate(Pieces))
     All.add(spv::Op::OpString, {NextId + Index, StringRef((AbiPrefix + Piece).str())});
-  for (const Section *Part : {&Names, &Decorations, &Globals, &Functions})
+  for (const Section *Part : {&Strings, &Names, &Decorations, &Globals, &Functions})
     All.append(*Part);
   return std::move(All.Words);
 }

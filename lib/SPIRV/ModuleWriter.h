@@ -109,8 +109,12 @@ public:
   /// Writes the header and joins the sections.
   std::vector<uint32_t> finish(StringRef EmbeddedAbi) const;
 
+  /// Adds an `OpLine` for `At`, if there are `Files` and the place is known.
+  void markLine(Section &Code);
+
   /// The place in the program that is being encoded.
   Location At;
+  const Sources *Files = nullptr;
   Section ExecutionModes, Names, Decorations, Globals, Functions;
 
 private:
@@ -127,7 +131,8 @@ private:
   std::set<spv::Capability> Capabilities = {spv::Capability::Shader};
   std::set<StringRef> Extensions;
   SmallVector<Id> Interface;
-  Section EntryPoints;
+  Section EntryPoints, Strings;
+  std::map<std::string, Id> FileNames;
 };
 
 } // namespace vyre::spirv

@@ -109,7 +109,7 @@ void print(raw_ostream &OS, const Diagnostic &Reported, const Sources &Files) {
     llvm::WithColor(OS, raw_ostream::SAVEDCOLOR, true) << printable(toString(Where)) << ": ";
   llvm::WithColor(OS, colorOf(Reported.Level)) << toString(Reported.Level) << ": ";
   OS << printableMessage(Reported.Message) << '\n';
-  if (Where.Line != 0)
+  if (Where.LineText.data())
     printCaretLine(OS, Where);
   for (const Diagnostic &Note : Reported.Notes)
     print(OS, Note, Files);

@@ -1,19 +1,69 @@
 #include "vyre/Support/Source.h"
 
+#include "vyre/Support/NamedPlaces.h"
 #include "vyre/Support/Text.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/SourceMgr.h"
+#include "llvm/Support/raw_ostream.h"
 
+#include <climits>
+#include <optional>
 #include <tuple>
 #include <utility>
 
 namespace vyre {
 
 std::string toString(const Place &Where) {
-  if (Where.Line != 0)
+  if (Where.Column != 0)
     return compose("{}:{}:{}", Where.File, Where.Line, Where.Column);
+  if (Where.Line != 0)
+    return compose("{}:{}", Where.File, Where.Line);
   return Where.Path.empty() ? Where.File : compose("{}: {}", Where.File, Where.Path);
+}
+
+constexpr StringRef LocationOpening = "// loc(\"";
+
+/// The name is escaped as in LLVM's IR, so it holds no quote and no line end.
+std::string locationComment(const Place &Where) {
+  std::string Comment = LocationOpening.str();
+  llvm::raw_string_ostream OS(Comment);
+  llvm::printEscapedString(Where.File, OS);
+  OS << "\":" << Where.Line << ':' << Where.Column << ')';
+  return Comment;
+}
+
+static std::string withoutEscapes(StringRef Text) {
+  std::string Plain;
+  while (!Text.empty()) {
+    uint8_t Byte = Text.front();
+    if (Text.size() >= 3 && Byte == '\\' && llvm::tryGetHexFromNibbles(Text[1], Text[2], Byte))
+      Text = Text.drop_front(3);
+    else
+      Text = Text.drop_front(Text.starts_with("\\\\") ? 2 : 1);
+    Plain += static_cast<char>(Byte);
+  }
+  return Plain;
+}
+
+static std::optional<Place> placeInComment(StringRef Line) {
+  Line = Line.rtrim();
+  const size_t Start = Line.consume_back(")") ? Line.rfind(LocationOpening) : StringRef::npos;
+  if (Start == StringRef::npos)
+    return std::nullopt;
+  const auto [Name, Numbers] = Line.drop_front(Start + LocationOpening.size()).split("\":");
+  const auto [LineNumber, Column] = Numbers.split(':');
+  Place Where;
+  Where.File = withoutEscapes(Name);
+  if (!isFileName(Where.File) || LineNumber.getAsInteger(10, Where.Line) || Where.Line == 0 ||
+      (!Column.empty() && Column.getAsInteger(10, Where.Column)))
+    return std::nullopt;
+  return Where;
+}
+
+bool isFileName(StringRef Name) {
+  return !Name.empty() && Name.size() <= PATH_MAX && !Name.contains('\0');
 }
 
 Sources::Sources() : Files(std::make_unique<llvm::SourceMgr>()) {}
@@ -79,7 +129,7 @@ Place Sources::resolve(Location Loc) const {
     Where.LineText =
         File.getBuffer().slice(LineStart, File.getBuffer().find_first_of("\r\n", LineStart));
   }
-  return Where;
+  return placeInComment(Where.Line != 0 ? Where.LineText : StringRef(Where.File)).value_or(Where);
 }
 
 } // namespace vyre

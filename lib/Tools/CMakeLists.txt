@@ -10,6 +10,7 @@ vyre_add_library(Tools
     CommandLine.cpp
     Compile.cpp
     Completion.cpp
+    DependencyFile.cpp
     ExpectedDiagnostics.cpp
     FileUses.cpp
     Help.cpp

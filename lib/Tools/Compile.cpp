@@ -21,7 +21,8 @@ Error needsProgram(StringRef Option) {
 }
 
 /// A shader from another compiler.
-static Expected<Executable> readForeign(SpirvWords Words, ProgramOptions &Options, Workspace &Work) {
+static Expected<Executable> readForeign(SpirvWords Words, ProgramOptions &Options,
+                                        Workspace &Work) {
   if (Options.Grid.empty())
     return badInput("the module embeds no vyre ABI, and so has no grid; run it with 'vyre-run "
                     "--grid=X[,Y[,Z]]', which counts invocations");
@@ -156,7 +157,8 @@ Expected<Executable> compile(Entry Read, const Target &Device, const ProgramOpti
     if (Options.SingleDispatch)
       VYRE_CHECK(checkSingleDispatch(Laid.Interface));
     VYRE_CHECK(checkRequirements(Laid.Interface, Device));
-    VYRE_TRY(Code.Words, emitSpirv(Laid.Kernels, Laid.Interface, Device, Work.Diags));
+    VYRE_TRY(Code.Words,
+             emitSpirv(Laid.Kernels, Laid.Interface, Device, Work.Diags, Options.KeepsLocations));
     Code.Interface = std::move(Laid.Interface);
     return Error::success();
   };

@@ -1,5 +1,6 @@
 // vyre-opt: runs passes over a program, and prints it or facts about it.
 
+#include "DependencyFile.h"
 #include "FileUses.h"
 #include "ReduceScript.h"
 #include "SplitInput.h"
@@ -9,6 +10,7 @@
 #include "vyre/Format/Digest.h"
 #include "vyre/Format/Formatter.h"
 #include "vyre/Format/Json.h"
+#include "vyre/Format/LocatedText.h"
 #include "vyre/Format/Vir.h"
 #include "vyre/SPIRV/Spirv.h"
 #include "vyre/Schedule/Scheduler.h"
@@ -47,6 +49,7 @@ using Action = std::variant<const Pass *, Report>;
 struct OptOptions {
   ProgramOptions Program;
   TestingOptions Testing;
+  DependencyFile Dependencies;
   std::vector<Action> Actions;
   std::optional<std::string> Output;
   std::map<std::string, uint32_t> Sizes;
@@ -70,6 +73,8 @@ struct OptOptions {
     Table.value("-o", "FILE", "Write the program here", Output);
     Table.choice("--emit", {"text", "json", "vir", "vir-hex"}, "The form of the program",
                  [this](size_t Index) { Emit = static_cast<Form>(Index); });
+    Dependencies.addOptions(Table);
+    Table.flag("-g", "Keep source locations in text and JSON", Program.KeepsLocations);
     Table.flag("--print-stats", "Print a JSON line of statistics for each kernel, at this point",
                [this] { Actions.emplace_back(Report::Statistics); });
     Table.flag("--print-digest", "Print a JSON line with the digests of each kernel, at this point",
@@ -247,7 +252,8 @@ private:
 
   Error emit(const Module &M) {
     if (Options.Emit == Form::Text || Options.Emit == Form::Json) {
-      Options.Emit == Form::Json ? printJson(Printed, M) : printText(Printed, M);
+      const Sources *Files = Options.Program.KeepsLocations ? &Work.Diags.sources() : nullptr;
+      Options.Emit == Form::Json ? printJson(Printed, M, Files) : printText(Printed, M, Files);
       return Error::success();
     }
     if (Options.Emit == Form::Vir && Options.Output.value_or("-") == "-" &&
@@ -301,6 +307,7 @@ private:
     Uses.writes("-o", Options.Output.value_or("-"), FileUses::Product::Program);
     if (Options.ReduceScript)
       Uses.readsSettings("--reduce", *Options.ReduceScript);
+    VYRE_CHECK(Options.Dependencies.declare(Options.Output.value_or("-"), Uses));
     return Uses.check();
   }
 
@@ -313,6 +320,8 @@ private:
     VYRE_CHECK(Files.add("-", ReportText));
     if (Options.printsProgram())
       VYRE_CHECK(Files.add(Options.Output.value_or("-"), PrintedText));
+    VYRE_CHECK(Options.Dependencies.write(Options.Output.value_or("-"), Options.Program,
+                                          Work.Diags.sources(), Files));
     return Files.commit();
   }
 

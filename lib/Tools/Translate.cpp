@@ -1,5 +1,6 @@
 // vyre-translate: compiles a program to SPIR-V and its dispatch ABI.
 
+#include "DependencyFile.h"
 #include "FileUses.h"
 #include "SplitInput.h"
 
@@ -29,6 +30,7 @@ enum class Product : uint8_t { Spirv, Assembly, Abi };
 struct TranslateOptions {
   ProgramOptions Program;
   TestingOptions Testing;
+  DependencyFile Dependencies;
   Product Emit = Product::Spirv;
   std::optional<std::string> Output, AbiOutput;
 
@@ -42,6 +44,8 @@ struct TranslateOptions {
                  "The module, its disassembly, or its ABI as JSON",
                  [this](size_t Index) { Emit = static_cast<Product>(Index); });
     Table.value("--abi", "FILE", "Also write the ABI as JSON", AbiOutput);
+    Dependencies.addOptions(Table);
+    Table.flag("-g", "Mark the code with source lines, through OpLine", Program.KeepsLocations);
     Table.flag("--single-dispatch",
                "For a simple host: one entry point and one dispatch, or an error",
                Program.SingleDispatch);
@@ -88,6 +92,7 @@ Error checkFiles(const TranslateOptions &Options, const Sources &Read) {
   Uses.writes("-o", Output, FileUses::Product::Module);
   if (Options.AbiOutput)
     Uses.writes("--abi", *Options.AbiOutput, FileUses::Product::Other);
+  VYRE_CHECK(Options.Dependencies.declare(Output, Uses));
   return Uses.check();
 }
 
@@ -124,6 +129,8 @@ Error translate(TranslateOptions &Options, Workspace &Work) {
                          [&](raw_ostream &OS) { return write(OS, Product::Abi, Parts); }));
   if (Worst == ExitCode::Success || (Options.Testing.SplitInput && Output == "-"))
     VYRE_CHECK(Files.add(Output, [&](raw_ostream &OS) { return write(OS, Options.Emit, Parts); }));
+  if (Worst == ExitCode::Success)
+    VYRE_CHECK(Options.Dependencies.write(Output, Options.Program, Work.Diags.sources(), Files));
   VYRE_CHECK(Files.commit());
   return Worst == ExitCode::Success ? Error::success() : diagnosed(Worst);
 }

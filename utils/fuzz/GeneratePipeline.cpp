@@ -1,6 +1,6 @@
 // Generates a pipeline: launches that pass temporaries on, among host loops, branches, swaps and
 // copies. What matters here is the flow of data, so the kernels are small and written as text. Each
-// stores only to its own element, and no launch has a written buffer twice, so nothing races.
+// stores only to its own element, and no launch has a written element twice, so nothing races.
 
 #include "Sample.h"
 #include "Values.h"
@@ -52,6 +52,7 @@ private:
   void multiply();
   void scatter();
   void exchange();
+  void byRows();
   void onHost();
   void nest(StringRef Head, unsigned Depth, StringRef Counter = "");
   void block(unsigned Depth);
@@ -218,6 +219,20 @@ void PipelineWriter::exchange() {
          {From.Name, Between, To});
 }
 
+/// Launches on parts: the rows of two planes, or two rows of one.
+void PipelineWriter::byRows() {
+  const Operand From = planeSource();
+  const bool IsInPlace = From.IsWritable && R.percent(40);
+  const std::string To = IsInPlace ? From.Name : destination(From.Shape, From.Name);
+  const std::string Row = compose("j{}", Names++);
+  const std::string Leaf = compose("x[{}]", flatIndex());
+  Steps += compose("for {} in 1..{}", Row, From.Shape.substr(0, 1)) + " {\n";
+  launch(compose("in x: T[n], {} y: T[n]", R.pick({"out", "out", "inout"})),
+         R.pick({"n", "n", "n / 2", "n + 3"}), compose("y[i] = {};", formula({Leaf, "s"}, 1)),
+         {compose("{}[{} - 1]", From.Name, Row), compose("{}[{}]", To, Row)});
+  Steps += "}\n";
+}
+
 /// What changes a buffer between two launches, behind the back of fusion.
 void PipelineWriter::onHost() {
   const Operand First = source([](const Operand &Each) { return Each.IsWritable; });
@@ -261,6 +276,7 @@ void PipelineWriter::block(unsigned Depth) {
         {when(!IsShort, 1), [&] { multiply(); }},
         {when(Element.isInteger() && Element.bits() == 32, 2), [&] { scatter(); }},
         {1, [&] { exchange(); }},
+        {3, [&] { byRows(); }},
         {4, [&] { onHost(); }},
         {Nesting, Loop},
         {Nesting / 2,

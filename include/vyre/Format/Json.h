@@ -13,6 +13,8 @@ namespace vyre {
 Module parseJson(StringRef Text, StringRef FileName, Context &Ctx, Diagnostics &Diags);
 
 void printJson(raw_ostream &OS, const Module &M);
+/// With `Files`, the nodes carry their locations.
+void printJson(raw_ostream &OS, const Module &M, const Sources *Files);
 
 } // namespace vyre
 

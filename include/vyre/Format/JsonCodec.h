@@ -24,7 +24,12 @@ class JsonEncoder {
 public:
   using Namer = std::function<StringRef(const Decl *)>;
 
-  explicit JsonEncoder(Namer NameOf) : NameOf(std::move(NameOf)) {}
+  /// With `Files`, nodes carry their locations.
+  explicit JsonEncoder(Namer NameOf, const Sources *Files = nullptr)
+      : NameOf(std::move(NameOf)), Files(Files) {}
+
+  /// What `Encode` gives, with a "loc" if it needs one.
+  Json located(Location Loc, function_ref<Json()> Encode) const;
 
   Json name(const Decl *D) const { return NameOf(D); }
   Json expr(const Expr *E) const;
@@ -46,6 +51,8 @@ private:
   Json parameter(const Decl *Param) const;
 
   Namer NameOf;
+  const Sources *Files;
+  mutable Place Enclosing;
 };
 
 /// What cannot be read is reported, and stands in the result with the type Invalid.
@@ -81,6 +88,12 @@ public:
   const Buffer *buffer(JsonNode Name);
   const Function *function(JsonNode Name) const;
 
+  /// Calls `Read` with the object's "loc" in force.
+  void located(JsonObject &Object, function_ref<void()> Read);
+  /// The location that is in force, or else the path to the node.
+  Location locationOf(const JsonNode &Source) const {
+    return Enclosing.isKnown() ? Enclosing : Source.loc();
+  }
   /// Calls `Read` one level further down the tree, unless that would pass the limit.
   void descend(JsonObject &Object, function_ref<void()> Read);
 
@@ -95,6 +108,8 @@ private:
   BufferAttributes attributes(JsonObject &Object);
 
   unsigned Depth = 0;
+  Location Enclosing;
+  StringRef File;
 };
 
 void addAttributes(Json &Object, const BufferAttributes &Claimed);

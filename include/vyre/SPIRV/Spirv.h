@@ -16,9 +16,9 @@ using SpirvWords = std::vector<uint32_t>;
 
 /// Encodes the lowered kernel of each entry point, as `Interface` lays it out. Adds the
 /// features that the code needs to the ABI, and embeds the ABI. A feature that the target lacks is
-/// reported at the first place that needs it.
+/// reported at the first place that needs it. `MarksLines` adds `OpLine`.
 Expected<SpirvWords> emitSpirv(ArrayRef<const Kernel *> Kernels, Abi &Interface,
-                               const Target &Device, Diagnostics &Diags);
+                               const Target &Device, Diagnostics &Diags, bool MarksLines = false);
 
 bool looksLikeSpirv(StringRef Bytes);
 Expected<SpirvWords> readSpirv(StringRef Bytes);

@@ -21,6 +21,8 @@ namespace vyre {
 struct ProgramOptions {
   std::string Input = "-";
   std::vector<Definition> Definitions;
+  /// The folders of `-I`.
+  std::vector<std::string> SearchPath;
   std::optional<std::string> Entry;
   /// The files of `--link`.
   std::vector<std::string> Libraries;
@@ -46,6 +48,8 @@ struct ProgramOptions {
   std::optional<uint32_t> Resident;
   bool SingleDispatch = false;
   bool ByAddress = false;
+  /// `-g`: what is written keeps the locations of the source.
+  bool KeepsLocations = false;
   InstrumentationOptions Instrumentation;
 
   /// Those of every tool, and those of the two that generate code.

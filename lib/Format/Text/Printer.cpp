@@ -5,10 +5,13 @@
 
 #include "vyre/Analysis/Launches.h"
 #include "vyre/Analysis/Lint.h"
+#include "vyre/Format/LocatedText.h"
 #include "vyre/Format/Text.h"
+#include "vyre/Support/NamedPlaces.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/SaveAndRestore.h"
 #include "llvm/Support/raw_ostream.h"
 
 namespace vyre::text {
@@ -21,8 +24,8 @@ std::string spellCallee(StringRef Name) {
 
 class RoutinePrinter {
 public:
-  RoutinePrinter(raw_ostream &OS, const Routine &R, const Module &M)
-      : OS(OS), Exprs(OS, &R), M(M) {}
+  RoutinePrinter(raw_ostream &OS, const Routine &R, const Module &M, const Sources *Files)
+      : OS(OS), Exprs(OS, &R), M(M), Files(Files), Current(R.Loc) {}
 
   void print(const Function &F) {
     OS << "fn " << ExprPrinter::nameOf(&F);
@@ -69,31 +72,45 @@ public:
   }
 
 private:
+  void endLine() {
+    if (const Place Where = Files ? Files->resolve(Current) : Place(); Where.Line != 0)
+      OS << ' ' << locationComment(Where);
+    OS << '\n';
+  }
+
   void printParameters(const Routine &R) {
     OS << '(';
     llvm::ListSeparator Comma(",");
     for (const Decl *Param : R.Params) {
       const auto *Scalar = dyn_cast<Variable>(Param);
       const bool IsDerived = Scalar && Scalar->Role == VariableKind::Derived;
-      OS << Comma << (IsDerived ? "\n    " : Param == R.Params.front() ? "" : " ");
+      OS << Comma;
+      if (IsDerived)
+        endLine();
+      OS << (IsDerived ? "    " : Param == R.Params.front() ? "" : " ");
       Exprs.printDecl(Param);
     }
     OS << ')';
   }
 
   void printBody(Block Body, StringRef Before = " ") {
-    OS << Before << "{\n";
+    OS << Before << '{';
+    endLine();
+    const llvm::SaveAndRestore Outer(Current);
     Indent += 2;
     for (const Stmt *S : Body) {
       OS.indent(Indent) << spellNote(S->virNote());
       print(S);
-      OS << (S->blocks().empty() ? ";\n" : "\n");
+      OS << (S->blocks().empty() ? ";" : "\n");
+      if (S->blocks().empty())
+        endLine();
     }
     Indent -= 2;
     OS.indent(Indent) << '}';
   }
 
   void print(const Stmt *S) {
+    Current = S->loc();
     switch (S->kind()) {
     case StmtKind::Let:
       return print(cast<LetStmt>(S));
@@ -217,20 +234,25 @@ private:
   raw_ostream &OS;
   ExprPrinter Exprs;
   const Module &M;
+  const Sources *Files;
+  /// Of the line that is being printed.
+  Location Current;
   unsigned Indent = 0;
 };
 
 } // namespace
 } // namespace vyre::text
 
-void vyre::printText(raw_ostream &OS, const Module &M) {
+void vyre::printText(raw_ostream &OS, const Module &M, const Sources *Files) {
   llvm::ListSeparator BlankLine("\n");
   if (needsLenience(M))
     OS << BlankLine << "@lenient;\n";
   for (const Function *F : M.Functions)
-    text::RoutinePrinter(OS << BlankLine, *F, M).print(*F);
+    text::RoutinePrinter(OS << BlankLine, *F, M, Files).print(*F);
   for (const Kernel *K : M.Kernels)
-    text::RoutinePrinter(OS << BlankLine, *K, M).print(*K);
+    text::RoutinePrinter(OS << BlankLine, *K, M, Files).print(*K);
   for (const Pipeline *P : M.Pipelines)
-    text::RoutinePrinter(OS << BlankLine, *P, M).print(*P);
+    text::RoutinePrinter(OS << BlankLine, *P, M, Files).print(*P);
 }
+
+void vyre::printText(raw_ostream &OS, const Module &M) { printText(OS, M, nullptr); }

@@ -50,7 +50,7 @@ static Expected<Module> parse(const InputFile &Input, ProgramOptions &Options, W
     return parseVir(Input.Bytes, Input.Name, Work.Ctx, Work.Diags);
   if (Input.Bytes.ltrim().starts_with("{"))
     return parseJson(Input.Bytes, Input.Name, Work.Ctx, Work.Diags);
-  TextOptions Text = {Options.Definitions};
+  TextOptions Text = {Options.Definitions, Options.SearchPath};
   if (Options.Entry)
     Text.Entry = *Options.Entry;
   return parseText(Input.Bytes, Work.Ctx, Work.Diags, Text);

@@ -4,6 +4,7 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
 
 #include <set>
 
@@ -40,6 +41,23 @@ static std::string digestOfFile(StringRef Path) {
   return File ? cacheKeyOf((*File)->getBuffer()) : "";
 }
 
+/// The paths at which a new file may hide an import that was found through `-I`.
+static std::set<std::string> rivalsOfImports(const ProgramOptions &Options, const Sources &Read) {
+  std::set<StringRef> Folders(Options.SearchPath.begin(), Options.SearchPath.end());
+  std::set<StringRef> Imports;
+  for (const llvm::MemoryBuffer *File : Read.files()) {
+    Folders.insert(llvm::sys::path::parent_path(File->getBufferIdentifier()));
+    for (const std::string &Searched : Options.SearchPath)
+      if (StringRef Name = File->getBufferIdentifier(); Name.consume_front(Searched))
+        Imports.insert(Name.ltrim('/'));
+  }
+  std::set<std::string> Rivals;
+  for (const StringRef Folder : Folders)
+    for (const StringRef Name : Imports)
+      Rivals.insert(Folder.empty() ? Name.str() : compose("{}/{}", Folder, Name));
+  return Rivals;
+}
+
 Expected<Executable> Programs::compileOrLoad(const Entry &Read, const Target &Device,
                                              const RunOptions &Options, StringRef Schedules,
                                              Workspace &Work) const {
@@ -67,6 +85,8 @@ std::shared_ptr<Programs::Program> Programs::add(const Entry &Read, const RunOpt
   for (const llvm::MemoryBuffer *File : Work.Diags.sources().files())
     if (llvm::sys::fs::is_regular_file(File->getBufferIdentifier()))
       Added->Files.emplace_back(File->getBufferIdentifier().str(), cacheKeyOf(File->getBuffer()));
+  for (const std::string &Path : rivalsOfImports(Options.Program, Work.Diags.sources()))
+    Added->Files.emplace_back(Path, digestOfFile(Path));
   if (const std::optional<std::string> &Path = Options.Program.TargetName)
     Added->Files.emplace_back(*Path, digestOfFile(*Path));
   if (Recent.size() == MostRecentPrograms)

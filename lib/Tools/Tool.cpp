@@ -18,6 +18,11 @@ void ProgramOptions::addCommonOptions(OptionTable &Table) {
         Definitions.push_back({Parts.first.str(), Parts.second.str()});
         return Error::success();
       });
+  Table.value("-I", "DIR", "Also look for imports in this folder; give any number",
+              [this](StringRef Folder) -> Error {
+                SearchPath.push_back(Folder.str());
+                return Error::success();
+              });
   Table.value("--entry", "NAME",
               "The kernel or pipeline to use (default: the last pipeline, or the only kernel)",
               Entry);

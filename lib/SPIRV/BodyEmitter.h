@@ -83,6 +83,8 @@ private:
   void emitBarrier();
   void emitSubgroupBarrier();
   void emitReport(const IntrinsicStmt *S);
+
+  // EmitAtomics.cpp
   Id atomicOn(const Pointer &Element, const AtomicExpr *E, AtomicOp Which, ArrayRef<Id> Values);
   Id emitPackedAtomic(const AtomicExpr *E);
   Id emitAtomic(const AtomicExpr *E);

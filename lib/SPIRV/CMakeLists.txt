@@ -2,6 +2,7 @@ vyre_add_library(SPIRV
   SOURCES
     Arithmetic.cpp
     Binary.cpp
+    EmitAtomics.cpp
     EmitExpr.cpp
     EmitMatrices.cpp
     EmitMemory.cpp

@@ -104,11 +104,12 @@ Module OrderedLaunch::replaceEach(const Module &M, Intrinsic Id, PassContext &Co
     return HasIt(K) ? spellOutElementCount(K, dispatchTraitsOf(*K), B) : nullptr;
   };
   bool Scans = false;
-  Module Result = HostCode::replaceEach(WithScan, Context, Prepare, [&](const Kernel *K, HostCode &Host) {
-    OrderedLaunch Launch(K, Scan, Host, B);
-    Fill(Launch);
-    Scans |= Launch.HasScanned;
-  });
+  Module Result =
+      HostCode::replaceEach(WithScan, Context, Prepare, [&](const Kernel *K, HostCode &Host) {
+        OrderedLaunch Launch(K, Scan, Host, B);
+        Fill(Launch);
+        Scans |= Launch.HasScanned;
+      });
   if (!Scans)
     llvm::erase(Result.Kernels, Scan);
   return Result;
@@ -118,6 +119,19 @@ OrderedLaunch::OrderedLaunch(const Kernel *K, const Kernel *Scan, HostCode &Host
     : K(K), Host(Host), B(B), Scan(Scan) {
   if (isLaunchedIndirectly(*K))
     readWorkgroupCounts();
+  if (K->Workgroup || K->Grid.size() > 1)
+    checkInvocations();
+}
+
+/// The kernels number the invocations in a `u32`, and later passes rely on that.
+void OrderedLaunch::checkInvocations() {
+  const Variable *IsTooLarge = B.exact("too_large", B.op(Op::Gt, invocations(), B.u32(UINT32_MAX)));
+  B.ifThen(B.ref(IsTooLarge), [&] {
+    B.intrinsic(Intrinsic::Fail, {},
+                compose("kernel '{}' appends or prints, so its grid may have at most {} "
+                        "invocations; loop in the kernel, or launch it in parts",
+                        K->Name.split('.').first, UINT32_MAX));
+  });
 }
 
 /// The memory for the counts follows from the grid, so an indirect launch becomes a direct one.
@@ -143,7 +157,7 @@ Formula OrderedLaunch::invocations() {
   Formula Count = Formula::of(B, 1);
   for (unsigned Axis = 0; Axis < 3; ++Axis)
     Count = Count * Host.byName(launchedOn(*K, Axis, B));
-  return {B, B.exactOnce("invocations", Count)};
+  return Count;
 }
 
 Formula OrderedLaunch::invocation() const {
@@ -170,6 +184,7 @@ const Buffer *OrderedLaunch::addUninitialized(StringRef Name, Type Element, cons
 }
 
 PrefixSums OrderedLaunch::addCounts(Formula Places) {
+  Places = {B, B.exactOnce("places", Places)};
   const Formula Tiles = Places / ScanTile + 1;
   return {{addZeroed("counts", Type::U32, Places),
            addUninitialized("tile_counts", Type::U32, Tiles),

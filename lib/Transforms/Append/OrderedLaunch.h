@@ -21,8 +21,8 @@ SmallVector<const IntrinsicStmt *> findIntrinsics(Block Body, Intrinsic Id);
 /// Lets `Replace` append what stands in place of each intrinsic for which it gives true.
 Block replaceIntrinsics(Block Body, Builder &B, function_ref<bool(const IntrinsicStmt *)> Replace);
 
-/// A count for each of some places, and their exclusive prefix sums, which saturate. The buffers are
-/// parameters, for any kernel of the launch.
+/// A count for each of some places, and their exclusive prefix sums, which saturate. The buffers
+/// are parameters, for any kernel of the launch.
 struct PrefixSums {
   /// The counts, which start as zeros, and then the totals of the tiles of each level.
   std::array<const Buffer *, 4> Levels;
@@ -63,6 +63,7 @@ public:
 private:
   OrderedLaunch(const Kernel *K, const Kernel *Scan, HostCode &Host, Builder &B);
   void readWorkgroupCounts();
+  void checkInvocations();
 
   const Kernel *Scan;
   bool HasScanned = false;

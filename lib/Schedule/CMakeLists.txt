@@ -48,6 +48,7 @@ vyre_add_library(Schedule
     Normalize/SubstituteSizes.cpp
     Normalize/Trees.cpp
     ScheduleText.cpp
+    TunedSchedule.cpp
     Vectorize/Alignment.cpp
     Vectorize/HoistLoads.cpp
     Vectorize/JoinStores.cpp

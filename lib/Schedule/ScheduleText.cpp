@@ -21,16 +21,6 @@ ArrayRef<StringRef> spellings<Staging>() {
 
 namespace {
 
-struct FactorField {
-  StringRef Name;
-  uint32_t AxisSchedule::*Member;
-};
-
-constexpr std::array<FactorField, 4> FactorFields = {{{"threads", &AxisSchedule::Threads},
-                                                      {"vector", &AxisSchedule::Vector},
-                                                      {"unroll", &AxisSchedule::Unroll},
-                                                      {"groups", &AxisSchedule::Groups}}};
-
 /// Indexed by SizeCondition::Relation.
 constexpr std::array<StringRef, 4> RelationSymbols = {"==", "<=", ">=", "% 4 =="};
 
@@ -107,7 +97,6 @@ private:
   }
 
   void parseField(AxisSchedule &Into) {
-    constexpr uint32_t LargestFactor = 4096;
     const text::Token Written = In.peek();
     const auto RefuseRepeat = [&](bool IsGiven) {
       if (IsGiven)
@@ -116,7 +105,7 @@ private:
     for (const FactorField &Field : FactorFields)
       if (In.consume(Field.Name)) {
         RefuseRepeat(Into.*Field.Member != 0);
-        Into.*Field.Member = parseNumber(1, LargestFactor);
+        Into.*Field.Member = parseNumber(1, AxisSchedule::LargestFactor);
         return;
       }
     if (!In.consume("stage"))

@@ -1,16 +1,19 @@
 // The search is coordinate descent: it varies one setting of the best candidate at a time, until a
-// whole round finds nothing faster.
+// whole round finds nothing faster. A kernel's schedule is one setting, whose values are the cost
+// model's shortlist and the neighbours of the best so far.
 
 #include "Autotune.h"
 #include "Baseline.h"
 #include "Progress.h"
 #include "Results.h"
 
+#include "vyre/Support/Encoding.h"
 #include "vyre/Support/Printable.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SmallString.h"
 #include "llvm/ADT/StringSet.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Format.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/raw_ostream.h"
@@ -26,6 +29,7 @@ public:
       : Options(Options), Gpu(Gpu), CompileFor(std::move(CompileFor)) {}
 
   Expected<SavedTuning> run();
+  const Contender &winner() const { return *Best; }
 
 private:
   /// A candidate's time, and how many times as fast as the best one it is.
@@ -35,6 +39,8 @@ private:
 
   Error start();
   Error varyEachSetting();
+  Error varySchedules();
+  Error considerAll(const std::vector<TunedSchedule> &Schedules);
   Error consider(const Settings &Next);
   Expected<bool> load(Contender &Tried);
   Expected<Timing> race(Contender &Tried);
@@ -157,6 +163,31 @@ Error Search::consider(const Settings &Next) {
   return Error::success();
 }
 
+Error Search::considerAll(const std::vector<TunedSchedule> &Schedules) {
+  for (const TunedSchedule &Tuned : Schedules) {
+    Settings Next = Best->settings();
+    Next.prefer(Tuned);
+    VYRE_CHECK(consider(Next));
+  }
+  return Error::success();
+}
+
+Error Search::varySchedules() {
+  // Copies, since a winner takes the place of the candidate that holds them.
+  const std::vector<TunedSchedule> Shortlist = Best->shortlist();
+  VYRE_CHECK(considerAll(Shortlist));
+  Settings Incumbents;
+  for (const TunedSchedule &Tuned : llvm::reverse(Shortlist))
+    Incumbents.prefer(Tuned);
+  for (const TunedSchedule &Tuned : Best->settings().Schedules)
+    Incumbents.prefer(Tuned);
+  // A factor that the user has fixed must stay.
+  if (Options.Program.Tuning.fixed().empty())
+    for (const TunedSchedule &Tuned : Incumbents.Schedules)
+      VYRE_CHECK(considerAll(Tuned.neighbours()));
+  return Error::success();
+}
+
 Error Search::varyEachSetting() {
   for (const auto &[Name, Values] : Options.TunedConstants)
     for (const std::string &Text : Values) {
@@ -174,7 +205,7 @@ Error Search::varyEachSetting() {
       VYRE_CHECK(consider(Next));
     }
   }
-  return Error::success();
+  return varySchedules();
 }
 
 Error Search::start() {
@@ -245,6 +276,20 @@ static std::string whereToSave(const ProgramOptions &Program) {
   return compose("{}{}.tuning.json", Path.str(), Entry);
 }
 
+/// Keeps the schedules that an earlier search saved for other sizes.
+static SavedTuning withEarlierSchedules(SavedTuning Found, StringRef Path,
+                                        ArrayRef<TunedSchedule> Searched) {
+  const auto File = llvm::expectedToStdOptional(readTextFile(Path));
+  const auto Earlier =
+      File ? llvm::expectedToStdOptional(parseTuning((*File)->getBuffer())) : std::nullopt;
+  if (!Earlier || Earlier->EntryName != Found.EntryName || Earlier->DeviceName != Found.DeviceName)
+    return Found;
+  for (const TunedSchedule &Kept : Earlier->Winner.Schedules)
+    if (llvm::none_of(Searched, [&](const TunedSchedule &Each) { return Each.competesWith(Kept); }))
+      Found.Winner.prefer(Kept);
+  return Found;
+}
+
 Expected<RunOptions> autotune(const RunOptions &Options, Session &Shared, Workspace &Work) {
   VYRE_CHECK(checkReadableAgain(Options));
   // Faults of the program itself are shown in full. The run after the search shows its warnings.
@@ -265,8 +310,12 @@ Expected<RunOptions> autotune(const RunOptions &Options, Session &Shared, Worksp
     return Gpu.takeError();
   const std::optional<std::string> &Named = Options.Program.TargetName;
   VYRE_TRY(Target CompileFor, Named ? readTarget(Named) : Expected<Target>(Gpu->target()));
-  VYRE_TRY(const SavedTuning Found, Search(Options, *Gpu, std::move(CompileFor)).run());
-  VYRE_CHECK(printTo(Path, [&](raw_ostream &OS) { printTuning(OS, Found); }));
+  Search Timed(Options, *Gpu, std::move(CompileFor));
+  VYRE_TRY(const SavedTuning Found, Timed.run());
+  const SavedTuning All = llvm::sys::fs::is_regular_file(Path)
+                              ? withEarlierSchedules(Found, Path, Timed.winner().shortlist())
+                              : Found;
+  VYRE_CHECK(printTo(Path, [&](raw_ostream &OS) { printTuning(OS, All); }));
   printableErrs() << compose("Saved; use it with --tuning {}\n", Path);
 
   RunOptions Tuned = Options;

@@ -11,6 +11,7 @@ namespace vyre {
 ProgramOptions withSettings(ProgramOptions Program, const Settings &Chosen) {
   Program.TuningFile.reset();
   Program.Tuning = Chosen.Fixed;
+  Program.Scheduling.Tuned = Chosen.Schedules;
   llvm::erase_if(Program.Definitions,
                  [&](const Definition &Given) { return Chosen.Constants.contains(Given.Name); });
   for (const auto &[Name, Text] : Chosen.Constants)
@@ -40,6 +41,8 @@ Error Contender::compileFor(const Target &Device, InputCache &Inputs) {
   VYRE_CHECK(explained(interfaceOf(Read, Work).moveInto(Interface)));
   VYRE_CHECK(readInputs(Interface, Inputs));
   Program.Scheduling.Sizes = sizesOf(Interface, Given);
+  Program.Scheduling.Shortlist = &Shortlist;
+  Shortlist.clear();
   return explained(compile(program(), Device, Program, Work).moveInto(Code));
 }
 

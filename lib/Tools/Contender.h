@@ -42,6 +42,8 @@ public:
   const Module &program() const { return std::get<Module>(Read); }
   const Executable &code() const { return Code; }
   const Choices::Values &askedChoices() const { return Work.Chosen.asked(); }
+  /// The cost model's best few for each kernel, best first.
+  const std::vector<TunedSchedule> &shortlist() const { return Shortlist; }
   Execution &execution() { return *Running; }
 
 private:
@@ -56,6 +58,7 @@ private:
   Entry Read;
   const Target *CompiledFor = nullptr;
   Executable Code;
+  std::vector<TunedSchedule> Shortlist;
   Arguments Given;
   RunPlan Plan;
   Device *On = nullptr;

@@ -103,6 +103,7 @@ static Error readTuning(ProgramOptions &Options, Workspace &Work) {
   if (!File)
     return withContext("--tuning", File.takeError());
   VYRE_CHECK(withContext(File->Name, parseTuning(File->Bytes).moveInto(Work.Saved)));
+  Options.Scheduling.Tuned = Work.Saved->Winner.Schedules;
   for (const auto &[Name, Text] : Work.Saved->Winner.Constants)
     if (std::ranges::count(Options.Definitions, Name, &Definition::Name) == 0)
       Options.Definitions.push_back({Name, Text});

@@ -99,6 +99,7 @@ Error Job::readSource(Session &Shared) {
   VYRE_TRY(Source,
            traced(Shared.timeline(), "read program", [&] { return readEntry(ToRead, *Work); }));
   Options.Program.Scheduling.Given = std::move(ToRead.Scheduling.Given);
+  Options.Program.Scheduling.Tuned = std::move(ToRead.Scheduling.Tuned);
   VYRE_CHECK(checkFiles(Shared));
   if (!Shared.Ranks)
     return Error::success();

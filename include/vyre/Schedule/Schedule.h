@@ -9,8 +9,8 @@
 #ifndef VYRE_SCHEDULE_SCHEDULE_H
 #define VYRE_SCHEDULE_SCHEDULE_H
 
-#include "vyre/IR/Ops.h"
 #include "vyre/IR/Value.h"
+#include "vyre/Schedule/TunedSchedule.h"
 #include "vyre/Support/Diagnostics.h"
 
 #include <cstdint>
@@ -20,42 +20,6 @@
 #include <vector>
 
 namespace vyre {
-
-/// What passes through Shared memory.
-enum class Staging : uint8_t {
-  None,
-  /// On a loop, the threads compute a tile of its terms and one of them runs the iterations in
-  /// order. That is legal for any recurrence, and costs two barriers for each tile. On a grid axis,
-  /// the loads that are contiguous along it are transposed.
-  Shared,
-  /// On a loop whose length differs between rows: the iterations of all the workgroup's rows are
-  /// laid end to end and shared out evenly. Each term costs a binary search for its row.
-  Packed,
-  /// Left for the cost model to choose.
-  Open,
-};
-
-template <>
-ArrayRef<StringRef> spellings<Staging>();
-
-/// How one axis is split. A factor of 0 is left for the cost model to choose.
-struct AxisSchedule {
-  std::string Name;
-  /// The threads of a workgroup that lie along the axis.
-  uint32_t Threads = 1;
-  /// The neighbours that a thread takes together, so that it can move them as vectors.
-  uint32_t Vector = 1;
-  /// The vectors that a thread has under way at once.
-  uint32_t Unroll = 1;
-  /// The workgroups that share a loop. Their partial results meet in a later launch.
-  uint32_t Groups = 1;
-  Staging Stage = Staging::None;
-  Location Loc = {};
-
-  /// The iterations that a workgroup takes in one step.
-  uint32_t span() const { return Threads * Vector * Unroll; }
-  bool isSplit() const { return span() > 1 || Groups > 1 || Stage != Staging::None; }
-};
 
 /// A test that the host makes before it launches a schedule, and that lowering may rely on.
 struct SizeCondition {
@@ -88,6 +52,10 @@ using SizeSample = std::map<std::string, Value, std::less<>>;
 struct ScheduleRequest {
   /// For the kernels that they name, these replace the choice. The first that holds is launched.
   std::vector<Schedule> Given = {};
+  /// For the sizes that they were timed at, and those like them, these replace the cost model.
+  std::vector<TunedSchedule> Tuned = {};
+  /// Where to list the best few that the cost model knows for each kernel, best first.
+  std::vector<TunedSchedule> *Shortlist = nullptr;
   /// Those of the entry, if one run is known. Otherwise there are variants for several shapes.
   std::optional<SizeSample> Sizes = std::nullopt;
   /// Whether the run is so small that only what is given is worth lowering.

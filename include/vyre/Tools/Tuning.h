@@ -4,6 +4,7 @@
 #define VYRE_TOOLS_TUNING_H
 
 #include "vyre/Plan/Choices.h"
+#include "vyre/Schedule/TunedSchedule.h"
 
 #include <map>
 #include <string>
@@ -15,6 +16,10 @@ struct Settings {
   /// As for `-D`.
   std::map<std::string, std::string> Constants;
   Choices Fixed;
+  std::vector<TunedSchedule> Schedules = {};
+
+  /// Takes the place of any for the same kernel and size class.
+  void prefer(const TunedSchedule &Tuned);
 };
 
 /// "TILE=32 packs=4", or "defaults".

@@ -9,6 +9,10 @@
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 
+#include <algorithm>
+#include <bit>
+#include <ranges>
+
 namespace vyre {
 namespace {
 
@@ -28,6 +32,11 @@ public:
   void chooseForSizes();
   void chooseForShapes();
   void draw(uint64_t Seed);
+  /// Whether one of them is for the sizes of the run, and still fits.
+  bool followForSizes(ArrayRef<TunedSchedule> All);
+  /// Puts a variant for the size class of each in front of the others.
+  void followForClasses(ArrayRef<TunedSchedule> All);
+  void shortlist(std::vector<TunedSchedule> &Into);
 
   std::vector<ScheduledNest> Chosen;
 
@@ -41,6 +50,7 @@ private:
   std::optional<Ranked> pick(LoopNest &Nest, const CostModel &Model, ArrayRef<Mapping> Candidates);
   Schedule describe(LoopNest &Nest, const Mapping &Plan, std::vector<SizeCondition> Where) const;
   std::optional<SmallVector<size_t>> resolveAxes(const LoopNest &Nest, const Schedule &Given);
+  bool follow(const TunedSchedule &Tuned, const SizeSample &At);
   void addForSample(const std::shared_ptr<LoopNest> &Nest, const SizeSample &Constants,
                     const Mapping &Plan, const Profile &Sample, const CostModel &Model);
 
@@ -258,6 +268,91 @@ void KernelScheduler::complete(const Schedule &Given) {
   Chosen.push_back({describe(*Nest, *Plan, Given.Where), Nest, *Plan});
 }
 
+/// With no axes yet.
+TunedSchedule tunedAt(const Kernel &K, const SizeSample &Sample) {
+  TunedSchedule Tuned{K.Name.str()};
+  for (const Decl *Named : namesOf(K)) {
+    const auto Found = Sample.find(Named->Name);
+    const auto *Memory = dyn_cast<Buffer>(Named);
+    if (Found != Sample.end() && (!Memory || Memory->Shape.empty()))
+      (Memory || cast<Variable>(Named)->Role == VariableKind::Size ? Tuned.Sizes : Tuned.Scalars)
+          .emplace(Found->first, Found->second.bits());
+  }
+  return Tuned;
+}
+
+bool KernelScheduler::follow(const TunedSchedule &Tuned, const SizeSample &At) {
+  const SizeSample Constants =
+      Tuned.HasConstantSizes && Context.MayAddLaunches ? findSmallSizes(*K, At) : SizeSample();
+  const std::shared_ptr<LoopNest> Nest = analyse(Constants);
+  SmallVector<size_t> Axes;
+  for (const AxisSchedule &How : Tuned.Axes) {
+    const size_t Axis = std::ranges::find(Nest->Axes, How.Name, &Axis::Name) - Nest->Axes.begin();
+    if (Axis == Nest->Axes.size() || llvm::is_contained(Axes, Axis))
+      return false;
+    Axes.push_back(Axis);
+  }
+  const Mapping Plan = overlay(Mapping(*Nest), {Tuned.Kernel, {}, Tuned.Axes}, Axes);
+  if (Axes.size() != Nest->Axes.size() || findIllegality(*Nest, Plan, Context.Device))
+    return false;
+  const Profile Sample(*Nest, At);
+  addForSample(Nest, Constants, Plan, Sample, CostModel(*Nest, Sample, Context.Device));
+  return true;
+}
+
+bool KernelScheduler::followForSizes(ArrayRef<TunedSchedule> All) {
+  return llvm::any_of(All, [&](const TunedSchedule &Tuned) {
+    return Tuned.competesWith(tunedAt(*K, *Sizes)) && follow(Tuned, *Sizes);
+  });
+}
+
+void KernelScheduler::followForClasses(ArrayRef<TunedSchedule> All) {
+  for (const TunedSchedule &Tuned : All) {
+    SizeSample At;
+    for (const Decl *Named : namesOf(*K))
+      for (const TunedSchedule::Numbers *Saved : {&Tuned.Sizes, &Tuned.Scalars})
+        if (const auto Found = Saved->find(Named->Name.str());
+            Found != Saved->end() && (isa<Buffer>(Named) || Named->Ty.isInteger()))
+          At[Found->first] =
+              Value::fromBits(isa<Buffer>(Named) ? Type::U32 : Named->Ty.scalar(), Found->second);
+    if (!Tuned.competesWith(tunedAt(*K, At)) || !follow(Tuned, At))
+      continue;
+    std::vector<SizeCondition> &Where = Chosen.back().Text.Where;
+    for (const Variable *Size : K->Sizes) {
+      const uint64_t Least =
+          At.contains(Size->Name) ? std::bit_floor(At[Size->Name.str()].bits()) : 0;
+      if (Least == 0 || constantsOf(*K, Where).contains(Size->Name))
+        continue;
+      Where.push_back({{Size->Name.str()}, false, SizeCondition::Relation::AtLeast, Least});
+      Where.push_back({{Size->Name.str()}, false, SizeCondition::Relation::AtMost, 2 * Least - 1});
+    }
+    std::rotate(Chosen.begin(), Chosen.end() - 1, Chosen.end());
+  }
+}
+
+void KernelScheduler::shortlist(std::vector<TunedSchedule> &Into) {
+  constexpr size_t Length = 10;
+  std::multimap<double, TunedSchedule> ByTime;
+  const SizeSample Small = Context.MayAddLaunches ? findSmallSizes(*K, *Sizes) : SizeSample();
+  for (const bool HasConstants : {false, true}) {
+    if (HasConstants && Small.empty())
+      break;
+    const std::shared_ptr<LoopNest> Nest = analyse(HasConstants ? Small : SizeSample());
+    const Profile Sample(*Nest, *Sizes);
+    const CostModel Model(*Nest, Sample, Context.Device);
+    for (const Mapping &Plan : proposeMappings(*Nest, Sample, Model, MayCooperate, Context)) {
+      if (findIllegality(*Nest, Plan, Context.Device))
+        continue;
+      TunedSchedule Next = tunedAt(*K, *Sizes);
+      Next.HasConstantSizes = HasConstants;
+      Next.Axes = describe(*Nest, Plan, {}).Axes;
+      ByTime.emplace(Model.estimate(Plan).total(), std::move(Next));
+    }
+  }
+  std::ranges::copy(ByTime | std::views::values | std::views::take(Length),
+                    std::back_inserter(Into));
+}
+
 void KernelScheduler::draw(uint64_t Seed) {
   constexpr unsigned MostTries = 300;
   std::mt19937_64 Random(Seed);
@@ -311,9 +406,10 @@ std::vector<ScheduledNest> scheduleKernel(const Kernel *K, const SizeSample *Siz
   if (!Against && summarize(K->Body).Size > MostNodes)
     Against = "its body is large";
   KernelScheduler Scheduler(K, Sizes, Context);
+  const ScheduleRequest Nothing;
+  const ScheduleRequest &Request = Context.Request ? *Context.Request : Nothing;
   bool IsGiven = false;
-  for (const Schedule &Given :
-       Context.Request ? ArrayRef(Context.Request->Given) : ArrayRef<Schedule>()) {
+  for (const Schedule &Given : Request.Given) {
     if (Given.Kernel != K->Name)
       continue;
     IsGiven = true;
@@ -328,17 +424,22 @@ std::vector<ScheduledNest> scheduleKernel(const Kernel *K, const SizeSample *Siz
 
   const bool IsEager = Context.choose(Choice::Eager, 0) != 0;
   if (!Against && findSlowWorkgroups(Context) && summarize(K->Body).has(Effect::Loops) &&
-      !(Context.Request && Context.Request->Seed))
+      !Request.Seed)
     Against = "a software device gains nothing by it in a loop";
-  if (Against)
+  if (Against) {
     Context.Diags.remark(K->Loc, "apply-schedules: '{}' runs as it is written, because {}", K->Name,
                          *Against);
-  else if (Context.Request && Context.Request->Seed)
-    Scheduler.draw(*Context.Request->Seed);
-  else if (!Sizes || IsEager)
+  } else if (Request.Seed) {
+    Scheduler.draw(*Request.Seed);
+  } else if (!Sizes || IsEager) {
     Scheduler.chooseForShapes();
-  else
-    Scheduler.chooseForSizes();
+    Scheduler.followForClasses(Request.Tuned);
+  } else {
+    if (Request.Shortlist)
+      Scheduler.shortlist(*Request.Shortlist);
+    if (!Scheduler.followForSizes(Request.Tuned))
+      Scheduler.chooseForSizes();
+  }
   return std::move(Scheduler.Chosen);
 }
 

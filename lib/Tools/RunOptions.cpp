@@ -27,12 +27,11 @@ static void addNamed(OptionTable &Table, StringRef Flag, StringRef Form, StringR
       List.push_back({"", Text.str()});
       return Error::success();
     }
-    const StringRef Named = Form.split('|').first;
     if (!Text.contains('='))
       return badInput("'{}' is not of the form {}; give both parts, or name a whole .npz or "
                       ".safetensors file",
-                      Text, Named);
-    VYRE_TRY(const auto Parts, parseAssignment(Text, Named));
+                      Text, Form);
+    VYRE_TRY(const auto Parts, parseAssignment(Text, Form));
     List.push_back({Parts.first.str(), Parts.second.str()});
     Names.push_back(Parts.first.str());
     return Error::success();
@@ -111,16 +110,16 @@ bool RunOptions::wantsInterpreter() const { return Device.Selector == Interprete
 OptionTable RunOptions::table() {
   OptionTable Table;
   Table.group("Data");
-  addNamed(Table, "--in", "NAME=SOURCE|FILE",
-           "An input: 2.5, 1,2,3, iota:1000, x.npy, x.npz:x, x.jpg, x.csv:x; or all that an "
-           "archive names",
+  addNamed(Table, "--in", "NAME=SOURCE",
+           "A buffer, scalar or size: 2.5, 1,2,3, iota:1000, random:64x32, x.npy, x.npz:x, "
+           "x.jpg, x.csv:x. Without NAME=, all that a .npz or .safetensors file names",
            Inputs, Program.Supplied);
-  addNamed(Table, "--out", "NAME=FILE|FILE",
-           "Write a result or a 'temp' to .npy, .png, .jpg, .json, .csv or a raw file; or all to "
-           "an archive",
+  addNamed(Table, "--out", "NAME=FILE",
+           "Write a result or a 'temp' to .npy, .png, .jpg, .json, .csv, .tsv, .txt or a raw "
+           "file. Without NAME=, all results to a .npz or .safetensors file",
            Outputs, Program.Requested);
   Table.flag("--json", "Print the other results as JSON", PrintJson);
-  addNamed(Table, "--expect", "NAME=SOURCE|FILE", "Compare a result, and exit with 2 if it differs",
+  addNamed(Table, "--expect", "NAME=SOURCE", "Compare a result, and exit with 2 if it differs",
            Expectations, Program.Requested);
   Table.optionalValue("--check", "strict",
                       "Look for races and compare with the interpreter; 'strict' fails on warnings",

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Callable, Iterator
 
 import numpy
-from PIL import Image  # type: ignore[import]
+from PIL import Image
 
 ROOT = Path(__file__).resolve().parents[2]
 

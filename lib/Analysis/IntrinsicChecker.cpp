@@ -2,6 +2,8 @@
 
 #include "TypeChecker.h"
 
+#include "vyre/IR/Describe.h"
+
 #include "llvm/ADT/STLExtras.h"
 
 namespace vyre {
@@ -14,8 +16,11 @@ bool TypeChecker::checkBufferOperand(const IntrinsicStmt *S, const Expr *Operand
   if (Memory && S->has(Effect::UsesMatrices))
     return true;
   if (!Memory || (Memory->Ty.isVector() && !S->needsHost()))
-    return fail(Operand->loc(), "give the name of one, with no index",
-                "'{}' takes a buffer of scalars here", Name);
+    return fail(Operand->loc(),
+                Memory ? "declare the lanes as a last dimension"
+                       : "give the name of one, with no index",
+                "'{}' takes a buffer{} here, but {}", Name, S->needsHost() ? "" : " of scalars",
+                describeOperand(Operand));
   if (IsWritten && !Memory->isWritable() && Memory->Role != BufferKind::Persistent)
     return fail(Operand->loc(), "declare it 'inout' or 'out'",
                 "'{}' writes to '{}', which is declared '{}'", Name, Memory->Name,
@@ -33,7 +38,8 @@ bool TypeChecker::checkIntrinsicOperand(const IntrinsicStmt *S, const Expr *Oper
     return checkBufferOperand(S, Operand, /*IsWritten=*/Letter == 'w');
   if (Letter == 'c')
     return check(Operand, Type::Bool, "the condition");
-  if (Letter == 'u' || (Letter == '*' && S->id() != Intrinsic::Print && S->id() != Intrinsic::LineForm))
+  if (Letter == 'u' ||
+      (Letter == '*' && S->id() != Intrinsic::Print && S->id() != Intrinsic::LineForm))
     return check(Operand, Type::U32, "this argument");
   return Letter == 'i' ? checkInteger(Operand, "a count of bytes") : check(Operand);
 }

@@ -4,6 +4,7 @@
 #include "vyre/Analysis/Lists.h"
 #include "vyre/Analysis/Parts.h"
 #include "vyre/Analysis/Writes.h"
+#include "vyre/IR/Describe.h"
 #include "vyre/IR/Walk.h"
 
 #include "llvm/ADT/DenseSet.h"
@@ -25,8 +26,10 @@ static void verifyBufferArgument(const Buffer *Param, const Expr *Argument, Stri
   const Buffer *Given = asBuffer(Argument);
   const Location Loc = Argument->loc();
   if (!Given || Given->Ty != Param->Ty)
-    Diags.error(Loc, "'{}' takes a buffer of {} as '{}'", Callee, Param->Ty, Param->Name)
-        .fix("pass the name of one");
+    Diags
+        .error(Loc, "'{}' takes a buffer of {} as '{}', but {}", Callee, Param->Ty, Param->Name,
+               describeOperand(Argument))
+        .fix(Given ? "declare both with one element type" : "pass the name of one");
   else if (Param->IsList)
     verifyListArgument(Param, Argument, Callee, Diags);
   else if (!livesAlike(Param, Given))

@@ -1,5 +1,7 @@
 #include "TypeChecker.h"
 
+#include "vyre/IR/Describe.h"
+
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
@@ -43,7 +45,7 @@ bool TypeChecker::checkForEffect(const Expr *E) {
   case ExprKind::Ref:
     if (const Buffer *Whole = asBuffer(E))
       return fail(E->loc(), compose("take an element, as in '{}[i]'", Whole->Name),
-                  "'{}' is a buffer, not a value", Whole->Name);
+                  "{}, not a value", describeOperand(E));
     return E->type().isValue();
   case ExprKind::Op:
     return checkOperands(E) && checkOp(cast<OpExpr>(E));
@@ -189,8 +191,13 @@ bool TypeChecker::checkAtomic(const AtomicExpr *E) {
   const bool Suits = !Element.isVector() && ((Element.isInteger() && Element.bits() >= 32) ||
                                              (Element.isFloat() && !IsBitwise));
   if (IsSound && !Suits)
-    return fail(E->loc(), compose("use 32- or 64-bit integers{}", IsBitwise ? "" : ", or floats"),
-                "'{}' does not work on {}", spelling(E->op()), Element);
+    return fail(E->loc(),
+                Element.isVector()
+                    ? "declare the lanes as a last dimension, and update each"
+                    : compose("use 32- or 64-bit integers{}", IsBitwise ? "" : ", or floats"),
+                "'{}' does not work on {}, and '{}' is {}", spelling(E->op()),
+                Element.isVector() ? "vectors" : toString(Element), E->access().Target->Name,
+                describeBuffer(Element));
   if (IsSound && E->access().Target->Role == BufferKind::Local)
     return fail(E->loc(), "no other invocation sees it, so use a plain store",
                 "'{}' does not work on 'local' memory", spelling(E->op()));
@@ -220,8 +227,10 @@ bool TypeChecker::checkBufferArgument(const CallExpr *E, const Buffer *Param,
   if (Argument->type() == Type::Invalid || Param->Ty == Type::Invalid)
     return false;
   if (!Given || Given->Ty != Param->Ty)
-    return fail(Argument->loc(), "pass the name of one", "'{}' takes a buffer of {} as '{}'",
-                Callee, Param->Ty, Param->Name);
+    return fail(Argument->loc(),
+                Given ? "declare both with one element type" : "pass the name of one",
+                "'{}' takes a buffer of {} as '{}', but {}", Callee, Param->Ty, Param->Name,
+                describeOperand(Argument));
   if (Given->Role == BufferKind::Persistent)
     return fail(Argument->loc(), "copy from it in the kernel",
                 "a function cannot take 'persistent' memory");

@@ -23,8 +23,10 @@ vyre_add_library(Format
     JsonSignature.cpp
   JsonVersion.cpp
     StandardModules.cpp
+    Text/Advice.cpp
     Text/Aggregates.cpp
     Text/ExprPrinter.cpp
+    Text/ForeignWords.cpp
     Text/Imports.cpp
     Text/InferArguments.cpp
     Text/Lexer.cpp

@@ -2,6 +2,7 @@ vyre_add_library(IR
   SOURCES
     Attributes.cpp
     Builder.cpp
+    Describe.cpp
     Equality.cpp
     Evaluate.cpp
     Intrinsics.cpp

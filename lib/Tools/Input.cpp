@@ -41,7 +41,8 @@ Expected<InputFile> readInput(StringRef Path, Workspace &Work) {
   return InputFile{Name, Work.Diags.sources().add(std::move(File))};
 }
 
-static Expected<Module> parse(const InputFile &Input, ProgramOptions &Options, Workspace &Work) {
+static Expected<Module> parse(const InputFile &Input, ProgramOptions &Options, Workspace &Work,
+                              std::vector<Diagnostic> *Advice) {
   if (looksLikeSpirv(Input.Bytes))
     return badInput(
         "{}: this is a SPIR-V module, not a program; give the file that it was made from",
@@ -51,14 +52,15 @@ static Expected<Module> parse(const InputFile &Input, ProgramOptions &Options, W
   if (Input.Bytes.ltrim().starts_with("{"))
     return parseJson(Input.Bytes, Input.Name, Work.Ctx, Work.Diags);
   TextOptions Text = {Options.Definitions, Options.SearchPath};
+  Text.Advice = Advice;
   if (Options.Entry)
     Text.Entry = *Options.Entry;
   return parseText(Input.Bytes, Work.Ctx, Work.Diags, Text);
 }
 
 static Expected<Module> parseAndVerify(const InputFile &Input, ProgramOptions &Options,
-                                       Workspace &Work) {
-  VYRE_TRY(Module M, parse(Input, Options, Work));
+                                       Workspace &Work, std::vector<Diagnostic> *Advice) {
+  VYRE_TRY(Module M, parse(Input, Options, Work, Advice));
   verify(M, Work.Diags);
   VYRE_CHECK(Work.Diags.status());
   return M;
@@ -77,7 +79,7 @@ static Error link(Module &M, ProgramOptions &Options, Workspace &Work) {
     Expected<InputFile> Input = readInput(Path, Work);
     if (!Input)
       return withContext("--link", Input.takeError());
-    VYRE_TRY(const Module Library, parseAndVerify(*Input, Options, Work));
+    VYRE_TRY(const Module Library, parseAndVerify(*Input, Options, Work, nullptr));
     llvm::append_range(Callees, withoutFunctions(Library, Work).Kernels);
   }
   M = withoutFunctions(M, Work);
@@ -144,7 +146,8 @@ Expected<Module> readProgram(const InputFile &Input, ProgramOptions &Options, Wo
     VYRE_CHECK(readTuning(Options, Work));
   if (Options.ScheduleFile)
     VYRE_CHECK(readSchedules(Options, Work));
-  VYRE_TRY(Module M, parseAndVerify(Input, Options, Work));
+  std::vector<Diagnostic> Advice;
+  VYRE_TRY(Module M, parseAndVerify(Input, Options, Work, &Advice));
   if (!Options.Libraries.empty())
     VYRE_CHECK(link(M, Options, Work));
   if (Work.Saved)
@@ -164,6 +167,8 @@ Expected<Module> readProgram(const InputFile &Input, ProgramOptions &Options, Wo
     M = restoreChecks(std::move(M), B, Work.Diags);
   }
   VYRE_CHECK(Work.Diags.status());
+  for (Diagnostic &Each : Advice)
+    Work.Diags.report(Each.Level, Each.Loc, std::move(Each.Message));
   return M;
 }
 

@@ -8,6 +8,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace vyre {
 
@@ -28,6 +29,8 @@ struct TextOptions {
   ArrayRef<std::string> SearchPath = std::nullopt;
   /// The entry that will be chosen, since a generic one must be instantiated.
   std::optional<StringRef> Entry = std::nullopt;
+  /// Takes the warnings that are worth showing only if the program turns out to have no error.
+  std::vector<Diagnostic> *Advice = nullptr;
 };
 
 /// Parses text that `Diags.sources()` owns. After an error the module holds what could be read,

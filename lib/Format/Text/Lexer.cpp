@@ -203,6 +203,10 @@ private:
       return foreign(0);
     if (Rest[0] == '?')
       Diags.error(here(), "there is no '?' operator").fix("write 'select(condition, a, b)'");
+    else if (Rest[0] == '#' && Rest.size() > 1 && llvm::isLower(Rest[1]))
+      Diags.error(here(), "unexpected character '#'")
+          .fix("comments start with '//', and for a preprocessor there are 'const', 'import' and "
+               "'@unroll'");
     else
       Diags.error(here(), "unexpected character '{}'", Rest[0]).fix("comments start with '//'");
     return take(Token::Malformed, 1);

@@ -1,5 +1,6 @@
 // The attributes of buffers, notes from VIR0, and opaque nodes.
 
+#include "ForeignWords.h"
 #include "Parser.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -101,7 +102,8 @@ void Parser::parseBufferAttributes(Buffer &Draft) {
       llvm::append_range(Known, spellings<Locality>());
       llvm::append_range(Known, spellings<Linearity>());
       In.abandon(Name.loc(), compose("a buffer has no attribute '{}'", Name.Text),
-                 suggest(Name.Text, Known, "use " + quotedList(Known)));
+                 explainForeignWord(compose("@{}", Name.Text))
+                     .value_or(suggest(Name.Text, Known, "use " + quotedList(Known))));
     }
     Seen.push_back(Name.Text);
   }

@@ -1,5 +1,6 @@
 // Everything that looks like a call: functions, built-ins, atomics and conversions.
 
+#include "ForeignWords.h"
 #include "Parser.h"
 #include "Words.h"
 
@@ -37,6 +38,13 @@ Term Parser::parseCall() {
   if (const std::optional<AtomicOp> Id = fromSpelling<AtomicOp>(Name.Text);
       Id && !Defined && !In.isStuck() && !Named.isQualified())
     return parseAtomic(Name, *Id);
+  const bool IsBuiltin = !Named.isQualified() && (isBuiltinFunction(Name.Text) ||
+                                                  llvm::is_contained(vectorFunctions(), Name.Text));
+  // The arguments of such a call would only bring more errors.
+  if (const auto Fix = Defined || IsBuiltin || Named.isQualified() || suggestImport(Name)
+                           ? std::nullopt
+                           : explainForeignWord(Name.Text))
+    In.abandon(Name.loc(), compose("unknown function '{}'", Name.Text), *Fix);
   const SmallVector<Meaning> Given =
       Defined ? parseGenericArguments(*Defined) : SmallVector<Meaning>();
   ArgumentList Arguments = {parseArguments()};
@@ -48,8 +56,7 @@ Term Parser::parseCall() {
     const auto *const *Called = std::get_if<const Function *>(&Callee);
     return Called ? callFunction(Name, *Called, Arguments.Values) : invalid(Name.loc());
   }
-  if (!Named.isQualified() &&
-      (isBuiltinFunction(Name.Text) || llvm::is_contained(vectorFunctions(), Name.Text)))
+  if (IsBuiltin)
     return callBuiltin(Name, Arguments.Values);
   reportUnknownFunction(Named);
   return invalid(Name.loc());

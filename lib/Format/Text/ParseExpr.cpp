@@ -1,7 +1,10 @@
 // Operators, literals and names.
 
+#include "Advice.h"
 #include "Parser.h"
 #include "Words.h"
+
+#include "vyre/IR/Describe.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
@@ -33,6 +36,7 @@ void Parser::refuseForeignOperator() {
 }
 
 Term Parser::parseValue(unsigned MinPrecedence) {
+  const size_t Start = In.position();
   Term Left = parseUnary();
   for (const OpInfo *Previous = nullptr;;) {
     checkDepth(Left.depth());
@@ -42,11 +46,15 @@ Term Parser::parseValue(unsigned MinPrecedence) {
     const OpInfo *Info = operatorOf(In.peek(), 2);
     if (!Info || Info->Precedence < MinPrecedence)
       return Left;
+    const ArrayRef<Token> LeftText = In.since(Start);
     const Location Loc = In.take().loc();
     if (Previous && Previous->isComparison() && Info->isComparison())
       In.abandon(Loc, "comparisons do not chain", "join them with '&&', or add parentheses");
     const Term Right = parseTerm(Info->Precedence + 1);
     Left = In.isStuck() ? invalid(Loc) : Typing.apply(Info->Id, {plain(Left), Right}, Loc);
+    // What a type decides in one instance of a generic, it may leave open in another.
+    if (Left.Typed && !Diags.Within && !Own.IsStandard && isStrict())
+      adviseOnComparison(Left.Typed, LeftText, In.since(Start + LeftText.size()), File);
     Previous = Info;
   }
 }
@@ -91,6 +99,8 @@ Term Parser::parsePrimary() {
     return Inner;
   }
   refuseForeignOperator();
+  if (First.is("&") && In.peek(1).What == Token::Name)
+    In.abandon(First.loc(), "there are no pointers", "leave out the '&'");
   if (First.is("if"))
     In.abandon(First.loc(), "'if' is a statement, and has no value",
                "write 'select(condition, a, b)', or assign to a 'var' in each branch");
@@ -118,7 +128,9 @@ Term Parser::parseNumber(bool IsNegative, Location Loc) {
   const bool SuffixSuits = Suffix && (Suffix->isFloat() || (Suffix->isInteger() && !Parts.IsFloat));
   if (Parts.Digits.empty() || (!Parts.Suffix.empty() && !SuffixSuits)) {
     Diags.error(Loc, "'{}' is not a number", Literal.Text)
-        .fix("write one such as 7, 0xFF, 7i32, 1.5 or 1e-3f32");
+        .fix(llvm::is_contained({"f", "h", "u", "i", "l", "ul", "ll", "ull"}, Parts.Suffix.lower())
+                 ? "leave the suffix out, or write the whole type, as in 7u32 or 1.5f32"
+                 : "write one such as 7, 0xFF, 7i32, 1.5 or 1e-3f32");
     return invalid(Loc);
   }
 
@@ -162,7 +174,10 @@ Term Parser::parseName() {
   if (!In.peek().is("["))
     return Whole;
   if (!firstBufferOf(Whole) && typeOf(Whole).isValid())
-    Diags.error(Name.loc(), "'{}' is not a buffer", Name.value()).fix("use it without an index");
+    Diags
+        .error(Name.loc(), "'{}' is not a buffer, but {}", Name.value(),
+               Whole.Parts ? toString(typeOf(Whole)) : withArticle(Whole.defaultType()))
+        .fix("use it without an index");
   return parseElement(Name, firstBufferOf(Whole) ? Whole : invalid(Name.loc()));
 }
 
@@ -211,8 +226,15 @@ Meaning Parser::lookUp(const Path &Named) {
   llvm::append_range(Known, Own.Constants.keys());
   llvm::append_range(Known, spellings<Builtin>());
   llvm::append_range(Known, File.Imports.aliasesOf(FileIndex).keys());
+  // A plain word such as `half` is more likely a variable, unless it is used as no variable is.
+  const bool MayBeForeign = !llvm::all_of(Spelt, llvm::isLower) || In.peek().What == Token::Name ||
+                            In.peek().is("{") ||
+                            (In.peek().is(")") && In.peek(1).What == Token::Name);
+  std::optional<std::string> Fix = suggestImport(Name);
+  if (!Fix && MayBeForeign)
+    Fix = In.explainForeign(In.position() - 1);
   Diags.error(Name.loc(), "unknown name '{}'", Spelt)
-      .fix("{}", suggestImport(Name).value_or(suggest(Spelt, Known, "declare it before this use")));
+      .fix("{}", Fix.value_or(suggest(Spelt, Known, "declare it before this use")));
   return {};
 }
 

@@ -1,5 +1,6 @@
 // The top level of a file: its items, and constants.
 
+#include "Advice.h"
 #include "Parser.h"
 
 #include "vyre/Analysis/Limits.h"
@@ -68,7 +69,7 @@ void Parser::parseItem() {
     In.abandon();
   } else if (const StringRef Meant =
                  closestName(First.Text, {"kernel", "pipeline", "const", "type", "fn", "struct"});
-             First.What == Token::Name && !Meant.empty()) {
+             First.What == Token::Name && !Meant.empty() && !In.explainForeign(In.position())) {
     In.abandon(First.loc(), compose("unknown item '{}'", First.Text),
                compose("did you mean '{}'?", Meant));
   } else {
@@ -321,6 +322,8 @@ vyre::Module vyre::parseText(StringRef Text, Context &Ctx, Diagnostics &Diags,
         !File.Imports.namespaceOf(File.Imports.fileOf(Start)).IsStandard)
       text::Parser(File, File.Tokens, Start).parseFile();
   text::Parser(File, File.Tokens, 0).parseEntries();
+  if (Options.Advice && Diags.errorCount() == 0)
+    text::adviseOnParameters(File);
   if (!Options.Definitions.empty())
     text::suggestDefinitions(File);
   // The verifier would only report the size again.

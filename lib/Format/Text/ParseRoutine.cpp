@@ -1,5 +1,6 @@
 // The headers of kernels and functions.
 
+#include "ForeignWords.h"
 #include "Parser.h"
 
 #include "vyre/Analysis/Verifier.h"
@@ -72,8 +73,10 @@ void Parser::parseKernelAttributes(Kernel &Draft) {
       In.expect(")", "after the size");
     } else {
       In.abandon(Attribute.loc(), compose("a kernel has no attribute '{}'", Attribute.Text),
-                 suggest(Attribute.Text, {"fast_math", "subgroup_size", "op_id", "non_composable"},
-                         "use '@fast_math' or '@subgroup_size(N)'"));
+                 explainForeignWord(compose("@{}", Attribute.Text))
+                     .value_or(suggest(Attribute.Text,
+                                       {"fast_math", "subgroup_size", "op_id", "non_composable"},
+                                       "use '@fast_math' or '@subgroup_size(N)'")));
     }
   }
 }
@@ -209,7 +212,8 @@ Meaning Parser::parseParameter() {
   const ArrayRef<StringRef> Kinds = parameterKinds();
   if (!llvm::is_contained(Kinds, Keyword.Text))
     In.abandon(Keyword.loc(), compose("'{}' is not a kind of parameter", Keyword.Text),
-               suggest(Keyword.Text, Kinds, "use " + quotedList(Kinds)));
+               In.explainForeign(In.position() - 1)
+                   .value_or(suggest(Keyword.Text, Kinds, "use " + quotedList(Kinds))));
   Draft.Role = fromSpelling<BufferKind>(Keyword.Text).value_or(BufferKind::In);
   DeclaresSizes = true;
   return parseBuffer(Draft);

@@ -1,5 +1,6 @@
 // Statements.
 
+#include "Advice.h"
 #include "Parser.h"
 
 #include "vyre/IR/Evaluate.h"
@@ -112,6 +113,11 @@ void Parser::parseStatement() {
     In.consume("grid") ? B.at(Loc).intrinsic(Intrinsic::GridBarrier, {}) : B.at(Loc).barrier();
     In.expect(")", "or 'grid)' after 'barrier('");
     In.expect(";", "after the barrier");
+  } else if (const auto Fix =
+                 In.peek(1).What == Token::Name ? In.explainForeign(In.position()) : std::nullopt) {
+    // The uses of what it meant to declare are no further errors.
+    bind(In.peek(In.peek(2).What == Token::Name ? 2 : 1), {});
+    In.abandon(Loc, compose("'{}' does not start a statement", First.Text), *Fix);
   } else if (!In.consume(";")) {
     parseAssignmentOrCall();
   }
@@ -213,15 +219,20 @@ void Parser::parseLet(bool IsExact) {
                compose("declare it as memory, as in 'local {}: {}[4];'", Name.Text,
                        Declared.value_or(Type::F32)));
 
-  std::optional<Term> Init;
+  const size_t ValueAt = In.position();
+  std::optional<Term> Init, Inferred;
   if (!Keyword.is("var") || !Declared || !In.peek().is(";")) {
     In.expect("=", "and a value for the variable");
     const Term Given = parseValue();
     Init = coerce(Given, Declared.value_or(typeOf(Given)), "the value");
+    if (!Declared)
+      Inferred = Given;
     Declared = Declared.value_or(typeOf(*Init));
   }
   const Meaning Defined =
       defineVariable(Keyword, Name, Declared.value_or(SourceType()), Init, IsExact);
+  if (const auto *Named = std::get_if<const Decl *>(&Defined); Named && Inferred)
+    noteInferredType(*Named, *Inferred, In.since(ValueAt), File);
   In.expect(";", "after the declaration");
   bind(Name, In.isStuck() ? Meaning() : Defined);
 }
@@ -354,7 +365,9 @@ CountedRange Parser::parseRange(StringRef ExpectedName, bool *IsReversed) {
     *IsReversed = true;
     In.moveTo(In.position() + 2);
   }
+  const size_t BeginAt = In.position();
   const Term Begin = parseTerm();
+  const ArrayRef<Token> BeginText = In.since(BeginAt);
   In.expect("..", "between the bounds");
   if (In.peek().is("="))
     In.abandon(In.peek().loc(), "a range never includes its end", "write 'a..b + 1'");
@@ -368,6 +381,8 @@ CountedRange Parser::parseRange(StringRef ExpectedName, bool *IsReversed) {
   const Type Counted = Declared.value_or(Terms::commonType({Begin, End, Step}));
   const Variable *Counter = B.at(Name.loc()).variable(Name.value(), Counted, VariableKind::Counter);
   bind(Name, Counter);
+  if (!Declared && End.Open)
+    noteInferredType(Counter, Begin, BeginText, File);
   return {Counter, Typing.resolve(Begin, Counted), Typing.resolve(End, Counted),
           Typing.resolve(Step, Counted)};
 }

@@ -1,5 +1,6 @@
 // Types, and the constants that describe them: `T.bits`, `T == f32`.
 
+#include "ForeignWords.h"
 #include "Parser.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -101,6 +102,9 @@ void Parser::reportUnknownType(const Path &Named) {
   if (Name.namesVector())
     In.abandon(Name.loc(), compose("'{}' needs the type of its lanes", Name.Text),
                compose("write '{}<f32>'", Name.Text));
+  const std::optional<std::string> Foreign = explainForeignWord(Name.Text);
+  if (Foreign && In.peek().is("<"))
+    In.abandon(Name.loc(), compose("unknown type '{}'", Name.Text), *Foreign);
   if (In.isStuck())
     return;
   const auto Spelt = llvm::map_to_vector(Type::scalars(), [](Type T) { return toString(T); });
@@ -108,8 +112,8 @@ void Parser::reportUnknownType(const Path &Named) {
   llvm::append_range(Known, Named.Space->Types.keys());
   llvm::append_range(Known, LocalTypes.names());
   Diags.error(Name.loc(), "unknown type '{}'", Name.value())
-      .fix("{}", suggestImport(Name).value_or(
-                     suggest(Name.value(), Known, "use a type such as bool, u32, i32 or f32")));
+      .fix("{}", suggestImport(Name).value_or(Foreign.value_or(
+                     suggest(Name.value(), Known, "use a type such as bool, u32, i32 or f32"))));
 }
 
 void Parser::refuseBuiltinTypeName(const Token &Name) {

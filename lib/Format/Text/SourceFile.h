@@ -98,6 +98,8 @@ struct SourceFile {
   /// A constant array poses as a buffer, which never reaches the module.
   std::map<const Buffer *, Table> Tables;
   llvm::StringMap<unsigned> ReaderNames;
+  /// The variables whose type comes from the value of a constant.
+  llvm::DenseSet<const Decl *> TypedByConstants;
   unsigned Depth = 0;
   /// See Parser::spend().
   size_t Spent = 0;

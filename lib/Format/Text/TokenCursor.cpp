@@ -1,4 +1,7 @@
 #include "TokenCursor.h"
+#include "ForeignWords.h"
+
+#include "llvm/ADT/STLExtras.h"
 
 #include <algorithm>
 
@@ -68,12 +71,34 @@ void TokenCursor::parseList(StringRef Close, function_ref<void()> ParseItem) {
   }
 }
 
+std::optional<std::string> TokenCursor::explainForeign(size_t At) const {
+  const auto After = [&](size_t Ahead) { return Tokens[std::min(At + Ahead, Tokens.size() - 1)]; };
+  if (After(0).What != Token::Name)
+    return std::nullopt;
+  if (const Token Declared = After(After(1).is("*") ? 2 : 1); Declared.What == Token::Name)
+    if (auto Fix = explainForeignDeclaration(After(0).Text, Declared.Text))
+      return Fix;
+  return explainForeignWord(After(0).Text, After(1).is(".") ? After(2).Text : "");
+}
+
+/// Only where a statement, an item or a parameter starts, or after a word that would start one,
+/// since the program's own names may be such words too.
+std::optional<std::string> TokenCursor::explainUnexpected() const {
+  const Token Last = Position > 0 ? Tokens[Position - 1] : Token();
+  if (Last.What == Token::End || llvm::is_contained({";", "}", "(", ","}, Last.Text))
+    return explainForeign(Position + (peek().is("[") || peek().is("const") ? 1 : 0));
+  return peek().What == Token::Name ? explainForeign(Position - 1) : std::nullopt;
+}
+
 void TokenCursor::unexpected(StringRef What) {
   constexpr size_t LongestShown = 40;
-  if (!isStuck() && peek().What != Token::Malformed)
-    Diags.error(peek().loc(), "expected {}, found {}", What,
-                atEnd() ? "the end of the input"
-                        : compose("'{}'", peek().Text.take_front(LongestShown)));
+  if (!isStuck() && peek().What != Token::Malformed) {
+    Diagnostic &Report = Diags.error(
+        peek().loc(), "expected {}, found {}", What,
+        atEnd() ? "the end of the input" : compose("'{}'", peek().Text.take_front(LongestShown)));
+    if (const std::optional<std::string> Fix = explainUnexpected())
+      Report.fix("{}", *Fix);
+  }
   IsStuck = true;
 }
 

@@ -7,7 +7,9 @@
 
 #include "vyre/Support/Limits.h"
 
+#include <algorithm>
 #include <optional>
+#include <string>
 #include <utility>
 
 namespace vyre::text {
@@ -32,6 +34,8 @@ public:
   /// Parses `item, item` up to and including `Close`. A trailing comma is allowed.
   void parseList(StringRef Close, function_ref<void()> ParseItem);
 
+  /// The fix for a word of another language at a position, by what follows it.
+  std::optional<std::string> explainForeign(size_t At) const;
   /// Reports "expected What, found ...".
   void unexpected(StringRef What);
   /// Reports an error after which the statement makes no sense.
@@ -41,11 +45,17 @@ public:
   bool isStuck() const { return IsStuck || Diags.errorCount() >= limits::Errors; }
 
   size_t position() const { return Position; }
+  /// The tokens that have been taken since a position.
+  ArrayRef<Token> since(size_t Start) const {
+    return Tokens.take_front(Position).drop_front(std::min(Start, Position));
+  }
   void moveTo(size_t NewPosition);
   /// Comes unstuck after the statement or item that begins at `Start`.
   void skipFrom(size_t Start);
 
 private:
+  std::optional<std::string> explainUnexpected() const;
+
   ArrayRef<Token> Tokens;
   size_t Position;
   Diagnostics &Diags;

@@ -10,7 +10,14 @@
 using std::runtime_error;
 using std::string;
 
-size_t bytesOf(const string &Type) {
+static bool isVector(const string &Type) { return Type.starts_with("vec"); }
+
+/// Gives "f32" for "vec3<f32>".
+static string laneOf(const string &Type) {
+  return isVector(Type) ? Type.substr(5, Type.size() - 6) : Type;
+}
+
+static size_t bytesOfScalar(const string &Type) {
   static const std::map<string, size_t> Widths = {{"u8", 1},  {"i8", 1},   {"u16", 2}, {"i16", 2},
                                                   {"u32", 4}, {"i32", 4},  {"u64", 8}, {"i64", 8},
                                                   {"f32", 4}, {"bool", 4}, {"f64", 8}};
@@ -19,8 +26,12 @@ size_t bytesOf(const string &Type) {
   return Widths.at(Type);
 }
 
+size_t bytesOf(const string &Type) {
+  return (isVector(Type) ? Type.at(3) - '0' : 1) * bytesOfScalar(laneOf(Type));
+}
+
 Number Number::wrapped() const {
-  const Int128 Range = Int128{1} << 8 * bytesOf(Type);
+  const Int128 Range = Int128{1} << 8 * bytesOfScalar(Type);
   const Int128 Low = Whole & (Range - 1);
   return {Type, Type.starts_with('i') && Low >= Range / 2 ? Low - Range : Low, Real};
 }
@@ -77,9 +88,11 @@ Data Data::parse(const string &Type, const string &Text) {
   Data List = zeros(Type, 0);
   std::istringstream Items(Text);
   for (string Item; std::getline(Items, Item, ',');) {
-    const Data Next = of(parseElement(Type, Item));
+    const Data Next = of(parseElement(laneOf(Type), Item));
     List.Contents.insert(List.Contents.end(), Next.Contents.begin(), Next.Contents.end());
   }
+  if (List.Contents.size() % bytesOf(Type) != 0)
+    throw runtime_error("'" + Text + "' is not a whole number of " + Type);
   return List;
 }
 
@@ -95,7 +108,7 @@ Number Data::at(Int128 Index) const {
   } else if (Type == "f64") {
     std::memcpy(&Element.Real, From, sizeof(double));
   } else {
-    std::memcpy(&Element.Whole, From, bytesOf(Type));
+    std::memcpy(&Element.Whole, From, bytesOfScalar(Type));
   }
   return Element.wrapped();
 }
@@ -107,13 +120,14 @@ void Data::set(Int128 Index, const Number &Element) {
   const void *From = &Element.Whole;
   if (Element.isFloat())
     From = Type == "f32" ? static_cast<const void *>(&Narrow) : &Element.Real;
-  std::memcpy(&Contents[static_cast<size_t>(Index) * bytesOf(Type)], From, bytesOf(Type));
+  std::memcpy(&Contents[static_cast<size_t>(Index) * bytesOf(Type)], From, bytesOfScalar(Type));
 }
 
 string toString(const Data &List) {
+  const Data Lanes = {laneOf(List.Type), List.Contents};
   string Text;
-  for (size_t Index = 0; Index < List.size(); ++Index)
-    Text += (Index == 0 ? "" : ", ") + toString(List.at(Index));
+  for (size_t Index = 0; Index < Lanes.size(); ++Index)
+    Text += (Index == 0 ? "" : ", ") + toString(Lanes.at(Index));
   return "[" + Text + "]";
 }
 

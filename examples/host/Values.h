@@ -23,11 +23,12 @@ struct Number {
   Number wrapped() const;
 };
 
-/// Throws for the types that this host leaves out: f16, bf16 and vectors.
+/// Throws for the types that this host leaves out: f16 and bf16.
 size_t bytesOf(const std::string &Type);
 std::string toString(const Number &Element);
 
-/// Elements as they lie in a buffer.
+/// Elements as they lie in a buffer. Vectors are parsed and printed as a flat list of lanes, and
+/// only the device computes with them.
 struct Data {
   std::string Type;
   Bytes Contents;

@@ -46,6 +46,13 @@ static uint64_t convertThrough(const Array &From, Array &To) {
 
 Expected<Array> convertArray(const Array &From, Type Element) {
   VYRE_TRY(Array To, Array::allocate(Element, From.shape()));
+  // Files hold bf16 as f32. Moving the bits keeps the sign and the payload of a NaN.
+  if (From.elementType() == Type::BF16 && Element == Type::F32) {
+    for (uint64_t I = 0; I < From.size(); ++I)
+      storeAt(To.mutableBytes().data(), I,
+              uint32_t{loadAt<uint16_t>(From.bytes().data(), I)} << 16);
+    return To;
+  }
   const uint64_t Stop = From.elementType().isFloat() ? convertThrough<double>(From, To)
                                                      : convertThrough<Int128>(From, To);
   if (Stop == From.size())

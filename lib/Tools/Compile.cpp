@@ -2,6 +2,7 @@
 #include "Temporaries.h"
 
 #include "vyre/Compiler/PassManager.h"
+#include "vyre/Format/Text.h"
 #include "vyre/IR/Rewriter.h"
 #include "vyre/Plan/Layout.h"
 #include "vyre/Plan/Requirements.h"
@@ -89,13 +90,18 @@ Expected<Entry> readEntry(const InputFile &Input, ProgramOptions &Options, Works
   return std::move(*Selected);
 }
 
-/// Zeroing is always safe, so a claim that a buffer needs none is simply not believed.
+/// Zeroing is always safe, so only the standard library is believed that a buffer needs none.
+static bool hasUntrustedClaim(const Decl *Declared) {
+  const auto *Memory = dyn_cast<Buffer>(Declared);
+  return Memory && Memory->IsOverwritten && !isInStandardLibrary(Memory->Loc);
+}
+
 static const Kernel *distrustOverwritten(const Kernel *K, Builder &B) {
   struct Distruster : Rewriter {
     using Rewriter::Rewriter;
     void rewriteStmt(const Stmt *S) override {
       if (const auto *Declare = dyn_cast<DeclareStmt>(S);
-          Declare && Declare->buffer()->IsOverwritten) {
+          Declare && hasUntrustedClaim(Declare->buffer())) {
         Buffer Draft = *Declare->buffer();
         Draft.IsOverwritten = false;
         replace(Declare->buffer(), B.declare(Draft));
@@ -104,10 +110,7 @@ static const Kernel *distrustOverwritten(const Kernel *K, Builder &B) {
     }
   };
   K = Distruster(B).rewrite(K);
-  const auto IsOverwritten = [](const Decl *Param) {
-    return isa<Buffer>(Param) && cast<Buffer>(Param)->IsOverwritten;
-  };
-  if (llvm::none_of(K->Params, IsOverwritten))
+  if (llvm::none_of(K->Params, hasUntrustedClaim))
     return K;
   return editBuffers(K, B, [](const Buffer *, Buffer &Draft) { Draft.IsOverwritten = false; });
 }

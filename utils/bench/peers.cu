@@ -64,4 +64,8 @@ int positions(const float *X, int Count, unsigned *Kept, unsigned *Found) {
 int scan(const unsigned *X, int Count, unsigned *Sums) { return RUN(DeviceScan::InclusiveSum, X, Sums, Count); }
 
 int sort(const unsigned *X, int Count, unsigned *Sorted) { return RUN(DeviceRadixSort::SortKeys, X, Sorted, Count); }
+
+int sort_pairs(const unsigned *X, int Count, unsigned *Sorted, unsigned *Moved, const unsigned *Values) {
+  return RUN(DeviceRadixSort::SortPairs, X, Sorted, Values, Moved, Count);
+}
 }

@@ -62,7 +62,7 @@ class Peers:
                 raise BenchmarkError(f"nvcc cannot build {source}")
         return ctypes.CDLL(str(built.resolve()))
 
-    def cub(self, function: str, x: Tensor, *extra: int, **lengths: int) -> Peer:
+    def cub(self, function: str, x: Tensor, *extra: int | Tensor, **lengths: int) -> Peer:
         self.library = self.library or self.load_cub()
         primitive = getattr(self.library, function)
         results = {
@@ -70,8 +70,11 @@ class Peers:
         }
 
         def run() -> Results:
-            first, *others = (ctypes.c_void_p(each.data_ptr()) for each in [x, *results.values()])
-            if code := primitive(first, x.numel(), *others, *extra):
+            arguments = [
+                each if isinstance(each, int) else ctypes.c_void_p(each.data_ptr())
+                for each in [x, x.numel(), *results.values(), *extra]
+            ]
+            if code := primitive(*arguments):
                 raise BenchmarkError(f"CUB's {function} fails with CUDA error {code}")
             return results
 
@@ -182,3 +185,16 @@ class Peers:
 
     def sort(self, keys: Tensor) -> Peer:
         return self.cub("sort", keys, keys=keys.numel())
+
+    sort_keys = sort
+
+    def sort_pairs(self, keys: Tensor, values: Tensor) -> Peer:
+        n = keys.numel()
+        return self.cub("sort_pairs", keys, values, keys=n, values=n)
+
+    def scan_inclusive(self, x: Tensor) -> Peer:
+        return self.cub("scan", x, sums=x.numel())
+
+    def fft_forward(self, x: Tensor) -> Peer:
+        z = self.torch.view_as_complex(x)
+        return Peer("torch.fft", lambda: {"x": self.torch.view_as_real(self.torch.fft.fft(z))})

@@ -13,6 +13,7 @@ import kernels
 import plain
 import python_call
 import server
+import std
 import streaming
 import untuned
 from harness import BenchmarkError, Setup
@@ -21,6 +22,7 @@ SUITES = {
     "kernels": kernels.run,
     "products": kernels.run_products,
     "primitives": kernels.run_primitives,
+    "std": std.run,
     "plain": plain.run,
     "untuned": untuned.run,
     "dispatch": dispatch.run,

@@ -40,6 +40,8 @@ Module parseText(StringRef Text, Context &Ctx, Diagnostics &Diags, const TextOpt
 /// The text of `std.NAME`.
 std::optional<StringRef> standardModule(StringRef Name);
 SmallVector<StringRef> standardModuleNames();
+/// It goes by the address of the text, so no file can pass for the library by its name.
+bool isInStandardLibrary(Location Loc);
 
 void printText(raw_ostream &OS, const Module &M);
 

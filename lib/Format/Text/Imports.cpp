@@ -8,6 +8,7 @@
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SmallString.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 
 #include <map>
@@ -129,7 +130,8 @@ private:
       return;
     }
     Namespace *Space = rootOf(Seen[FullName], FullName, Named, [&] {
-      return Diags.sources().add(compose("<{}>", FullName), *Text);
+      return Diags.sources().add(
+          llvm::MemoryBuffer::getMemBuffer(*Text, compose("<{}>", FullName)));
     });
     Space->IsStandard = true;
     const Token Alias = aliasAt(Index + 4).value_or(Named);

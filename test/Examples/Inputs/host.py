@@ -34,14 +34,31 @@ CASES = {
     ),
     "block_sum": (dict(x=floats), dict(sums=np.add.reduceat(floats, [0, 128, 256]))),
     "blur": (dict(h=1, channels=1, image=[0, 90, 0, 0, 9]), dict(result=[45, 30, 30, 3, 5])),
+    "classify": (
+        dict(width=2, x=[1, 2], weights=[1, 0, 0, -1], biases=[0, 0], readout=[0, 1, 5, 0], k=1),
+        dict(chances=[1 / (1 + np.exp(-1))], classes=[1]),
+    ),
     "collatz": (dict(n=3, first=26), dict(steps=[10, 111, 18])),
+    "conjugate_gradients": (
+        dict(indptr=[0, 2, 4], indices=[0, 1, 0, 1], data=[4, 1, 1, 3], b=[1, 2]),
+        dict(x=np.linalg.solve([[4, 1], [1, 3]], [1, 2])),
+    ),
     "count_primes": (dict(limit=1000), dict(primes=[168])),
+    "group_by": (
+        dict(keys=[7, -3, 7, 7], values=[1, 2, 4, 3]),
+        dict(groups=[-3, 7], counts=[1, 3], sums=[2, 8], maxima=[2, 4]),
+    ),
     "heat": (dict(h=4, plate=plate), dict(plate=plane)),
     "histogram": (dict(x=words), dict(bins=np.bincount(words & 255, minlength=256))),
     "matmul": (dict(k=20, a=a, b=b), dict(c=a @ b)),
     "normalize": (dict(x=[3, -1, 7, 5]), dict(y=[0.5, 0, 1, 0.75], extremes=[-1, 7])),
+    "particles": (
+        {"particles.at": [1, 2, 3], "particles.velocity": [4, 5, 6], "particles.mass": 1, "dt": 2},
+        {"particles.at": [9, 12, 15]},
+    ),
     "saxpy": (dict(a=2, x=floats, y=floats), dict(y=3 * floats)),
     "scan": (dict(x=small, sums=0 * small), dict(sums=np.cumsum(small))),
+    "search": (dict(text=[1, 2, 1, 2, 1], pattern=[1, 2, 1]), dict(positions=[0, 2])),
     "sort": (dict(keys=words), dict(keys=np.sort(words))),
     "stream_histogram": (dict(file="words.bin"), dict(bins=np.bincount(words >> 24))),
 }
@@ -49,7 +66,7 @@ OPTIONS = {"stream_histogram": ["-D", "PIECE=2500"]}
 
 schema = jsonschema.Draft202012Validator(json.loads(Path(sys.argv[2]).read_text()))
 for path in sorted(Path(sys.argv[1]).glob("*.vyre")):
-    if not re.search("^kernel", path.read_text(), re.M):
+    if not re.search("^(kernel|pipeline)", path.read_text(), re.M):
         continue
     inputs, wanted = CASES.pop(path.stem)
     translate = ["vyre-translate", path, "-o", "k.spv", "--abi=k.json"]

@@ -40,18 +40,11 @@ def sort(keys, options=""):
     return job(examples / "sort.vyre", options, {"keys": keys}, {"keys": np.sort(keys)})
 
 
-def second_try(tile, options):
+def second_try(tile):
     """Keys that no earlier pass has ordered fail the check, and still move stably."""
     keys = words(2 * tile)
-    digits = keys >> 8 & 255
-    counts = np.array([np.bincount(each, minlength=256) for each in digits.reshape(2, tile)]).T
-    ends = np.cumsum(counts).astype(np.uint32).reshape(256, 2)
-    return job(
-        examples / "sort.vyre",
-        f"{options} --entry=move_keys --in shift=8",
-        {"keys": keys, "ends": ends, "moved": keys},
-        {"moved": keys[np.argsort(digits, kind="stable")]},
-    )
+    moved = keys[np.argsort(keys >> 8 & 255, kind="stable")]
+    return job(Path(__file__).with_name("one-pass.vyre"), "", {"keys": keys}, {"keys": moved})
 
 
 def collectives(width, kind, name):
@@ -69,13 +62,13 @@ def around(tile):
 
 
 SMALL_SCAN = "-D SCAN_WIDTH=64 -D SCAN_ITEMS=3"
-SMALL_SORT = f"{SMALL_SCAN} -D SORT_WIDTH=256 -D SORT_ITEMS=8"
+SMALL_SORT = "-D SORT_WIDTH=256 -D SORT_ITEMS=8"
 small = [
     *(scan(n, SMALL_SCAN) for n in [*around(192), 70 * 192]),
     scan(9 * 192 + 5, f"{SMALL_SCAN} -D PATIENCE=0"),
     *(sort(words(n), SMALL_SORT) for n in around(2048)),
     sort(words(2100) | np.uint32(0xFEFFFFFE), SMALL_SORT),
-    second_try(2048, SMALL_SORT),
+    second_try(2048),
     collectives(1, np.uint32, "u32"),
     collectives(67, np.int32, "i32"),
     collectives(256, np.float32, "f32"),

@@ -206,12 +206,14 @@ Choices fixedChoices(const ProgramOptions &Options, const Workspace &Work) {
 }
 
 Expected<Module> selectEntry(const Module &M, const std::optional<std::string> &Name) {
-  const SmallVector<StringRef> Names = M.entryNames();
-  if (M.Unchosen && !(Name && M.find(*Name)))
+  SmallVector<StringRef> Names = M.entryNames();
+  if (M.Unchosen && (!Name || *Name == M.Unchosen->Name))
     return badInput("'{}' is generic, and nothing gives it its '{}'; write -D {}={}{}",
                     M.Unchosen->Name, M.Unchosen->Parameter, M.Unchosen->Parameter,
                     M.Unchosen->NeedsType ? "TYPE" : "VALUE",
                     Names.empty() ? "" : ", or choose another with --entry");
+  if (M.Unchosen)
+    Names.push_back(M.Unchosen->Name);
   if (Names.empty())
     return badInput(
         "the program has no kernel; define one, as in 'kernel k(out y: u32[4]) { ... }'");

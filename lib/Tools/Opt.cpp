@@ -172,6 +172,9 @@ public:
 private:
   Error runPart(const InputFile &Input) {
     VYRE_TRY(Module M, readProgram(Input, Options.Program, Work));
+    if (M.Unchosen)
+      Work.Diags.warning({}, "'{}' is generic, so it is left out", M.Unchosen->Name)
+          .fix("give it its '{}' with -D", M.Unchosen->Parameter);
     Builder B(Work.Ctx);
     Choices Chosen = fixedChoices(Options.Program, Device, Work);
     VYRE_CHECK(takeSizes(M));

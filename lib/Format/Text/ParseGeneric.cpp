@@ -86,6 +86,7 @@ Generic &Parser::genericOf(const Deferred &Item) {
     Parser List(File, File.Tokens, Item.NameAt + 1);
     List.parseGenericParameters(Entry->second);
     List.findSlots(Entry->second);
+    Entry->second.HeaderTokens = List.In.position() - Item.Begin;
     if (List.In.isStuck())
       Entry->second.Params.clear();
   }
@@ -258,7 +259,9 @@ Deferred *Parser::instantiate(Deferred &Item, const Token &Use, SmallVector<Mean
     return &Item;
   const Generic &List = genericOf(Item);
   const Nesting Level(*this);
-  if (List.Params.empty() || In.isStuck() || !spend(List.Params.size(), Use.loc()) ||
+  // A usual header costs about as much as the node of the call.
+  constexpr size_t TokensPerNode = 32;
+  if (List.Params.empty() || In.isStuck() || !spend(List.HeaderTokens / TokensPerNode, Use.loc()) ||
       llvm::any_of(Values.Values, [](const Term &Value) { return !typeOf(Value).isValid(); }))
     return nullptr;
   Given.resize(List.Params.size());

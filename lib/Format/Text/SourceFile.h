@@ -58,6 +58,8 @@ struct Generic {
   /// The position after the `>`.
   size_t End = 0;
   std::vector<Slot> Slots;
+  /// Up to the end of the slots. Each use may read them all.
+  size_t HeaderTokens = 0;
   /// By their arguments as text.
   std::map<std::string, Deferred> Instances;
 };

@@ -22,6 +22,7 @@ public:
   /// `Member` may be empty where the request or the archive leaves no choice.
   Expected<Array> read(StringRef Member, const Request &Wanted);
   bool holds(StringRef Name) const { return locate(Name).has_value(); }
+  ArrayRef<std::string> names() const { return Names; }
   std::string describe() const;
 
 protected:

@@ -163,6 +163,12 @@ Expected<bool> DataReader::holds(StringRef Archive, StringRef Name) {
   return Opened->Members->holds(Name);
 }
 
+Expected<std::vector<std::string>> DataReader::namesIn(StringRef Archive) {
+  assert(namesArchive(Archive) && "only an archive has members");
+  VYRE_TRY(const std::shared_ptr<OpenData> Opened, open(identify(Archive), Type::U8));
+  return Opened->Members->names().vec();
+}
+
 Expected<std::string> DataReader::describe(StringRef Archive) {
   assert(namesArchive(Archive) && "only an archive has members");
   VYRE_TRY(const std::shared_ptr<OpenData> Opened, open(identify(Archive), Type::U8));

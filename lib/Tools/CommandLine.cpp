@@ -23,7 +23,7 @@ namespace {
 namespace cl = llvm::cl;
 
 /// Appended to the arguments. An option that takes this word as its value was given none.
-constexpr StringRef EndOfArguments = "end of the arguments";
+const char *const EndOfArguments = "end of the arguments";
 
 using OccurrencesByPosition = std::map<unsigned, Occurrence>;
 
@@ -48,7 +48,7 @@ public:
 
 private:
   bool handleOccurrence(unsigned Position, StringRef, StringRef Text) override {
-    const bool HasText = Text.data() != nullptr && Text.data() != EndOfArguments.data();
+    const bool HasText = Text.data() != nullptr && Text.data() != EndOfArguments;
     if (HasText || Row)
       Found.insert({Position, {Is, Row, HasText ? std::optional(Text.str()) : std::nullopt}});
     return false;
@@ -80,7 +80,7 @@ Expected<std::vector<Occurrence>> findOccurrences(ArrayRef<const char *> Argumen
   Registered.emplace_back(Occurrence::Kind::Unknown, nullptr, Found);
 
   SmallVector<const char *> Words(Arguments);
-  Words.push_back(EndOfArguments.data());
+  Words.push_back(EndOfArguments);
   std::string Complaint;
   llvm::raw_string_ostream OS(Complaint);
   if (!cl::ParseCommandLineOptions(static_cast<int>(Words.size()), Words.data(), "", &OS))

@@ -2,6 +2,7 @@
 #include "Bindings.h"
 
 #include "vyre/Data/ArrayIO.h"
+#include "vyre/Data/DataReader.h"
 #include "vyre/Data/Print.h"
 #include "vyre/Support/Json.h"
 #include "vyre/Support/Printable.h"
@@ -9,6 +10,7 @@
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/raw_ostream.h"
 
 #include <functional>
@@ -29,6 +31,22 @@ Expected<Results::Result *> Results::find(StringRef Flag, StringRef Name) {
 /// Whether `--out Name=...` stands for the result. With no name it stands for all.
 static bool covers(StringRef Name, const Buffer *Result) {
   return Name.empty() || Result->Name == Name || isFieldOf(Result->Name, Name);
+}
+
+/// Whoever updates an archive in place expects its other arrays to stay, and it is written whole.
+Error Results::checkNothingIsLost(const Output &File) const {
+  const StringRef Destination = File.Given->Source;
+  if (!namesArchive(Destination) || !llvm::sys::fs::is_regular_file(pathOf(Destination)) ||
+      !Options->readsDataFrom(pathOf(Destination)))
+    return Error::success();
+  VYRE_TRY(const std::vector<std::string> Members, DataReader().namesIn(Destination));
+  for (const std::string &Member : Members)
+    if (llvm::none_of(File.Contents,
+                      [&](size_t Index) { return covers(Member, All[Index].Param); }))
+      return badInput("{}: the run reads this archive, and replacing it would lose its array '{}'; "
+                      "write the results to another file",
+                      labelOf("--out", *File.Given), Member);
+  return Error::success();
 }
 
 Error Results::addOutput(const NamedSource &Given) {
@@ -54,6 +72,7 @@ Error Results::addOutput(const NamedSource &Given) {
     return find("--out", Given.Name).takeError();
   if (Given.Source == "/dev/null")
     return Error::success();
+  VYRE_CHECK(checkNothingIsLost(File));
   Outputs.push_back(std::move(File));
   return withContext(labelOf("--out", Given),
                      IsOne ? checkDestination(Given.Source, Named->Param->Ty.scalar())

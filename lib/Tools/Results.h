@@ -50,6 +50,7 @@ private:
 
   Expected<Result *> find(StringRef Flag, StringRef Name);
   Error addOutput(const NamedSource &Given);
+  Error checkNothingIsLost(const Output &File) const;
   Error readExpected();
   Error checkStandardOutput() const;
   Error write(Output &File);

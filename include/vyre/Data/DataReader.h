@@ -9,6 +9,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <vector>
 
 namespace vyre {
 
@@ -42,7 +43,8 @@ public:
 
   /// Whether an archive has an array of that name, or one that a name like `p.mass` is a field of.
   Expected<bool> holds(StringRef Archive, StringRef Name);
-  /// The names of an archive's arrays, for a message.
+  Expected<std::vector<std::string>> namesIn(StringRef Archive);
+  /// Likewise, for a message.
   Expected<std::string> describe(StringRef Archive);
 
 private:

@@ -91,9 +91,14 @@ void PartLowering::requireLength(const Part &Each, StringRef Callee, const Launc
                          B.loc(), &Context.Diags.sources()));
 }
 
+/// A product reads its factors many times, and is tiled only if nothing writes their buffers.
+static bool mayBeProduct(const Kernel *K) {
+  return K && K->Grid.size() > 1 && summarize(K->Body).has(Effect::Loops);
+}
+
 /// Gives a temporary to each part that is not among the result.
 SmallVector<IndexedParameter> PartLowering::chooseIndexing(MutableArrayRef<Part> Parts,
-                                                           const Routine &Callee) {
+                                                           const Routine &Callee, const Kernel *K) {
   SmallVector<IndexedParameter> Indexed;
   for (Part &Each : Parts) {
     IndexedParameter Choice = {Each.Param, indexingOf(Each.Param, Callee, M), Each.Param};
@@ -109,6 +114,8 @@ SmallVector<IndexedParameter> PartLowering::chooseIndexing(MutableArrayRef<Part>
           !std::ranges::equal(Shared->Shape, Each.Param->Shape, isSameTree))
         Choice.How = Indexing::Other;
     }
+    if (IsWritten && !Each.Param->isWritable() && mayBeProduct(K))
+      Choice.How = Indexing::Other;
     if (Choice.How != Indexing::Other) {
       Indexed.push_back(Choice);
       continue;
@@ -233,7 +240,7 @@ void PartLowering::appendLowered(const LaunchStmt *S, const Routine &Callee, con
   for (const Part &Each : Parts)
     requireLength(Each, S->callee(), Given);
 
-  const SmallVector<IndexedParameter> Indexed = chooseIndexing(Parts, Callee);
+  const SmallVector<IndexedParameter> Indexed = chooseIndexing(Parts, Callee, K);
   const auto AsArgument = [&](const Part &Each) { return B.load({Each.Whole}, Each.Checked); };
   for (const Part &Each : Parts) {
     const Buffer *Param = Each.Param;

@@ -47,7 +47,8 @@ private:
   void locate(Part &Each, const Expr *AsWritten);
   void requireDisjoint(ArrayRef<Part> Parts, StringRef Callee);
   void requireLength(const Part &Each, StringRef Callee, const LaunchArguments &Given);
-  SmallVector<IndexedParameter> chooseIndexing(MutableArrayRef<Part> Parts, const Routine &Callee);
+  SmallVector<IndexedParameter> chooseIndexing(MutableArrayRef<Part> Parts, const Routine &Callee,
+                                               const Kernel *K);
   const Expr *argumentFor(const ArgumentSource &Source, ArrayRef<Part> Parts,
                           const LaunchArguments &Given);
   const Kernel *prepared(const Kernel *K);

@@ -6,6 +6,8 @@
 #include "Socket.h"
 #include "Worker.h"
 
+#include "vyre/Support/Printable.h"
+
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/raw_ostream.h"
 
@@ -106,7 +108,7 @@ private:
 } // namespace
 
 void Supervisor::say(StringRef Text) const {
-  llvm::errs() << compose("vyre-run: {}\n", Text);
+  llvm::errs() << compose("vyre-run: {}\n", printableMessage(Text));
   llvm::errs().clear_error();
 }
 

@@ -57,8 +57,7 @@ static std::optional<Block> countingSlice(Block Body, const AppendedList &List,
   });
   const Block Slice = removeDeadCode(Whole, B).drop_back();
   bool Repeats = true;
-  forEachAccess(Slice,
-                [&](const MemoryAccess &Use) { Repeats &= !Use.Place.Target->isResult(); });
+  forEachAccess(Slice, [&](const MemoryAccess &Use) { Repeats &= !Use.Place.Target->isResult(); });
   // Two copies of such arithmetic may round differently.
   forEachExpr(Slice, [&](const Expr *E) {
     Repeats &= !(FastMath && isa<OpExpr>(E) && E->type().isFloat());
@@ -154,10 +153,11 @@ private:
   /// This thread's share of the elements of a tile.
   Formula appendCount(const TiledList &Each, Formula Tile) {
     B.define(Each.Count, B.u32(0));
-    appendLoop("in_tile", Formula(B, Builtin::LocalId), Width * Items, Width, B, [&](Formula InTile) {
-      const Formula Place = (Tile * (Width * Items) + InTile).named("invocation");
-      B.ifThen(Place < Invocations, [&] { appendCopyAt(Each.Slice, Place); });
-    });
+    appendLoop("in_tile", Formula(B, Builtin::LocalId), Width * Items, Width, B,
+               [&](Formula InTile) {
+                 const Formula Place = (Tile * (Width * Items) + InTile).named("invocation");
+                 B.ifThen(Place < Invocations, [&] { appendCopyAt(Each.Slice, Place); });
+               });
     return {B, Each.Count};
   }
 
@@ -233,7 +233,9 @@ private:
       const Formula Lower = Formula(B, B.op(Op::SubgroupExclusiveAdd, {Counts})).named("lower");
       const Formula All = Formula(B, B.op(Op::SubgroupAdd, {Counts})).named("all");
       for (uint32_t Field = 0; Field < Fields; ++Field) {
-        const auto FieldOf = [&](Formula Word) { return Word >> Field * Bits & (1U << Bits) - 1; };
+        const auto FieldOf = [&](Formula Word) {
+          return (Word >> Field * Bits) & ((1U << Bits) - 1);
+        };
         Places.push_back(Run + FieldOf(Lower));
         Run = (Run + FieldOf(All)).named("run");
       }
@@ -350,8 +352,9 @@ bool tileAppends(OrderedLaunch &Launch, ArrayRef<AppendedList> Lists, const Targ
 
   // An invocation with a loop has work enough for a thread.
   const Summary Facts = summarize(Body);
-  const uint64_t Fitting = std::min<uint64_t>(
-      {Device.Kind == DeviceKind::Software ? MostItemsInSoftware : MostItems, MostHeldWords / HeldWords, std::max(MostCopiedNodes / Facts.Size, 1U)});
+  const uint64_t Fitting =
+      std::min<uint64_t>({Device.Kind == DeviceKind::Software ? MostItemsInSoftware : MostItems,
+                          MostHeldWords / HeldWords, std::max(MostCopiedNodes / Facts.Size, 1U)});
   const bool IsHeavy =
       Facts.has(Effect::Loops) || !declaredBuffers(Body, BufferKind::Local).empty();
   AppendTiler(Launch, Body, std::move(Tiled), Width, IsHeavy ? 1 : llvm::bit_floor(Fitting))

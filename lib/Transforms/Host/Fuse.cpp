@@ -1,5 +1,6 @@
 // Lets the kernels that read a temporary compute its elements themselves, where an elementwise
-// kernel would have written it. The temporary then never exists.
+// kernel would have written it. The temporary then never exists. An elementwise reader of a kernel
+// with a loop, such as a product, becomes that kernel's epilogue in the same way.
 //   before: temp t: f32[n]; square(x, t); sum(t, total);
 //   after:  `square+sum`(x, total);        // atomic_add(total[0], x[i] * x[i])
 
@@ -88,13 +89,15 @@ private:
       const int Uses = Consumer ? static_cast<int>(Consumer->parametersFor(Temporary).size()) : 0;
       if (Uses == 0)
         continue;
-      if (Obstacle Against = Source.findObstacle(*Consumer, Context.Device))
+      if (Obstacle Against = Source.findObstacle(*Consumer, Context.Device, B))
         return Against;
       UsesLeft -= Uses;
       Positions.push_back(Position);
     }
     if (UsesLeft > 0)
       return "not only the launches that follow in its block use it";
+    if (Positions.size() > 1 && Source.hasLoop())
+      return "each of its readers would run its loop";
     return Positions.empty() ? Obstacle("no launch reads it") : std::nullopt;
   }
 

@@ -34,11 +34,15 @@ public:
 
   /// Why fusing would be wrong or slow.
   Obstacle findObstacle() const;
-  Obstacle findObstacle(const BoundLaunch &Consumer, const Target &Device) const;
+  Obstacle findObstacle(const BoundLaunch &Consumer, const Target &Device, Builder &B) const;
+  /// Then only one consumer may take its work over, as an epilogue.
+  bool hasLoop() const { return summarize(Launch.Code->Body).has(Effect::Loops); }
 
   BoundLaunch fuseInto(const BoundLaunch &Consumer, StringRef Name, Builder &B) const;
 
 private:
+  bool takesEpilogue(const BoundLaunch &Consumer, const Buffer *Param, Builder &B) const;
+
   const BoundLaunch &Launch;
   const Buffer *Result = nullptr;
   ElementUses Uses;

@@ -1,6 +1,7 @@
 // When fusing two launches keeps the results and saves time.
 
 #include "FusedKernel.h"
+#include "Utils/KernelEditor.h"
 
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/STLExtras.h"
@@ -60,11 +61,8 @@ Obstacle Producer::findObstacle() const {
     }
   if (K.Workgroup)
     return compose("'{}' needs its workgroup", K.Name);
-  if (Facts.has(Effect::Fails | Effect::Returns | Effect::Loops))
-    return compose("'{}' {}", K.Name,
-                   Facts.has(Effect::Fails)   ? "may trap"
-                   : Facts.has(Effect::Loops) ? "has a loop"
-                                              : "returns early");
+  if (Facts.has(Effect::Fails | Effect::Returns))
+    return compose("'{}' {}", K.Name, Facts.has(Effect::Fails) ? "may trap" : "returns early");
   if (Facts.Size > MaxProducerSize)
     return compose("'{}' has more than {} nodes", K.Name, MaxProducerSize);
   if (blockDepthOf(K.Body) >= MaxProducerNesting)
@@ -152,7 +150,42 @@ static bool computesWithFloats(Block Body) {
   return Found;
 }
 
-Obstacle Producer::findObstacle(const BoundLaunch &Consumer, const Target &Device) const {
+/// What stands before the first loop of a body, or all of it if every loop is under a condition.
+static Block prologueOf(Block Body) { return Body.take_until(llvm::IsaPred<ForStmt, WhileStmt>); }
+
+/// Whether the fused kernel is the producer with more code after its loop, and so is tiled or
+/// scheduled as the producer would have been.
+bool Producer::takesEpilogue(const BoundLaunch &Consumer, const Buffer *Param, Builder &B) const {
+  // tile-contractions writes an epilogue out for each of 64 cells.
+  constexpr uint32_t MaxEpilogueSize = 200;
+  const Kernel &First = *Launch.Code, &Second = *Consumer.Code;
+  const Summary Facts = summarize(Second.Body);
+  const ElementUses::Use Reads = ElementUses(Second).buffers().lookup(Param);
+  const auto IsSameExtent = [&](const Expr *Own, const Expr *Other) {
+    return isSameOnHost(inCallerTerms(withoutDerived(Own, B), Launch.Given, B),
+                        inCallerTerms(withoutDerived(Other, B), Consumer.Given, B));
+  };
+  if (Second.Workgroup || Facts.Size > MaxEpilogueSize ||
+      Facts.has(Effect::Loops | Effect::Atomic | Effect::Fails | Effect::Returns) ||
+      !Reads.isOwnOnly() || Reads.Own != Uses.buffers().lookup(Result).Own ||
+      !std::ranges::equal(First.Grid, Second.Grid, IsSameExtent))
+    return false;
+
+  // A builder of its own takes the statements that a real fusion adds to the pipeline.
+  Builder Trial(B.context());
+  const Block Prologue = prologueOf(fuseInto(Consumer, First.Name, Trial).Code->Body);
+  const auto Variables = [](Block Body) {
+    return llvm::count_if(Body, [](const Stmt *S) {
+      return isa<LetStmt>(S) && cast<LetStmt>(S)->variable()->Role == VariableKind::Var;
+    });
+  };
+  // A sum that was kept in the temporary is now one more variable.
+  return !summarize(Prologue).has(Effect::Loops | Effect::WritesMemory) &&
+         Variables(Prologue) <= std::max<ptrdiff_t>(Variables(prologueOf(First.Body)), 1);
+}
+
+Obstacle Producer::findObstacle(const BoundLaunch &Consumer, const Target &Device,
+                                Builder &B) const {
   const Kernel &K = *Consumer.Code;
   const SmallVector<const Buffer *, 1> Params = Consumer.parametersFor(temporary());
   for (const Buffer *Param : Params) {
@@ -172,6 +205,14 @@ Obstacle Producer::findObstacle(const BoundLaunch &Consumer, const Target &Devic
   if (Reads.Loads > 1 &&
       uint64_t{summarize(Launch.Code->Body).Size} * Reads.Loads > MaxRepeatedSize)
     return compose("'{}' would compute it in {} places", K.Name, Reads.Loads);
+
+  if (hasLoop() && Launch.Code->FastMath && !K.FastMath)
+    return compose("'{}' has a loop under '@fast_math', which '{}' lacks", Launch.Code->Name,
+                   K.Name);
+  if (hasLoop() &&
+      (Reads.Loads != 1 || Params.size() != 1 || !takesEpilogue(Consumer, Params[0], B)))
+    return compose("'{}' has a loop, and '{}' is no short elementwise kernel on the same grid",
+                   Launch.Code->Name, K.Name);
 
   // The status may take one more.
   const size_t Before = bindingsOf(K).size();

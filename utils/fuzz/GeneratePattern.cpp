@@ -50,7 +50,7 @@ const Buffer *Generator::patternBuffer(StringRef Name, Type T, BufferKind Role,
 ExprList Generator::patternIds(ArrayRef<const Expr *> Shape) {
   Axes = Shape.size();
   const bool IsRowMajor = R.percent(85);
-  if (Axes == 2 && R.percent(12)) {
+  if (Axes == 2 && R.percent(25)) {
     Axes = 1;
     Grid = {B.op(Op::Mul, Shape)};
     const Expr *Flat = B.builtin(Builtin::GlobalId, 0);
@@ -222,6 +222,30 @@ void Generator::matrixProduct(Type T) {
     B.store({C}, Ids, vary(B.ref(Sum)));
 }
 
+/// Along one axis, with padding that comes from a guard or from loads out of bounds.
+void Generator::convolution(Type T) {
+  const ExprList Sizes = patternSizes({"f", "w", "c", "taps"});
+  const Buffer *X = patternBuffer("x", T, BufferKind::In, {Sizes[2], Sizes[1]});
+  const Buffer *Weights =
+      patternBuffer("weights", T, BufferKind::In, {Sizes[0], Sizes[2], Sizes[3]});
+  const Buffer *Y = patternBuffer("y", T, BufferKind::Out, {Sizes[0], Sizes[1]});
+  const ExprList Ids = patternIds(Y->Shape);
+  const Variable *Sum = B.var("acc", B.constant(T, 0));
+  patternLoop(Sizes[2], [&](const Expr *Channel) {
+    patternLoop(Sizes[3], [&](const Expr *Tap) {
+      const Expr *Reach = B.op(Op::Mul, Tap, B.u32(R.pick({1, 1, 2})));
+      const Expr *At = B.once("at", B.op(Op::Sub, B.op(Op::Add, Ids[1], Reach), B.u32(R.below(3))));
+      const auto Add = [&] {
+        const Expr *Sample = vary(patternLoad(X, Channel, At));
+        const Expr *Term = B.op(Op::Mul, Sample, B.load({Weights}, {Ids[0], Channel, Tap}));
+        B.assign(Sum, arbitrary(B.op(Op::Add, B.ref(Sum), Term)));
+      };
+      R.percent(40) ? B.ifThen(B.op(Op::Lt, At, Sizes[1]), Add) : Add();
+    });
+  });
+  B.store({Y}, Ids, vary(B.ref(Sum)));
+}
+
 void Generator::histogram(Type T) {
   const ExprList Shape = R.percent(80) ? patternSizes({"n"}) : patternSizes({"h", "w"});
   const Buffer *X = patternBuffer("x", T, BufferKind::In, Shape);
@@ -293,7 +317,7 @@ Block Generator::pattern() {
         {3, [&] { stencil(T); }},
         {2, [&] { transposition(T); }},
         {4, [&] { rowReduction(T); }},
-        {4, [&] { matrixProduct(T); }},
+        {4, [&] { R.percent(40) ? convolution(T) : matrixProduct(T); }},
         {4, [&] { histogram(T); }},
         {2, [&] { compaction(T); }},
         {1, [&] { lastArrival(T); }},

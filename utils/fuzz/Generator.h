@@ -107,6 +107,7 @@ private:
   void transposition(Type T);
   void rowReduction(Type T);
   void matrixProduct(Type T);
+  void convolution(Type T);
   void histogram(Type T);
   void compaction(Type T);
   void lastArrival(Type T);

@@ -100,7 +100,7 @@ else:
     # A tile has 2048 elements, or 8192 for integers. The last length needs three levels of tiles.
     for n in (0, 1, 2047, 2048, 8192, 8209, 2048 * 2048 + 2063):
         sums("f32", n)
-        sums("i16", n)
+        sums("u32", n)
         segments("f32", n, max(n // 5, 1))
     sums("u64", 100_003)
     sums("f16", 100_003)

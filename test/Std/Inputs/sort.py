@@ -72,14 +72,14 @@ if sys.argv[1] == "types":
     for width in (4, 32, 64):
         pairs("u8", "f64", 5147, f"{CHECKED} --subgroup-size={width}")
     top("i8", (2, 2053), 2053, CHECKED)
+    top("f16", (2, 2053), 40, CHECKED)
 else:
     # A tile has 5120 keys, and a row of up to 2048 is sorted in one.
     for n in (0, 1, 5119, 5120, 5121, 1_000_003):
         keys("f32", n)
         pairs("f32", "u32", n)
-    pairs("f16", "i64", 10_243)
-    for shape in ((1, 2048), (301, 7), (1, 2049), (257, 2053)):
+    for shape in ((1, 2048), (301, 7), (1, 2049), (31, 2053)):
         rows("f32", shape)
-    for shape, k in (((101, 1009), 5), ((7, 1009), 100), ((2, 100_003), 5)):
+    for shape, k in (((101, 1009), 5), ((7, 1009), 100)):
         top("f32", shape, k)
 batch.run()

@@ -1,4 +1,4 @@
-// The types of values: a scalar, or a vector of two or four scalars.
+// The types of values: a scalar, or a vector of two to four scalars.
 
 #ifndef VYRE_IR_TYPE_H
 #define VYRE_IR_TYPE_H

@@ -7,7 +7,8 @@ outcome() {
   echo "exit $?"
 }
 
-reference=$(outcome "$@" --device=interp --check)
+# Only the checker knows of a result's gaps, which some tests leave on purpose.
+reference=$(outcome "$@" --device=interp --check | sed '/warning: .* is only partly written/,+2d')
 diff <(echo "$reference") <(outcome "$@" --validate -O0 --target=portable) >&2 &&
   diff <(echo "$reference") <(outcome "$@" --validate) >&2 &&
   echo "$reference"

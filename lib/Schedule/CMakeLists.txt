@@ -14,6 +14,7 @@ vyre_add_library(Schedule
     Choose/Candidates.cpp
     Choose/Conditions.cpp
     Choose/CostModel.cpp
+    Choose/FollowTuned.cpp
     Choose/KernelScheduler.cpp
     Choose/Profile.cpp
     Choose/Remarks.cpp

@@ -10,70 +10,26 @@
 #include "llvm/ADT/SmallVectorExtras.h"
 
 #include <algorithm>
-#include <bit>
-#include <ranges>
 
 namespace vyre {
-namespace {
 
-struct Ranked {
-  Mapping Plan;
-  Cost Estimate;
-};
+KernelScheduler::KernelScheduler(const Kernel *K, const SizeSample *Sizes, PassContext &Context)
+    : K(K), Sizes(Sizes), Context(Context), B(Context.B),
+      IsEager(Context.choose(Choice::Eager, 0) != 0), MayCooperate(!findSlowWorkgroups(Context)) {}
 
-class KernelScheduler {
-public:
-  KernelScheduler(const Kernel *K, const SizeSample *Sizes, PassContext &Context)
-      : K(K), Sizes(Sizes), Context(Context), B(Context.B),
-        IsEager(Context.choose(Choice::Eager, 0) != 0), MayCooperate(!findSlowWorkgroups(Context)) {
-  }
-
-  void complete(const Schedule &Given);
-  void chooseForSizes();
-  void chooseForShapes();
-  void draw(uint64_t Seed);
-  /// Whether one of them is for the sizes of the run, and still fits.
-  bool followForSizes(ArrayRef<TunedSchedule> All);
-  /// Puts a variant for the size class of each in front of the others.
-  void followForClasses(ArrayRef<TunedSchedule> All);
-  void shortlist(std::vector<TunedSchedule> &Into);
-
-  std::vector<ScheduledNest> Chosen;
-
-private:
-  std::shared_ptr<LoopNest> analyse(const SizeSample &Constants) {
-    return std::make_shared<LoopNest>(normalize(substituteSizes(K, Constants, Context), Context),
-                                      K->FastMath, B);
-  }
-
-  /// The cheapest that is legal.
-  std::optional<Ranked> pick(LoopNest &Nest, const CostModel &Model, ArrayRef<Mapping> Candidates);
-  Schedule describe(LoopNest &Nest, const Mapping &Plan, std::vector<SizeCondition> Where) const;
-  std::optional<SmallVector<size_t>> resolveAxes(const LoopNest &Nest, const Schedule &Given);
-  bool follow(const TunedSchedule &Tuned, const SizeSample &At);
-  void addForSample(const std::shared_ptr<LoopNest> &Nest, const SizeSample &Constants,
-                    const Mapping &Plan, const Profile &Sample, const CostModel &Model);
-
-  const Kernel *K;
-  const SizeSample *Sizes;
-  PassContext &Context;
-  Builder &B;
-  bool IsEager, MayCooperate;
-};
-
-bool isPlain(const Mapping &Plan) {
+static bool isPlain(const Mapping &Plan) {
   return llvm::none_of(Plan.Axes, std::mem_fn(&AxisSchedule::isSplit));
 }
 
-double largestTile(const Mapping &Plan) {
+static double largestTile(const Mapping &Plan) {
   uint32_t Iterations = 1;
   for (const AxisSchedule &How : llvm::drop_begin(Plan.Axes, Plan.GridAxes))
     Iterations = std::max(Iterations, How.Vector * How.Unroll);
   return double(Plan.copies()) * Iterations;
 }
 
-std::optional<Ranked> KernelScheduler::pick(LoopNest &Nest, const CostModel &Model,
-                                            ArrayRef<Mapping> Candidates) {
+std::optional<KernelScheduler::Ranked> KernelScheduler::pick(LoopNest &Nest, const CostModel &Model,
+                                                             ArrayRef<Mapping> Candidates) {
   // Of two that are about as fast, the one with less code compiles sooner.
   constexpr double ForEachCopy = 0.0007;
   SmallVector<std::pair<double, size_t>, 0> Times;
@@ -208,8 +164,7 @@ std::optional<SmallVector<size_t>> KernelScheduler::resolveAxes(const LoopNest &
   return Axes.size() == Given.Axes.size() ? std::optional(Axes) : std::nullopt;
 }
 
-/// The factors that a schedule gives, and those of a candidate for the others.
-Mapping overlay(Mapping Plan, const Schedule &Given, ArrayRef<size_t> Axes) {
+Mapping KernelScheduler::overlay(Mapping Plan, const Schedule &Given, ArrayRef<size_t> Axes) {
   for (auto [Axis, Wanted] : llvm::zip(llvm::reverse(Axes), llvm::reverse(Given.Axes))) {
     AxisSchedule &How = Plan.Axes[Axis];
     for (const auto Factor : {&AxisSchedule::Threads, &AxisSchedule::Vector, &AxisSchedule::Unroll,
@@ -268,91 +223,6 @@ void KernelScheduler::complete(const Schedule &Given) {
   Chosen.push_back({describe(*Nest, *Plan, Given.Where), Nest, *Plan});
 }
 
-/// With no axes yet.
-TunedSchedule tunedAt(const Kernel &K, const SizeSample &Sample) {
-  TunedSchedule Tuned{K.Name.str()};
-  for (const Decl *Named : namesOf(K)) {
-    const auto Found = Sample.find(Named->Name);
-    const auto *Memory = dyn_cast<Buffer>(Named);
-    if (Found != Sample.end() && (!Memory || Memory->Shape.empty()))
-      (Memory || cast<Variable>(Named)->Role == VariableKind::Size ? Tuned.Sizes : Tuned.Scalars)
-          .emplace(Found->first, Found->second.bits());
-  }
-  return Tuned;
-}
-
-bool KernelScheduler::follow(const TunedSchedule &Tuned, const SizeSample &At) {
-  const SizeSample Constants =
-      Tuned.HasConstantSizes && Context.MayAddLaunches ? findSmallSizes(*K, At) : SizeSample();
-  const std::shared_ptr<LoopNest> Nest = analyse(Constants);
-  SmallVector<size_t> Axes;
-  for (const AxisSchedule &How : Tuned.Axes) {
-    const size_t Axis = std::ranges::find(Nest->Axes, How.Name, &Axis::Name) - Nest->Axes.begin();
-    if (Axis == Nest->Axes.size() || llvm::is_contained(Axes, Axis))
-      return false;
-    Axes.push_back(Axis);
-  }
-  const Mapping Plan = overlay(Mapping(*Nest), {Tuned.Kernel, {}, Tuned.Axes}, Axes);
-  if (Axes.size() != Nest->Axes.size() || findIllegality(*Nest, Plan, Context.Device))
-    return false;
-  const Profile Sample(*Nest, At);
-  addForSample(Nest, Constants, Plan, Sample, CostModel(*Nest, Sample, Context.Device));
-  return true;
-}
-
-bool KernelScheduler::followForSizes(ArrayRef<TunedSchedule> All) {
-  return llvm::any_of(All, [&](const TunedSchedule &Tuned) {
-    return Tuned.competesWith(tunedAt(*K, *Sizes)) && follow(Tuned, *Sizes);
-  });
-}
-
-void KernelScheduler::followForClasses(ArrayRef<TunedSchedule> All) {
-  for (const TunedSchedule &Tuned : All) {
-    SizeSample At;
-    for (const Decl *Named : namesOf(*K))
-      for (const TunedSchedule::Numbers *Saved : {&Tuned.Sizes, &Tuned.Scalars})
-        if (const auto Found = Saved->find(Named->Name.str());
-            Found != Saved->end() && (isa<Buffer>(Named) || Named->Ty.isInteger()))
-          At[Found->first] =
-              Value::fromBits(isa<Buffer>(Named) ? Type::U32 : Named->Ty.scalar(), Found->second);
-    if (!Tuned.competesWith(tunedAt(*K, At)) || !follow(Tuned, At))
-      continue;
-    std::vector<SizeCondition> &Where = Chosen.back().Text.Where;
-    for (const Variable *Size : K->Sizes) {
-      const uint64_t Least =
-          At.contains(Size->Name) ? std::bit_floor(At[Size->Name.str()].bits()) : 0;
-      if (Least == 0 || constantsOf(*K, Where).contains(Size->Name))
-        continue;
-      Where.push_back({{Size->Name.str()}, false, SizeCondition::Relation::AtLeast, Least});
-      Where.push_back({{Size->Name.str()}, false, SizeCondition::Relation::AtMost, 2 * Least - 1});
-    }
-    std::rotate(Chosen.begin(), Chosen.end() - 1, Chosen.end());
-  }
-}
-
-void KernelScheduler::shortlist(std::vector<TunedSchedule> &Into) {
-  constexpr size_t Length = 10;
-  std::multimap<double, TunedSchedule> ByTime;
-  const SizeSample Small = Context.MayAddLaunches ? findSmallSizes(*K, *Sizes) : SizeSample();
-  for (const bool HasConstants : {false, true}) {
-    if (HasConstants && Small.empty())
-      break;
-    const std::shared_ptr<LoopNest> Nest = analyse(HasConstants ? Small : SizeSample());
-    const Profile Sample(*Nest, *Sizes);
-    const CostModel Model(*Nest, Sample, Context.Device);
-    for (const Mapping &Plan : proposeMappings(*Nest, Sample, Model, MayCooperate, Context)) {
-      if (findIllegality(*Nest, Plan, Context.Device))
-        continue;
-      TunedSchedule Next = tunedAt(*K, *Sizes);
-      Next.HasConstantSizes = HasConstants;
-      Next.Axes = describe(*Nest, Plan, {}).Axes;
-      ByTime.emplace(Model.estimate(Plan).total(), std::move(Next));
-    }
-  }
-  std::ranges::copy(ByTime | std::views::values | std::views::take(Length),
-                    std::back_inserter(Into));
-}
-
 void KernelScheduler::draw(uint64_t Seed) {
   constexpr unsigned MostTries = 300;
   std::mt19937_64 Random(Seed);
@@ -395,8 +265,6 @@ void KernelScheduler::draw(uint64_t Seed) {
     return;
   }
 }
-
-} // namespace
 
 std::vector<ScheduledNest> scheduleKernel(const Kernel *K, const SizeSample *Sizes,
                                           PassContext &Context) {

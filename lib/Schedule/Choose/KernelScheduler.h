@@ -1,5 +1,5 @@
-// Finds the schedules of one kernel: it completes those that are given, or else ranks candidates at
-// the sizes of the run, or else at a few typical shapes.
+// Finds the schedules of one kernel: it completes those that are given, or else follows those that
+// were timed, or else ranks candidates at the sizes of the run or at a few typical shapes.
 
 #ifndef VYRE_LIB_SCHEDULE_CHOOSE_KERNELSCHEDULER_H
 #define VYRE_LIB_SCHEDULE_CHOOSE_KERNELSCHEDULER_H
@@ -15,6 +15,51 @@ struct ScheduledNest {
   Schedule Text;
   std::shared_ptr<LoopNest> Nest;
   Mapping Plan;
+};
+
+class KernelScheduler {
+public:
+  KernelScheduler(const Kernel *K, const SizeSample *Sizes, PassContext &Context);
+
+  void complete(const Schedule &Given);
+  void chooseForSizes();
+  void chooseForShapes();
+  void draw(uint64_t Seed);
+  /// Whether one of them is for the sizes of the run, and still fits.
+  bool followForSizes(ArrayRef<TunedSchedule> All);
+  /// Puts a variant for the size class of each in front of the others.
+  void followForClasses(ArrayRef<TunedSchedule> All);
+  void shortlist(std::vector<TunedSchedule> &Into);
+
+  std::vector<ScheduledNest> Chosen;
+
+private:
+  struct Ranked {
+    Mapping Plan;
+    Cost Estimate;
+  };
+
+  /// The factors that a schedule gives, and those of a candidate for the others.
+  static Mapping overlay(Mapping Plan, const Schedule &Given, ArrayRef<size_t> Axes);
+
+  std::shared_ptr<LoopNest> analyse(const SizeSample &Constants) {
+    return std::make_shared<LoopNest>(normalize(substituteSizes(K, Constants, Context), Context),
+                                      K->FastMath, B);
+  }
+
+  /// The cheapest that is legal.
+  std::optional<Ranked> pick(LoopNest &Nest, const CostModel &Model, ArrayRef<Mapping> Candidates);
+  Schedule describe(LoopNest &Nest, const Mapping &Plan, std::vector<SizeCondition> Where) const;
+  std::optional<SmallVector<size_t>> resolveAxes(const LoopNest &Nest, const Schedule &Given);
+  bool follow(const TunedSchedule &Tuned, const SizeSample &At);
+  void addForSample(const std::shared_ptr<LoopNest> &Nest, const SizeSample &Constants,
+                    const Mapping &Plan, const Profile &Sample, const CostModel &Model);
+
+  const Kernel *K;
+  const SizeSample *Sizes;
+  PassContext &Context;
+  Builder &B;
+  bool IsEager, MayCooperate;
 };
 
 /// The first whose conditions hold is launched. `Sizes` may be null.

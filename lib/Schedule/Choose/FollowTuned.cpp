@@ -1,0 +1,101 @@
+// The scheduler's side of `--autotune`: the shortlist that it times, and the winners that it saved.
+
+#include "Choose/Conditions.h"
+#include "Choose/KernelScheduler.h"
+#include "Choose/Samples.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+#include <algorithm>
+#include <bit>
+#include <map>
+#include <ranges>
+
+namespace vyre {
+
+/// With no axes yet.
+static TunedSchedule tunedAt(const Kernel &K, const SizeSample &Sample) {
+  TunedSchedule Tuned{K.Name.str()};
+  for (const Decl *Named : namesOf(K)) {
+    const auto Found = Sample.find(Named->Name);
+    const auto *Memory = dyn_cast<Buffer>(Named);
+    if (Found != Sample.end() && (!Memory || Memory->Shape.empty()))
+      (Memory || cast<Variable>(Named)->Role == VariableKind::Size ? Tuned.Sizes : Tuned.Scalars)
+          .emplace(Found->first, Found->second.bits());
+  }
+  return Tuned;
+}
+
+bool KernelScheduler::follow(const TunedSchedule &Tuned, const SizeSample &At) {
+  const SizeSample Constants =
+      Tuned.HasConstantSizes && Context.MayAddLaunches ? findSmallSizes(*K, At) : SizeSample();
+  const std::shared_ptr<LoopNest> Nest = analyse(Constants);
+  SmallVector<size_t> Axes;
+  for (const AxisSchedule &How : Tuned.Axes) {
+    const size_t Axis = std::ranges::find(Nest->Axes, How.Name, &Axis::Name) - Nest->Axes.begin();
+    if (Axis == Nest->Axes.size() || llvm::is_contained(Axes, Axis))
+      return false;
+    Axes.push_back(Axis);
+  }
+  const Mapping Plan = overlay(Mapping(*Nest), {Tuned.Kernel, {}, Tuned.Axes}, Axes);
+  if (Axes.size() != Nest->Axes.size() || findIllegality(*Nest, Plan, Context.Device))
+    return false;
+  const Profile Sample(*Nest, At);
+  addForSample(Nest, Constants, Plan, Sample, CostModel(*Nest, Sample, Context.Device));
+  return true;
+}
+
+bool KernelScheduler::followForSizes(ArrayRef<TunedSchedule> All) {
+  return llvm::any_of(All, [&](const TunedSchedule &Tuned) {
+    return Tuned.competesWith(tunedAt(*K, *Sizes)) && follow(Tuned, *Sizes);
+  });
+}
+
+void KernelScheduler::followForClasses(ArrayRef<TunedSchedule> All) {
+  for (const TunedSchedule &Tuned : All) {
+    SizeSample At;
+    for (const Decl *Named : namesOf(*K))
+      for (const TunedSchedule::Numbers *Saved : {&Tuned.Sizes, &Tuned.Scalars})
+        if (const auto Found = Saved->find(Named->Name.str());
+            Found != Saved->end() && (isa<Buffer>(Named) || Named->Ty.isInteger()))
+          At[Found->first] =
+              Value::fromBits(isa<Buffer>(Named) ? Type::U32 : Named->Ty.scalar(), Found->second);
+    if (!Tuned.competesWith(tunedAt(*K, At)) || !follow(Tuned, At))
+      continue;
+    std::vector<SizeCondition> &Where = Chosen.back().Text.Where;
+    for (const Variable *Size : K->Sizes) {
+      const uint64_t Least =
+          At.contains(Size->Name) ? std::bit_floor(At[Size->Name.str()].bits()) : 0;
+      if (Least == 0 || constantsOf(*K, Where).contains(Size->Name))
+        continue;
+      Where.push_back({{Size->Name.str()}, false, SizeCondition::Relation::AtLeast, Least});
+      Where.push_back({{Size->Name.str()}, false, SizeCondition::Relation::AtMost, 2 * Least - 1});
+    }
+    std::rotate(Chosen.begin(), Chosen.end() - 1, Chosen.end());
+  }
+}
+
+void KernelScheduler::shortlist(std::vector<TunedSchedule> &Into) {
+  constexpr size_t Length = 10;
+  std::multimap<double, TunedSchedule> ByTime;
+  const SizeSample Small = Context.MayAddLaunches ? findSmallSizes(*K, *Sizes) : SizeSample();
+  for (const bool HasConstants : {false, true}) {
+    if (HasConstants && Small.empty())
+      break;
+    const std::shared_ptr<LoopNest> Nest = analyse(HasConstants ? Small : SizeSample());
+    const Profile Sample(*Nest, *Sizes);
+    const CostModel Model(*Nest, Sample, Context.Device);
+    for (const Mapping &Plan : proposeMappings(*Nest, Sample, Model, MayCooperate, Context)) {
+      if (findIllegality(*Nest, Plan, Context.Device))
+        continue;
+      TunedSchedule Next = tunedAt(*K, *Sizes);
+      Next.HasConstantSizes = HasConstants;
+      Next.Axes = describe(*Nest, Plan, {}).Axes;
+      ByTime.emplace(Model.estimate(Plan).total(), std::move(Next));
+    }
+  }
+  std::ranges::copy(ByTime | std::views::values | std::views::take(Length),
+                    std::back_inserter(Into));
+}
+
+} // namespace vyre

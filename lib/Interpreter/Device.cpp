@@ -270,13 +270,19 @@ std::optional<Latitude> latitudeOf(const DeviceBuffer &Result) {
   return static_cast<const HostBuffer &>(Result).MayDiffer;
 }
 
-std::vector<Finding> findPartlyWritten(Execution &Job, const RunPlan &Plan) {
-  std::vector<Finding> Gaps;
+std::vector<Finding> findSlipsOfRun(Execution &Job, const RunPlan &Plan) {
+  std::vector<Finding> Slips;
+  if (const Expr *Made = Job.firstNanOnHost()) {
+    Diagnostic Report = {
+        Severity::Warning, Made->loc(), "the pipeline makes a NaN from numbers", {}};
+    Report.fix("guard the operands, unless the NaN is meant");
+    Slips.push_back({FindingKind::MadeNan, std::move(Report)});
+  }
   for (const PlannedBuffer &Planned : Plan.Buffers)
     if (Planned.Param->isResult())
       if (std::optional<Finding> Gap = coverageOf(Job.memoryOf(Planned.Param)).findGap(Planned))
-        Gaps.push_back(std::move(*Gap));
-  return Gaps;
+        Slips.push_back(std::move(*Gap));
+  return Slips;
 }
 
 std::unique_ptr<Device> openInterpreter(const KernelTable &Code, const InterpreterOptions &Options,

@@ -10,8 +10,7 @@ namespace vyre {
 Expected<InterpretedProgram> layOutForInterpreter(Module M, InlineMode Inlining, Builder &B,
                                                   const Sources *Files) {
   const Target Limits = interpreterTarget();
-  LayoutOptions Options = {
-      .Device = Limits, .Inlining = Inlining, .Files = Files};
+  LayoutOptions Options = {.Device = Limits, .Inlining = Inlining, .Files = Files};
   for (const Kernel *&K : M.Kernels) {
     if (const std::optional<OpaqueUse> Found = findOpaqueUse(K->Body))
       return badInput("{}", Found->Message);
@@ -56,7 +55,8 @@ Expected<Interpretation> interpret(const Module &M, const std::map<std::string, 
   VYRE_TRY(Execution Job, Execution::prepare(*On, {}, Plan, Given));
   Job.printTo(Options.Printed);
   VYRE_CHECK(Job.run());
-  llvm::append_range(Outcome.Findings, findPartlyWritten(Job, Plan));
+  if (Options.Check)
+    llvm::append_range(Outcome.Findings, findSlipsOfRun(Job, Plan));
   for (const PlannedBuffer &Planned : Plan.Buffers) {
     if (!Planned.Param->isResult())
       continue;

@@ -99,6 +99,7 @@ void Machine::print(const IntrinsicStmt *S, ArrayRef<Register> Values, Members A
 
 void Machine::append(const IntrinsicStmt *S, const Register &Element, Members Active) {
   const Buffer *List = asBuffer(S->operand(0));
+  use(Element, List->Ty.lanes(), Active);
   const PendingAppends Empty(*Buffers.at(List), *Buffers.at(asBuffer(S->operand(1))));
   PendingAppends &Pending = Appended.insert({List, Empty}).first->second;
   for (const uint32_t Member : Active)

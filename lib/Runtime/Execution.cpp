@@ -36,6 +36,8 @@ Error Execution::run() {
 
 ArrayRef<std::string> Execution::warnings() const { return Steps->Warnings; }
 
+const Expr *Execution::firstNanOnHost() const { return Steps->FirstNan; }
+
 DeviceBuffer &Execution::memoryOf(const Buffer *Param) { return *Steps->memoryOf(Param); }
 
 std::shared_ptr<DeviceBuffer> &Execution::slotOf(const Buffer *Param) {

@@ -20,6 +20,7 @@ Error Host::takeSteps() {
     Shapes[Planned.Param] = Planned.Shape;
   for (Memo &Last : llvm::make_second_range(Memos))
     Last.IsValid = false;
+  FirstNan = nullptr;
   Started.clear();
   ListLengths.clear();
   LineForms.clear();
@@ -249,9 +250,9 @@ Error Host::takeSetLength(const IntrinsicStmt *S) {
   VYRE_TRY(const Value Length, evaluate(S->operand(1)));
   const bool IsSaturated = Length.bits() >= UINT32_MAX - 1;
   if (Length.bits() > lengthOf(List) || IsSaturated)
-    return cannotRun("'{}' holds at most {}, but {} needs room for {}{}; give it a greater capacity",
-                     List->Name, countOf(lengthOf(List), "element"), S->text(),
-                     IsSaturated ? "at least " : "", Length);
+    return cannotRun(
+        "'{}' holds at most {}, but {} needs room for {}{}; give it a greater capacity", List->Name,
+        countOf(lengthOf(List), "element"), S->text(), IsSaturated ? "at least " : "", Length);
   ListLengths[List] = Length.bits();
   return Error::success();
 }

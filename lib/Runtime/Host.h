@@ -53,6 +53,9 @@ public:
     return Found == ListLengths.end() ? std::nullopt : std::optional(Found->second);
   }
 
+  /// The first operation among the steps of the last run that made a NaN from numbers, or null.
+  const Expr *FirstNan = nullptr;
+
 protected:
   /// From the first step, with the caller's values.
   Error takeSteps();

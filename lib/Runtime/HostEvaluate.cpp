@@ -9,11 +9,14 @@
 #include "llvm/ADT/StringExtras.h"
 
 #include <array>
+#include <cmath>
 
 namespace vyre {
 
 /// The largest element is a `vec4<f64>`.
 using ElementBytes = std::array<std::byte, 32>;
+
+static bool isNan(Value Number) { return Number.type().isFloat() && std::isnan(Number.asDouble()); }
 
 Expected<Value> Host::evaluate(const Expr *E, unsigned Lane) {
   if (const auto *Picked = dyn_cast<LaneExpr>(E))
@@ -31,6 +34,7 @@ Expected<Value> Host::evaluate(const Expr *E, unsigned Lane) {
     return Values.evaluate(E);
 
   const auto *Operation = dyn_cast<OpExpr>(E);
+  const Expr *const NanBefore = FirstNan;
   SmallVector<Value, 3> Operands;
   for (const Expr *Operand : E->operands()) {
     VYRE_TRY(Operands.emplace_back(), evaluate(Operand, Lane));
@@ -38,10 +42,16 @@ Expected<Value> Host::evaluate(const Expr *E, unsigned Lane) {
         Operands.back().asBool() == (Operation->op() == Op::LogicalOr))
       return Operands.back();
   }
-  if (Operation)
-    return vyre::evaluate(Operation->op(), Operands);
-  return isa<CastExpr>(E) ? convert(Operands[0], E->type().scalar())
-                          : Value::fromBits(E->type().scalar(), Operands[0].bits());
+  if (!Operation)
+    return isa<CastExpr>(E) ? convert(Operands[0], E->type().scalar())
+                            : Value::fromBits(E->type().scalar(), Operands[0].bits());
+  const Value Result = vyre::evaluate(Operation->op(), Operands);
+  // As in a kernel, a NaN that is only tested, or is not selected, does not count.
+  if (!isNan(Result) && llvm::is_contained({Op::Select, Op::IsNan, Op::IsFinite}, Operation->op()))
+    FirstNan = NanBefore;
+  else if (!FirstNan && isNan(Result) && llvm::none_of(Operands, isNan))
+    FirstNan = E;
+  return Result;
 }
 
 /// `len(x)`, or a cast of it to 64 bits, which keeps the whole length of a file.

@@ -5,6 +5,7 @@
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/ConvertUTF.h"
+#include "llvm/Support/Format.h"
 #include "llvm/Support/JSON.h"
 #include "llvm/Support/raw_ostream.h"
 
@@ -54,7 +55,7 @@ static std::string quote(StringRef Text) {
     if (const size_t Index = Special.find(Character[0]); Index != StringRef::npos)
       Quoted += {'\\', Escapes[Index]};
     else if (isControl(Code))
-      Quoted += "\\u" + llvm::utohexstr(Code, /*LowerCase=*/true, /*Width=*/4);
+      llvm::raw_string_ostream(Quoted) << "\\u" << llvm::format_hex_no_prefix(Code, 4);
     else
       Quoted += Character;
   }

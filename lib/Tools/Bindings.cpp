@@ -119,7 +119,19 @@ Expected<Bindings> Bindings::ofExpectations(ArrayRef<const Decl *> Results,
   return Bound;
 }
 
+/// Any other source would be converted to bytes number by number, which nobody means.
+static Error checkGivesBytes(const Decl *Param, StringRef Source) {
+  const auto *Memory = dyn_cast<Buffer>(Param);
+  if (!Memory || !Memory->Attributes.TakesAnyShape || Memory->Attributes.OpaqueElement.empty() ||
+      Source.starts_with("raw:") || Source.starts_with("zeros:"))
+    return Error::success();
+  return badInput("the shader's block has {}, so it takes bytes in the shader's layout; give "
+                  "raw:FILE or zeros:BYTES",
+                  Memory->Attributes.OpaqueElement);
+}
+
 Expected<Array> Bindings::read(const Decl *Param, StringRef Source, Loading How) {
+  VYRE_CHECK(checkGivesBytes(Param, Source));
   const auto Found = Parts.find(Param->Name);
   if (Found == Parts.end())
     return Reader.read(Source, Param->Ty.scalar(), How);

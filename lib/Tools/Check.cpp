@@ -42,7 +42,7 @@ Error Checks::runReference(const Module &M, const std::map<std::string, Array> &
 
 Error Checks::compare(Execution &Job, const RunPlan &Plan) {
   if (Options.wantsInterpreter())
-    return report(findPartlyWritten(Job, Plan));
+    return Options.Check == CheckMode::Off ? Error::success() : report(findSlipsOfRun(Job, Plan));
   for (const PlannedBuffer &Planned : Plan.Buffers) {
     if (!Reference || !Planned.Param->isResult())
       continue;

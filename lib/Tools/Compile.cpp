@@ -29,7 +29,7 @@ static Expected<Executable> readForeign(SpirvWords Words, ProgramOptions &Option
                     "--grid=X[,Y[,Z]]', which counts invocations");
   VYRE_TRY(Abi Interface,
            adoptShader(Words, {Options.Entry, Options.Grid, Options.Definitions, Options.Supplied},
-                       Work.Ctx, Work.Diags));
+                       Work.Ctx));
   for (Definition &Given : Options.Definitions)
     Given.IsUsed = true;
   return Executable{std::move(Interface), std::move(Words)};

@@ -55,6 +55,8 @@ void FileUses::readsSettings(std::string Label, StringRef Path) {
 
 void FileUses::readsProgram(const ProgramOptions &Options, const Sources &Read) {
   readsSettings("the program", Options.Input);
+  for (const std::string &Path : Options.ResponseFiles)
+    readsSettings("a file of options", Path);
   for (const std::string &Path : Options.Libraries)
     readsSettings("--link", Path);
   if (Options.TargetName && Options.TargetName != "portable")

@@ -48,7 +48,9 @@ Expected<RunOptions> JobParser::parse(ArrayRef<std::string> Words) {
   Draft.Inputs.clear();
   Draft.Outputs.clear();
   Draft.Expectations.clear();
-  VYRE_CHECK(applyOptions(SmallVector<StringRef, 16>(Words), Table, Draft.Program.Input));
+  const SmallVector<StringRef, 16> Line(Words);
+  Draft.Program.noteResponseFiles(Line);
+  VYRE_CHECK(applyOptions(Line, Table, Draft.Program.Input));
   const size_t OwnInputs = Draft.Inputs.size();
   addDefaults(Draft.Inputs, Defaults.Inputs, /*KeepsArchives=*/true);
   Draft.DefaultInputs = Draft.Inputs.size() - OwnInputs;

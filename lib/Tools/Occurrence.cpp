@@ -30,6 +30,8 @@ static bool isValueOf(const Occurrence &Given, const Occurrence &Next) {
 
 /// Refuses a word that names no file, and was plainly meant as part of an option.
 static Error checkMeantAsFile(StringRef Word, const Occurrence *Before, const OptionTable &Table) {
+  if (Word.starts_with("@") && !llvm::sys::fs::exists(Word))
+    return badInput("{}: there is no such file of options; check the path", Word.drop_front());
   const bool LacksSign = Before && lacksOptionalValue(*Before) &&
                          (llvm::all_of(Word, llvm::isDigit) || Word == Before->Row->ValueName);
   const bool LacksFlag = Word.contains('=') && Table.find("--in");
@@ -43,7 +45,11 @@ static Error applyRow(const Option &Row, const std::optional<std::string> &Text,
                       const OptionTable &Table) {
   if (!Text && Row.Argument == Option::Takes::Value)
     return badInput("{} needs a value; write {} {}", Row.Flag, Row.Flag, Row.ValueName);
-  const std::string Value = Text.value_or("");
+  // An option whose value may be left out is a flag too.
+  const bool IsFlag = Row.Argument == Option::Takes::OptionalValue;
+  if (IsFlag && Text == "false")
+    return Error::success();
+  const std::string Value = IsFlag && Text == "true" ? "" : Text.value_or("");
   VYRE_CHECK(withContext(Row.Flag, Row.Apply(Value)));
   if (Table.OnApplied)
     Table.OnApplied(Row.Flag, Value);

@@ -186,6 +186,8 @@ Error Results::collect(Execution &Job) {
 }
 
 Error Results::stage() {
+  if (Options->PlanOnly)
+    return Error::success();
   for (Output &File : Outputs)
     if (!File.IsWritten)
       VYRE_CHECK(write(File));

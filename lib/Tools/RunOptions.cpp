@@ -22,20 +22,23 @@ static bool isBareArchive(StringRef Text) {
 
 static void addNamed(OptionTable &Table, StringRef Flag, StringRef Form, StringRef Help,
                      std::vector<NamedSource> &List, std::vector<std::string> &Names) {
-  Table.value(Flag, Form, Help, [Form, &List, &Names](StringRef Text) -> Error {
-    if (isBareArchive(Text)) {
-      List.push_back({"", Text.str()});
-      return Error::success();
-    }
-    if (!Text.contains('='))
-      return badInput("'{}' is not of the form {}; give both parts, or name a whole .npz or "
-                      ".safetensors file",
-                      Text, Form);
-    VYRE_TRY(const auto Parts, parseAssignment(Text, Form));
-    List.push_back({Parts.first.str(), Parts.second.str()});
-    Names.push_back(Parts.first.str());
-    return Error::success();
-  });
+  Table.value(
+      Flag, Form, Help, [Form, &List, &Names, IsInput = Flag == "--in"](StringRef Text) -> Error {
+        if (isBareArchive(Text)) {
+          List.push_back({"", Text.str()});
+          if (IsInput)
+            Names.emplace_back();
+          return Error::success();
+        }
+        if (!Text.contains('='))
+          return badInput("'{}' is not of the form {}; give both parts, or name a whole .npz or "
+                          ".safetensors file",
+                          Text, Form);
+        VYRE_TRY(const auto Parts, parseAssignment(Text, Form));
+        List.push_back({Parts.first.str(), Parts.second.str()});
+        Names.push_back(Parts.first.str());
+        return Error::success();
+      });
 }
 
 template <typename Target, typename Parser>

@@ -3,10 +3,17 @@
 #include "vyre/Support/Printable.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/WithColor.h"
 #include "llvm/Support/raw_ostream.h"
 
 namespace vyre {
+
+void ProgramOptions::noteResponseFiles(ArrayRef<StringRef> Words) {
+  for (const StringRef Word : Words)
+    if (Word.starts_with("@") && llvm::sys::fs::is_regular_file(Word.drop_front()))
+      ResponseFiles.push_back(Word.drop_front().str());
+}
 
 void ProgramOptions::addCommonOptions(OptionTable &Table) {
   Table.group("The program");
@@ -129,6 +136,7 @@ size_t Workspace::flushDiagnostics(bool ShowRemarks) {
 int runTool(ArrayRef<const char *> Arguments, const ToolDescription &Tool, const OptionTable &Table,
             ProgramOptions &Program, function_ref<Error(Workspace &)> Run) {
   Workspace Work;
+  Program.noteResponseFiles(SmallVector<StringRef>(Arguments));
   const FailureReport Outcome = takeFailure([&]() -> Error {
     VYRE_TRY(const bool HasWork, parseCommandLine(Arguments, Tool, Table, Program.Input));
     return HasWork ? Run(Work) : Error::success();

@@ -123,6 +123,14 @@ Error translate(TranslateOptions &Options, Workspace &Work) {
 
   // As in vyre-opt, the sound parts of a split file are shown even so; but no file is replaced.
   const std::string Output = Options.Output.value_or("-");
+  const bool IsIgnored =
+      Output == "/dev/null" || (Output == "-" && Options.Testing.VerifyDiagnostics);
+  if (Parts.size() > 1 && Options.Emit == Product::Spirv && Worst == ExitCode::Success &&
+      !IsIgnored)
+    return badInput(
+        "the input has {} parts, and a file of SPIR-V holds one module; use --emit=asm, "
+        "or -o /dev/null",
+        Parts.size());
   OutputFiles Files;
   if (Options.AbiOutput && Worst == ExitCode::Success)
     VYRE_CHECK(Files.add(*Options.AbiOutput,

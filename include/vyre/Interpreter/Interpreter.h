@@ -95,8 +95,9 @@ std::unique_ptr<Device> openInterpreter(const KernelTable &Code, const Interpret
 /// Of a buffer of such a device, after a checked run.
 std::optional<Latitude> latitudeOf(const DeviceBuffer &Result);
 
-/// The results that a checked run on such a device has only partly written.
-std::vector<Finding> findPartlyWritten(Execution &Job, const RunPlan &Plan);
+/// What only the end of a checked run on such a device shows: results that are partly written, and
+/// a NaN that the pipeline itself has made.
+std::vector<Finding> findSlipsOfRun(Execution &Job, const RunPlan &Plan);
 
 } // namespace vyre
 

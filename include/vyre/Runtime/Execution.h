@@ -57,6 +57,8 @@ public:
 
   /// The traps of the last run that were resumed.
   ArrayRef<std::string> warnings() const;
+  /// The first operation of the pipeline's own code that has made a NaN from numbers, or null.
+  const Expr *firstNanOnHost() const;
 
   /// The contents of a buffer of the plan. The lanes of a vector are the last dimension. With
   /// `@range` it is that part, flat.

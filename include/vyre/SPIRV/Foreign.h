@@ -15,13 +15,13 @@ struct ShaderRequest {
   /// Specialization constants, by name or by id.
   ArrayRef<Definition> Constants;
   /// The names that the caller gives data under. A binding has several, and takes the one in use.
+  /// The empty name stands for an archive, which may have any.
   ArrayRef<std::string> Supplied;
 };
 
 /// The ABI of one dispatch of a valid module. Sets the specialization constants in `Words`, and
 /// moves its bindings to where the ABI has them.
-Expected<Abi> adoptShader(SpirvWords &Words, const ShaderRequest &Request, Context &Ctx,
-                          Diagnostics &Diags);
+Expected<Abi> adoptShader(SpirvWords &Words, const ShaderRequest &Request, Context &Ctx);
 
 } // namespace vyre
 

@@ -24,6 +24,8 @@ struct ProgramOptions {
   /// The folders of `-I`.
   std::vector<std::string> SearchPath;
   std::optional<std::string> Entry;
+  /// Those that `@FILE` names.
+  std::vector<std::string> ResponseFiles;
   /// The files of `--link`.
   std::vector<std::string> Libraries;
   /// `portable`, or a file from `vyre-run --describe-device`.
@@ -51,6 +53,8 @@ struct ProgramOptions {
   /// `-g`: what is written keeps the locations of the source.
   bool KeepsLocations = false;
   InstrumentationOptions Instrumentation;
+
+  void noteResponseFiles(ArrayRef<StringRef> Words);
 
   /// Those of every tool, and those of the two that generate code.
   void addCommonOptions(OptionTable &Table);

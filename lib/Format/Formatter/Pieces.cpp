@@ -253,11 +253,18 @@ private:
   bool isSpaced(size_t Index) const {
     const Piece &Left = at(Index - 1);
     const Piece &Right = at(Index);
+    // The lexer reads the field of `t.0` as a number.
+    const bool AreAdjacent = Left.Written.Text.end() == Right.Written.Text.begin();
+    const bool EndsOperand = Left.is(")") || Left.is("]") || Left.Written.What == Token::Number ||
+                             Left.Written.What == Token::Name;
+    if (AreAdjacent && EndsOperand && Right.Written.What == Token::Number &&
+        Right.Written.Text.starts_with("."))
+      return false;
     // A number takes in a dot after it, unless a name or another dot follows that.
     const bool MayGrowNumber = Left.Written.What == Token::Number && Right.is(".");
-    if (wantsBlank(Left, Right) || MayGrowNumber)
+    if (wantsBlank(Left, Right) || MayGrowNumber || (Left.is("-") && Right.is("-")))
       return true;
-    return Left.Written.Text.end() != Right.Written.Text.begin() && wouldMerge(Left, Right);
+    return !AreAdjacent && wouldMerge(Left, Right);
   }
 
   Pieces &All;

@@ -197,6 +197,9 @@ void adviseOnParameters(SourceFile &File) {
     const Namespace &Space = File.Imports.namespaceOf(Index);
     if (!File.keywordOf(Item).startsRoutine() || Space.IsStandard || File.Lenient.contains(Index))
       continue;
+    // The passes name the kernels that they make `k.part` and `k+next`.
+    if (File.Tokens[Item.NameAt].value().find_first_of(".+") != std::string::npos)
+      continue;
     const auto List = File.Generics.find(Begin);
     const size_t Open = List == File.Generics.end() ? Item.NameAt + 1 : List->second.End;
     if (File.Tokens[Open].is("("))

@@ -17,9 +17,8 @@ using spirv::ShaderBlock;
 
 class ShaderAdopter {
 public:
-  ShaderAdopter(spirv::Shader &Module, const ShaderRequest &Request, Context &Ctx,
-                Diagnostics &Diags)
-      : Module(Module), Request(Request), B(Ctx), Diags(Diags) {}
+  ShaderAdopter(spirv::Shader &Module, const ShaderRequest &Request, Context &Ctx)
+      : Module(Module), Request(Request), B(Ctx) {}
 
   Expected<Abi> run() && {
     VYRE_TRY(Interface.Features, featuresOf(Module));
@@ -45,7 +44,9 @@ public:
 
 private:
   bool isOnlyResult(const ShaderBlock &Block) const {
-    return Block.Variable.IsWritten && !Block.Variable.IsRead &&
+    const bool MayBeInArchive =
+        Block.Holds.HasRuntimeArray && llvm::is_contained(Request.Supplied, "");
+    return Block.Variable.IsWritten && !Block.Variable.IsRead && !MayBeInArchive &&
            !llvm::is_contained(Request.Supplied, Block.Name);
   }
 
@@ -67,9 +68,6 @@ private:
 
   const Buffer *declareBuffer(const ShaderBlock &Block) {
     const Type Element = Block.Holds.Packed.value_or(Type::U8);
-    if (!Block.Holds.Packed)
-      Diags.warning({}, "'{}' has padding or numbers of several types, so it holds bytes", Block.Name)
-          .fix("give it a raw file in the shader's layout");
     ExprList Shape;
     if (!Block.Holds.HasRuntimeArray)
       Shape.push_back(B.constant(Type::U32, Block.Holds.Bytes / Element.bytes()));
@@ -78,6 +76,8 @@ private:
                                                        : BufferKind::In;
     Buffer Draft(Block.Name, Element, Role, Shape);
     Draft.Attributes.TakesAnyShape = true;
+    if (!Block.Holds.Packed)
+      Draft.Attributes.OpaqueElement = "padding or numbers of several types";
     const Buffer *Param = B.declare(Draft);
     Interface.Params.push_back(Param);
     if (Role == BufferKind::Out)
@@ -91,8 +91,8 @@ private:
       Interface.Params.push_back(B.variable(Member.Name, Member.Ty, VariableKind::Scalar));
       return {B.ref(Interface.Params.back())};
     }
-    const Buffer *List = B.declare(
-        Buffer(Member.Name, Member.Ty, BufferKind::Push, {B.u32(Member.Offsets.size())}));
+    const Buffer *List =
+        B.declare(Buffer(Member.Name, Member.Ty, BufferKind::Push, {B.u32(Member.Offsets.size())}));
     Interface.Params.push_back(List);
     ExprList Numbers;
     for (uint32_t Index = 0; Index < Member.Offsets.size(); ++Index)
@@ -152,7 +152,6 @@ private:
   spirv::Shader &Module;
   const ShaderRequest &Request;
   Builder B;
-  Diagnostics &Diags;
   Abi Interface;
   EntryPoint Entry;
   LaunchStep Step = {&Entry, nullptr};
@@ -160,13 +159,12 @@ private:
 
 } // namespace
 
-Expected<Abi> adoptShader(SpirvWords &Words, const ShaderRequest &Request, Context &Ctx,
-                          Diagnostics &Diags) {
+Expected<Abi> adoptShader(SpirvWords &Words, const ShaderRequest &Request, Context &Ctx) {
   if (needsNewerTools(Words))
     return cannotRun("the shader cannot be validated, because it needs a newer SPIRV-Tools than "
                      "vyre was built with; build vyre with a newer one");
   spirv::Shader Module(Words);
-  return ShaderAdopter(Module, Request, Ctx, Diags).run();
+  return ShaderAdopter(Module, Request, Ctx).run();
 }
 
 } // namespace vyre

@@ -69,7 +69,9 @@ private:
     return Error::success();
   }
 
-  bool isSupplied(const std::string &Name) const { return llvm::is_contained(Supplied, Name); }
+  bool isSupplied(const std::string &Name) const {
+    return !Name.empty() && llvm::is_contained(Supplied, Name);
+  }
 
   Error findNames(Slot Where, ShaderBlock &Block) {
     const LaidOutType Ty = Module.typeOf(*Block.Variable.Declared);

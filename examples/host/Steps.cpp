@@ -135,7 +135,8 @@ void Host::callIntrinsic(const Json &Step) {
     if (evaluateCount(Args.at(0), Known) != evaluateCount(Args.at(1), Known))
       throw runtime_error(Step.at("text"));
   } else if (Name == "@set_length") {
-    if ((ListLengths[Args.at(0)] = evaluateCount(Args.at(1), Known)) > lookUp(Known, Args[0]).size())
+    if ((ListLengths[Args.at(0)] = evaluateCount(Args.at(1), Known)) >
+        lookUp(Known, Args[0]).size())
       throw runtime_error(Args[0].dump() + " is too short for " + Step.value("text", ""));
   } else if (Name == "@copy_front") {
     Bytes &To = Known.at(Args.at(0)).Contents;
@@ -150,7 +151,8 @@ void Host::callIntrinsic(const Json &Step) {
     Known.at(Args.at(0)) = lookUp(Known, Args.at(1));
   } else if (Name == "async_load" || Name == "async_store") {
     copyBytes(Args, Name == "async_load");
-  } else if (Name != "@line_form" && Name != "async_wait" && Name != "all_reduce" && Name != "broadcast") {
+  } else if (Name != "@line_form" && Name != "async_wait" && Name != "all_reduce" &&
+             Name != "broadcast") {
     throw runtime_error("this host does not know the step " + Step.dump());
   }
 }

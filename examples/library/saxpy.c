@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+// NOLINTBEGIN(readability-identifier-naming): C has names in small letters.
+
 static const char source[] = "kernel saxpy(a: f32, in x: f32[n], inout y: f32[n]) {\n"
                              "  let i = global_id.x;\n"
                              "  y[i] = fma(a, x[i], y[i]);\n"
@@ -47,3 +49,5 @@ int main(void) {
   vyre_device_free(device);
   return EXIT_SUCCESS;
 }
+
+// NOLINTEND(readability-identifier-naming)

@@ -110,7 +110,8 @@ Error solveSizes(const Routine &Callee, LaunchArguments &Given, Builder &B) {
   const auto IsOpen = [&](const Variable *Size) { return !Given.contains(Size); };
   const auto AnyBuffer = [&](auto Follow) {
     return llvm::any_of(Callee.Params, [&](const Decl *Param) {
-      return isa<Buffer>(Param) && !takesAnyCapacity(Callee, cast<Buffer>(Param)) && Follow(cast<Buffer>(Param));
+      return isa<Buffer>(Param) && !takesAnyCapacity(Callee, cast<Buffer>(Param)) &&
+             Follow(cast<Buffer>(Param));
     });
   };
   while (llvm::any_of(Callee.Sizes, IsOpen))

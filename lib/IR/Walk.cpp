@@ -161,10 +161,9 @@ bool isHostExpr(const Expr *E, bool InPipeline) {
     return isRankId(Id->id());
   if (const auto *Length = dyn_cast<LengthExpr>(E))
     return InPipeline || !Length->buffer()->IsList;
-  return isa<LiteralExpr, OpExpr, CastExpr, BitcastExpr>(E) &&
-         !E->has(Effect::SeesSubgroup) && llvm::all_of(E->operands(), [&](const Expr *Operand) {
-           return isHostExpr(Operand, InPipeline);
-         });
+  return isa<LiteralExpr, OpExpr, CastExpr, BitcastExpr>(E) && !E->has(Effect::SeesSubgroup) &&
+         llvm::all_of(E->operands(),
+                      [&](const Expr *Operand) { return isHostExpr(Operand, InPipeline); });
 }
 
 } // namespace vyre

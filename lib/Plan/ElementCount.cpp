@@ -83,7 +83,8 @@ static const Expr *longest(const Kernel &K, bool ResultsOnly, Builder &B) {
   const bool HasPlain = bindsPlainBuffer(K);
   for (const BoundBuffer &Bound : bindingsOf(K)) {
     const Buffer *Memory = Bound.Target;
-    if (!Memory->lacksShape() && !(HasPlain && Memory->IsList) && (!ResultsOnly || Memory->isResult()))
+    if (!Memory->lacksShape() && !(HasPlain && Memory->IsList) &&
+        (!ResultsOnly || Memory->isResult()))
       Lengths.push_back(Memory->Shape.size() == 1 ? Memory->Shape[0] : lengthOf(Memory, B));
   }
   return extremumOf(Op::Max, Lengths, B);

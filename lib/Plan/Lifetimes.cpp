@@ -93,9 +93,10 @@ public:
 
   void rewriteStmts(Block Body) override {
     for (auto [Position, S] : llvm::enumerate(Body))
-      if (!asIntrinsic(S, Intrinsic::Zero) ? !asIntrinsic(S, Intrinsic::Discard) :
-          !Overwrites.contains(S) &&
-           fateIn(Body.drop_front(Position + 1), asBuffer(S->operand(0))) != Fate::Replaced)
+      if (!asIntrinsic(S, Intrinsic::Zero)
+              ? !asIntrinsic(S, Intrinsic::Discard)
+              : !Overwrites.contains(S) && fateIn(Body.drop_front(Position + 1),
+                                                  asBuffer(S->operand(0))) != Fate::Replaced)
         rewriteStmt(S);
   }
 

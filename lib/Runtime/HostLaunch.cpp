@@ -48,7 +48,8 @@ Error Host::planBindings(LaunchSite &Site) const {
     if (Bound.Role != BindingRole::Buffer)
       continue;
     const Buffer *Memory = Site.Step.Buffers[Next++];
-    if (!HasWords || std::exchange(Planned.Words[Bound.Slot + 1], lengthOf(Memory)) != lengthOf(Memory))
+    if (!HasWords ||
+        std::exchange(Planned.Words[Bound.Slot + 1], lengthOf(Memory)) != lengthOf(Memory))
       VYRE_CHECK(checkBufferSize(Memory->Name, Bound, bytesOf(Memory), Plan.Limits));
   }
   return Error::success();

@@ -32,9 +32,7 @@ Encoding instructionFor(Op Operator, Type T) {
 #define High(Name)                                                                                 \
   Encoding { Encoding::HighHalf, static_cast<uint32_t>(spv::Op::Op##Name) }
 #define Group(Name)                                                                                \
-  Encoding {                                                                                    \
-    Encoding::AcrossSubgroup, static_cast<uint32_t>(spv::Op::OpGroupNonUniform##Name)           \
-  }
+  Encoding { Encoding::AcrossSubgroup, static_cast<uint32_t>(spv::Op::OpGroupNonUniform##Name) }
 #define Glsl(Name)                                                                                 \
   Encoding { Encoding::Extended, GLSLstd450##Name }
 #define FromTop(Name)                                                                              \

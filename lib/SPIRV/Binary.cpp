@@ -23,8 +23,7 @@ bool looksLikeSpirv(StringRef Bytes) {
 
 Expected<SpirvWords> readSpirv(StringRef Bytes) {
   if (Bytes.size() % sizeof(uint32_t) != 0 || Bytes.size() < HeaderWords * sizeof(uint32_t))
-    return badInput("the SPIR-V module is cut short at {} bytes; compile it again",
-                    Bytes.size());
+    return badInput("the SPIR-V module is cut short at {} bytes; compile it again", Bytes.size());
   SpirvWords Words(Bytes.size() / sizeof(uint32_t));
   std::memcpy(Words.data(), Bytes.data(), Bytes.size());
   return Words;

@@ -59,7 +59,8 @@ FeatureChain::FeatureChain(const FeatureSet &Enabled) {
   if (AddsHalves)
     link(AtomicFloat2, VK_EXT_SHADER_ATOMIC_FLOAT_2_EXTENSION_NAME);
   if (AtomicFloat.shaderBufferFloat32AtomicAdd || AtomicFloat.shaderSharedFloat32AtomicAdd ||
-      AtomicFloat.shaderBufferFloat64AtomicAdd || AtomicFloat.shaderSharedFloat64AtomicAdd || AddsHalves)
+      AtomicFloat.shaderBufferFloat64AtomicAdd || AtomicFloat.shaderSharedFloat64AtomicAdd ||
+      AddsHalves)
     link(AtomicFloat, VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME);
   if (BFloat16.shaderBFloat16Type)
     link(BFloat16, VK_KHR_SHADER_BFLOAT16_EXTENSION_NAME);

@@ -10,7 +10,9 @@ namespace vyre::fuzz {
 
 static bool takesIntegerAtomics(Type T) { return T.isInteger() && !T.isVector() && T.bits() >= 32; }
 
-static bool takesAtomics(Type T) { return takesIntegerAtomics(T) || (T.isFloat() && !T.isVector()); }
+static bool takesAtomics(Type T) {
+  return takesIntegerAtomics(T) || (T.isFloat() && !T.isVector());
+}
 
 std::optional<Memory> Generator::findMemory(function_ref<bool(const Memory &)> Suits) {
   const auto Suitable = llvm::to_vector<4>(llvm::make_filter_range(Here.Memories, Suits));

@@ -21,7 +21,8 @@ inline constexpr uint32_t MostPrintedLines = 1 << 16;
 struct PrintLog {
   /// The number of records, and whether any line was left out.
   static constexpr uint32_t Lines = 0, LeftOut = 1, HeaderWords = 2;
-  /// The place in the order of the grid, the lines which that has printed before, and which `print`.
+  /// The place in the order of the grid, the lines which that has printed before, and which
+  /// `print`.
   static constexpr uint32_t Invocation = 0, Rank = 1, Form = 2, KeyWords = 3;
 
   /// For a `print` or a `@line_form`.
@@ -40,7 +41,8 @@ class PrintedLines {
 public:
   PrintedLines(Dim3 Counts, std::optional<Dim3> Workgroup) : Counts(Counts), Workgroup(Workgroup) {}
 
-  /// `Order` sorts the lines of one invocation. `Format` is called only for a line that may be kept.
+  /// `Order` sorts the lines of one invocation. `Format` is called only for a line that may be
+  /// kept.
   void add(Dim3 GlobalId, uint64_t Order, function_ref<std::string()> Format);
   void noteLeftOut() { HasLeftOut = true; }
   void print(raw_ostream &OS, StringRef KernelName) const;

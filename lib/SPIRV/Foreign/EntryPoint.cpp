@@ -66,8 +66,8 @@ static std::vector<UsedVariable> variablesUsedBy(const Shader &Module, uint32_t 
         Roots[Each.result()] = Root;
         continue;
       }
-      Use.IsRead |= Opcode != OpStore && Opcode != OpAtomicStore &&
-                    (Opcode != OpCopyMemory || Index == 1);
+      Use.IsRead |=
+          Opcode != OpStore && Opcode != OpAtomicStore && (Opcode != OpCopyMemory || Index == 1);
       Use.IsWritten |= !llvm::is_contained({OpLoad, OpAtomicLoad, OpArrayLength}, Opcode) &&
                        (Opcode != OpCopyMemory || Index == 0);
     }

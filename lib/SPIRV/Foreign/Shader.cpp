@@ -93,9 +93,10 @@ std::vector<Member> Shader::membersOf(LaidOutType Ty) const {
     // Shared memory has no layout of its own, and is counted as if packed.
     const std::optional<uint32_t> Offset = Decorated(spv::Decoration::Offset);
     Members.push_back({nameOf(Ty.Id, Index).str(),
-                       Offset            ? *Offset
-                       : Members.empty() ? 0
-                                         : Members.back().Offset + contentsOf(Members.back().Ty).Bytes,
+                       Offset ? *Offset
+                       : Members.empty()
+                           ? 0
+                           : Members.back().Offset + contentsOf(Members.back().Ty).Bytes,
                        {Id, Decorated(spv::Decoration::MatrixStride).value_or(0),
                         Decorated(spv::Decoration::RowMajor).has_value()}});
   }

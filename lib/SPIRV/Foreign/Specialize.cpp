@@ -93,8 +93,7 @@ Error Shader::specialize(ArrayRef<Definition> Given) {
       auto Known = llvm::to_vector_of<StringRef>(llvm::make_first_range(SpecIds));
       Known.erase(llvm::unique(Known), Known.end());
       return badInput("-D {}: the shader has no specialization constant of that name or id; {}",
-                      Wanted.Name,
-                      Known.empty() ? "leave it out" : "use " + quotedList(Known));
+                      Wanted.Name, Known.empty() ? "leave it out" : "use " + quotedList(Known));
     }
     // glslang gives a named constant and the size of the workgroup one id and two instructions.
     for (const Instruction &Each : Instructions)

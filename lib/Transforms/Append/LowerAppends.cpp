@@ -2,8 +2,8 @@
 // both do all else that the kernel does exactly once.
 //
 // Tiles (TileAppends.cpp) keep the elements in registers until their places are known, so they move
-// no more memory than a copy. They need a kernel without a workgroup, whose few appends stand outside
-// loops, and whose decision to append can be computed a second time.
+// no more memory than a copy. They need a kernel without a workgroup, whose few appends stand
+// outside loops, and whose decision to append can be computed a second time.
 //
 // Staging (StageAppends.cpp) takes any kernel, and costs a word for each invocation and a second
 // trip through memory for each element.

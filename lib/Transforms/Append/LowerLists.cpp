@@ -1,6 +1,6 @@
 // Splits each list into a plain buffer of its capacity and a word that holds its length. A routine
-// with a list among its parameters gets that word as a further one, and a wrapper under its old name
-// tells the host how long each result has become.
+// with a list among its parameters gets that word as a further one, and a wrapper under its old
+// name tells the host how long each result has become.
 //   before: kernel k(in x: f32[n], out y: f32[..n]) { append(y, x[global_id.x]); }
 //   after:  kernel `k.appending`(in x: f32[n], inout y: f32[], out y_length: u32[1]) {
 //             @append(y, y_length, x[global_id.x]); }

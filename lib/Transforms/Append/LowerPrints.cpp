@@ -33,7 +33,8 @@ public:
   void run() {
     launchDryRun();
     Launch.scan(Sums);
-    Log = Launch.addZeroed("log", Type::U32, Formula::of(B, MostPrintedLines) * RecordWords + PrintLog::HeaderWords);
+    Log = Launch.addZeroed("log", Type::U32,
+                           Formula::of(B, MostPrintedLines) * RecordWords + PrintLog::HeaderWords);
     SmallVector<const Decl *> Added = {Log};
     llvm::append_range(Added, llvm::drop_end(Sums.Levels));
     const Block Body = rewriteBody([&](const IntrinsicStmt *S, Formula Invocation, Formula Rank) {

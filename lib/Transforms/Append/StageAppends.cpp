@@ -1,5 +1,6 @@
-// Stream compaction by scan and scatter (Blelloch, "Prefix Sums and Their Applications"). The kernel
-// runs as it is, and leaves each element in any free slot, with its invocation and its rank there.
+// Stream compaction by scan and scatter (Blelloch, "Prefix Sums and Their Applications"). The
+// kernel runs as it is, and leaves each element in any free slot, with its invocation and its rank
+// there.
 //   before: @append(y, y_length, v);
 //   after:  let slot = atomic_add(taken[0], 1); staged[slot] = v; owners[slot] = invocation;
 //           ranks[slot] = rank; rank += 1; counts[invocation] = rank;
@@ -26,7 +27,9 @@ public:
     Taken = Launch.addZeroed("taken", Type::U32, B.u32(1));
   }
 
-  SmallVector<const Decl *> parameters() const { return {Staged, Owners, Ranks, Taken, Sums.counts()}; }
+  SmallVector<const Decl *> parameters() const {
+    return {Staged, Owners, Ranks, Taken, Sums.counts()};
+  }
   bool owns(const IntrinsicStmt *S) const { return llvm::is_contained(List.Appends, S); }
   void declareRank() { Rank = B.var("rank", B.u32(0)); }
 

@@ -48,7 +48,8 @@ Module lowerIntrinsics(const Module &M, PassContext &Context) {
         lowerResumes(lowerCopies(K->Body, Context), Context.Diags.sources(), Context.B);
     K = withBody(K, IntrinsicLowering(Context).rewrite(Body), Context.B);
   }
-  return Context.Diags.errorCount() > 0 ? Result : lowerPrints(lowerAppends(Result, Context), Context);
+  return Context.Diags.errorCount() > 0 ? Result
+                                        : lowerPrints(lowerAppends(Result, Context), Context);
 }
 
 } // namespace vyre

@@ -64,7 +64,10 @@ def scalar(depth):
     if choice == 1:
         return combine("TABLE[{} % 41]", lambda s, i: (TABLE + [0] * 4)[i % 41], scalar(d))
     if choice == 2:
-        products = lambda s, a, b: sum(x * y for x, y in zip(a, b)) % WORD
+
+        def products(s, a, b):
+            return sum(x * y for x, y in zip(a, b)) % WORD
+
         return combine("dot({}, {})", products, vector(lanes, d), vector(lanes, d))
     if choice == 3:
         pattern = f"order({{}}, {{}}).{side}"
@@ -89,15 +92,19 @@ def vector(lanes, depth):
     if choice == 1:
         source = rng.randint(2, 4)
         axes = [rng.randrange(source) for _ in range(lanes)]
-        pick = lambda s, v: tuple(v[axis] for axis in axes)
+
+        def pick(s, v):
+            return tuple(v[axis] for axis in axes)
+
         return combine(f"{{}}.{letters(axes)}", pick, vector(source, d))
     if choice == 2 and lanes > 2:
         pattern = f"vec{lanes}<u32>({{}}, {{}})"
         return combine(pattern, lambda s, a, v: (a, *v), scalar(d), vector(lanes - 1, d))
     if choice == 3 and lanes == 3:
-        product = lambda s, a, b: tuple(
-            (a[i - 2] * b[i - 1] - a[i - 1] * b[i - 2]) % WORD for i in range(3)
-        )
+
+        def product(s, a, b):
+            return tuple((a[i - 2] * b[i - 1] - a[i - 1] * b[i - 2]) % WORD for i in range(3))
+
         return combine("cross({}, {})", product, vector(3, d), vector(3, d))
     if lanes < 4:
         field = "{}.v" if lanes == 3 else "{}.p.b"
@@ -111,7 +118,10 @@ def node(depth):
     if choice == 0:
         return combine("nodes[{} % 4]", lambda s, i: s.load(i % 4), scalar(d))
     if choice == 1:
-        make = lambda s, v, a, b: (v, (a, b))
+
+        def make(s, v, a, b):
+            return (v, (a, b))
+
         return combine("Node({}, Pair({}, {}))", make, vector(3, d), scalar(d), vector(2, d))
     if choice == 2:
         pattern = "Node {{ p: Pair {{ b: {}, a: {} }}, v: {} }}"
@@ -119,7 +129,10 @@ def node(depth):
             pattern, lambda s, b, a, v: (v, (a, b)), vector(2, d), scalar(d), vector(3, d)
         )
     if choice == 3:
-        choose = lambda s, c, a, b: a if c % 2 == 0 else b
+
+        def choose(s, c, a, b):
+            return a if c % 2 == 0 else b
+
         return combine("select({} % 2 == 0, {}, {})", choose, scalar(d), node(d), node(d))
     return combine("same({})", lambda s, n: n, node(d))
 
@@ -197,7 +210,10 @@ def reversed_ranges(kind, dtype):
 
 def geometry():
     a, b = np.random.default_rng(rng.randrange(WORD)).normal(size=(2, 64, 3)).astype(np.float32)
-    dot = lambda p, q: (p[:, 0] * q[:, 0] + p[:, 1] * q[:, 1]) + p[:, 2] * q[:, 2]
+
+    def dot(p, q):
+        return (p[:, 0] * q[:, 0] + p[:, 1] * q[:, 1]) + p[:, 2] * q[:, 2]
+
     t = b[:, :1]
     exact = {"d": dot(a, b), "c": np.cross(a, b), "m": a * (np.float32(1) - t) + b * t}
     rounded = {"l": np.linalg.norm(a, axis=1), "u": a / np.linalg.norm(a, axis=1, keepdims=True)}

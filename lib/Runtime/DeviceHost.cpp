@@ -231,6 +231,9 @@ Expected<DeviceHost::LoadedEntry *> DeviceHost::load(const EntryPoint &Entry) {
 
 Error DeviceHost::launch(const LaunchSite &Site) {
   const PlannedLaunch &Planned = Site.Planned;
+  // An empty grid runs nothing, and is not worth a submission.
+  if (!Timed && !Planned.Counts && llvm::is_contained(Planned.Workgroups, 0U))
+    return Error::success();
   VYRE_TRY(LoadedEntry * Loaded, load(*Planned.Entry));
   if (Loaded->Status && !std::exchange(Loaded->WasLaunched, true)) {
     Launched.push_back(Loaded - Entries.data());

@@ -144,6 +144,8 @@ public:
   void run(std::uint32_t TimeoutMilliseconds = 0);
   /// The traps of the last run that were resumed.
   std::vector<std::string> warnings() const;
+  /// The lines of `print` from the last run.
+  std::string output() const;
 
   /// The lanes of a vector are the last dimension.
   std::vector<std::uint64_t> shape(std::string_view Buffer) const;

@@ -112,6 +112,11 @@ std::vector<std::string> Job::warnings() const {
   }));
 }
 
+std::string Job::output() const {
+  return orThrow(Self->use(
+      [](const ResidentJob &Work) -> Expected<std::string> { return Work.printed().str(); }));
+}
+
 std::vector<std::uint64_t> Job::shape(std::string_view Buffer) const {
   const ArrayShape Shape =
       orThrow(Self->use([&](ResidentJob &Work) { return Work.resultPartOf(Buffer); })).Shape;

@@ -151,7 +151,7 @@ struct ExprReader {
   const Expr *vector() const {
     const Type Ty = readType(Tag);
     if (Ty.isValue() && !Ty.isVector())
-      Tag.error("{} is not a vector type; use 'vec2<{}>' or 'vec4<{}>'", Ty, Ty, Ty);
+      Tag.error("{} is not a vector type; use one such as 'vec4<{}>'", Ty, Ty);
     const ExprList Lanes = In.exprs(Object["args"], 1);
     return here().vector(Ty, Lanes);
   }

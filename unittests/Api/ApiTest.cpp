@@ -153,6 +153,13 @@ TEST(Api, LosesNoTrap) {
   EXPECT_THAT(Skips.warnings(), ElementsAre(HasSubstr("skip")));
 }
 
+TEST(Api, GivesThePrintedLines) {
+  const Device Gpu = openDevice();
+  Job Speaks(compile(Gpu, {}, R"(kernel k() grid(2) { print("half", 7 * global_id.x); })"), {});
+  Speaks.run();
+  EXPECT_EQ(Speaks.output(), "invocation 0: half 0\ninvocation 1: half 7\n");
+}
+
 /// The driver may still be at work afterwards, so the process must end without its teardown.
 [[noreturn]] void runPastATimeout() {
   Job Forever(compile(openDevice(), {}), {{"x", "0"}});

@@ -8,6 +8,7 @@
 #include "LowerParts.h"
 #include "Prepare/Coverage.h"
 #include "Settle/Inliner.h"
+#include "Starts.h"
 #include "Utils/HostCode.h"
 #include "Utils/KernelEditor.h"
 
@@ -171,28 +172,10 @@ void PartLowering::appendAssignment(const Expr *Target, const Expr *Source, bool
   const Type Element = Target->type();
   const std::string Base = compose("part.{}.{}", Copies ? "copy" : "fill", Element);
   const Kernel *&Assign = Assignments[Base];
-  if (!Assign) {
-    const Variable *Length = B.variable("n", Type::U32, VariableKind::Size);
-    const Expr *Extent = B.ref(Length);
-    // A part that is `out` would be filled first.
-    const Buffer *To = B.declare(Buffer("to", Element, BufferKind::InOut, Extent, B.loc()));
-    const Decl *From = B.variable("from", Element, VariableKind::Scalar);
-    if (Copies)
-      From = B.declare(Buffer("from", Element, BufferKind::In, Extent, B.loc()));
-    const SmallVector<const Decl *> Params = {To, From};
-    const std::string Name = freshRoutineName(Base);
-    Kernel Draft;
-    Draft.Name = Name;
-    Draft.Loc = B.loc();
-    Draft.Params = Params;
-    Draft.Sizes = Length;
-    Draft.Grid = Extent;
-    Draft.Body = B.block([&] {
-      const Expr *Id = B.builtin(Builtin::GlobalId);
-      B.store({To}, Id, Copies ? B.load({cast<Buffer>(From)}, Id) : B.ref(From));
-    });
-    Assign = M.Kernels.emplace_back(B.finish(Draft));
-  }
+  // A part that is `out` would be filled first.
+  if (!Assign)
+    Assign = M.Kernels.emplace_back(
+        assignmentKernel(freshRoutineName(Base), Element, BufferKind::InOut, Copies, B));
   B.launch(Assign->Name, {Target, Source});
 }
 

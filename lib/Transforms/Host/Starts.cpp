@@ -20,25 +20,36 @@ static bool needsFill(const Expr *Start) {
   return Start && cast<LiteralExpr>(Start)->value().bits() != 0;
 }
 
-const Kernel *StartFiller::fillKernelFor(Type Element) {
-  const Kernel *&Fill = Kernels[Element.kind()];
-  if (Fill)
-    return Fill;
-  const std::string Name =
-      freshName(compose("start.{}", Element), [&](StringRef Tried) { return M.find(Tried); });
+const Kernel *assignmentKernel(StringRef Name, Type Element, BufferKind TargetRole, bool Copies,
+                               Builder &B) {
   const Variable *Length = B.variable("n", Type::U32, VariableKind::Size);
   const Expr *Extent = B.ref(Length);
-  const Buffer *Target = B.declare(Buffer("target", Element, BufferKind::Out, Extent, B.loc()));
-  const Variable *Start = B.variable("start", Element, VariableKind::Scalar);
-  const SmallVector<const Decl *> Params = {Target, Start};
+  const Buffer *Target = B.declare(Buffer("target", Element, TargetRole, Extent, B.loc()));
+  const Decl *Source = B.variable("start", Element, VariableKind::Scalar);
+  if (Copies)
+    Source = B.declare(Buffer("source", Element, BufferKind::In, Extent, B.loc()));
+  const SmallVector<const Decl *> Params = {Target, Source};
   Kernel Draft;
   Draft.Name = Name;
   Draft.Loc = B.loc();
   Draft.Params = Params;
   Draft.Sizes = Length;
   Draft.Grid = Extent;
-  Draft.Body = B.block([&] { B.store({Target}, B.builtin(Builtin::GlobalId), B.ref(Start)); });
-  return Fill = M.Kernels.emplace_back(B.finish(Draft));
+  Draft.Body = B.block([&] {
+    const Expr *Id = B.builtin(Builtin::GlobalId);
+    B.store({Target}, Id, Copies ? B.load({cast<Buffer>(Source)}, Id) : B.ref(Source));
+  });
+  return B.finish(Draft);
+}
+
+const Kernel *StartFiller::fillKernelFor(Type Element) {
+  const Kernel *&Fill = Kernels[Element.kind()];
+  if (Fill)
+    return Fill;
+  const std::string Name =
+      freshName(compose("start.{}", Element), [&](StringRef Tried) { return M.find(Tried); });
+  return Fill = M.Kernels.emplace_back(
+             assignmentKernel(Name, Element, BufferKind::Out, /*Copies=*/false, B));
 }
 
 void StartFiller::appendFill(const Buffer *Target, const Expr *Start) {

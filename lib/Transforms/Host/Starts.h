@@ -9,6 +9,11 @@
 
 namespace vyre {
 
+/// A kernel that gives each element of its first parameter the value of its second: a scalar, or
+/// with `Copies` the element of a buffer.
+const Kernel *assignmentKernel(StringRef Name, Type Element, BufferKind TargetRole, bool Copies,
+                               Builder &B);
+
 class StartFiller {
 public:
   StartFiller(Module &M, Builder &B) : M(M), B(B) {}

@@ -69,6 +69,7 @@ PassList compilerPipeline(bool Tune, bool Resident) {
   Always("guard-accesses");
   Always("expand-atomics");
   Always("expand-ops");
+  Tuning("promote-integers");
   Tuning("canonicalize");
   Tuning("trim-parameters");
   Tuning("hoist");

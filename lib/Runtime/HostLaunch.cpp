@@ -39,7 +39,7 @@ Error Host::takeLaunch(const LaunchStmt *S) {
 /// The ABI has a word for every slot, and those of no buffer stay 0.
 Error Host::planBindings(LaunchSite &Site) const {
   PlannedLaunch &Planned = Site.Planned;
-  const bool HasWords = Planned.Entry->Parameters.WordCount > 0;
+  const bool HasWords = !Planned.Entry->isForeign();
   Planned.Words.resize(Planned.Entry->Parameters.WordCount);
   if (HasWords)
     Planned.Words[0] = Planned.ElementCount;

@@ -62,6 +62,11 @@ private:
 
   // EmitExpr.cpp
   Id emitInSight(const Expr *E);
+  /// Four narrow lanes stay in words until they are used. A driver would take them apart at once,
+  /// and so wait for their load.
+  static Type heldType(Type T) {
+    return T.lanes() == 4 && T.bits() < 32 && !T.isBool() ? Type(Type::U32, T.bytes() / 4) : T;
+  }
   Id read(const Variable *Source);
   Id emitCast(const CastExpr *E);
   Id emitOp(const OpExpr *E);

@@ -9,9 +9,10 @@ namespace vyre::spirv {
 Id BodyEmitter::read(const Variable *Source) {
   if (Source->isHostValue())
     return load(State.Memory.parameter(Code, Source), Source->Ty);
+  const Type Held = heldType(Source->Ty);
   if (const Id Address = State.Addresses.lookup(Source))
-    return load({Address, Source->Ty}, Source->Ty);
-  return State.Values.at(Source);
+    return load({Address, Held}, Source->Ty);
+  return Math.bitcast(State.Values.at(Source), Held, Source->Ty);
 }
 
 Id BodyEmitter::emitInSight(const Expr *E) {

@@ -23,6 +23,8 @@ static void setFloatMode(ModuleWriter &Module, Id Function, spv::ExecutionMode M
   if (!llvm::all_of(Module.floatTypes(), [&](Type T) { return Device.has(FeatureFor(T)); }))
     return;
   for (const Type T : Module.floatTypes()) {
+    if (FeatureFor(T) == Feature::RoundToEven32 && Device.has(Feature::FastReciprocal))
+      continue;
     Module.require(FeatureFor(T));
     Module.ExecutionModes.add(spv::Op::OpExecutionMode, {Function, Mode, T.bits()});
   }

@@ -66,16 +66,17 @@ void BodyEmitter::emitReturn() {
 }
 
 void BodyEmitter::store(const Variable *Target, Id NewValue) {
-  Code.perform(spv::Op::OpStore, {State.Addresses.at(Target), NewValue});
+  Code.perform(spv::Op::OpStore, {State.Addresses.at(Target),
+                                  Math.bitcast(NewValue, Target->Ty, heldType(Target->Ty))});
 }
 
 void BodyEmitter::define(const Variable *Declared, Id Init) {
   const bool Crosses = State.Crossing.contains(Declared);
   if (Declared->Role == VariableKind::Let && !Crosses) {
-    State.Values[Declared] = Init;
-    return Module.name(Init, Declared->Name);
+    State.Values[Declared] = Math.bitcast(Init, Declared->Ty, heldType(Declared->Ty));
+    return Module.name(State.Values[Declared], Declared->Name);
   }
-  const Id OfType = Module.type(Declared->Ty);
+  const Id OfType = Module.type(heldType(Declared->Ty));
   State.Addresses[Declared] =
       Crosses ? Module.globalVariable(StorageClass::Private, OfType, Declared->Name)
               : Code.variable(OfType, Declared->Name);

@@ -159,6 +159,7 @@ static Declaration declarationOf(Feature Needed) {
   case Feature::SubgroupExtendedTypes:
   case Feature::UniformStandardLayout:
   case Feature::EvenMatrices:
+  case Feature::FastReciprocal:
     return {Capability::Shader};
   case Feature::BufferInt64Atomics:
   case Feature::SharedInt64Atomics:

@@ -65,7 +65,8 @@ vyre_add_library(Transforms
     Scalar/FirstAssignments.cpp
     Scalar/LICM.cpp
     Scalar/PrecomputeDivisions.cpp
-    Scalar/RelaxFloats.cpp
+    Scalar/PromoteIntegers.cpp
+  Scalar/RelaxFloats.cpp
     Scalar/RemoveBoundsChecks.cpp
     Scalar/RoundingUses.cpp
     Scalar/ScalarizeLocals.cpp

@@ -44,6 +44,7 @@ VkBool32 &FeatureChain::flag(Feature Id) {
   case Feature::BFloat16Type:           return BFloat16.shaderBFloat16Type;
   case Feature::BFloat16Matrix:         return BFloat16.shaderBFloat16CooperativeMatrix;
   case Feature::EvenMatrices:           return EvenMatrices;
+  case Feature::FastReciprocal:         return FastReciprocal;
   }
   // clang-format on
   llvm_unreachable("unknown feature");
@@ -82,6 +83,11 @@ bool FeatureChain::controlsSubgroups(VkPhysicalDevice Physical, const ExtensionS
   return Chain.SubgroupControl.subgroupSizeControl && Chain.SubgroupControl.computeFullSubgroups;
 }
 
+void FeatureChain::enablePipelineRobustness() {
+  Robustness.pipelineRobustness = VK_TRUE;
+  link(Robustness, VK_EXT_PIPELINE_ROBUSTNESS_EXTENSION_NAME);
+}
+
 FeatureSet FeatureChain::query(VkPhysicalDevice Physical, const ExtensionSet &Offered) {
   FeatureChain Chain(FeatureSet{});
   if (Offered.contains(VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME))
@@ -113,6 +119,9 @@ FeatureSet FeatureChain::query(VkPhysicalDevice Physical, const ExtensionSet &Of
   Chain.EvenMatrices =
       Chain.Matrices.cooperativeMatrix && (Driver.driverID == VK_DRIVER_ID_NVIDIA_PROPRIETARY ||
                                            Driver.driverID == VK_DRIVER_ID_MESA_LLVMPIPE);
+  Chain.FastReciprocal =
+      Driver.driverID == VK_DRIVER_ID_NVIDIA_PROPRIETARY &&
+      Chain.FloatControls.roundingModeIndependence != VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_NONE;
 
   FeatureSet Present;
   for (const Feature Id : AllFeatures)

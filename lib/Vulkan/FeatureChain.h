@@ -24,6 +24,7 @@ public:
   FeatureChain &operator=(const FeatureChain &) = delete;
 
   void enableSubgroupControl();
+  void enablePipelineRobustness();
 
   /// For the `pNext` of a VkDeviceCreateInfo.
   const void *head() const { return &Core; }
@@ -44,7 +45,8 @@ private:
       .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_BFLOAT16_FEATURES_KHR};
   VkPhysicalDeviceSubgroupSizeControlFeaturesEXT SubgroupControl = {
       .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_FEATURES_EXT};
-
+  VkPhysicalDevicePipelineRobustnessFeaturesEXT Robustness = {
+      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PIPELINE_ROBUSTNESS_FEATURES_EXT};
   VkPhysicalDeviceShaderAtomicFloatFeaturesEXT AtomicFloat = {
       .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT};
   VkPhysicalDeviceShaderAtomicFloat2FeaturesEXT AtomicFloat2 = {
@@ -61,7 +63,7 @@ private:
   struct {
     VkBool32 Arithmetic, Ballot, Shuffle;
   } Subgroups = {};
-  VkBool32 EvenMatrices = VK_FALSE;
+  VkBool32 EvenMatrices = VK_FALSE, FastReciprocal = VK_FALSE;
   SmallVector<const char *> Extensions;
 };
 

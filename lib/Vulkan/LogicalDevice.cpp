@@ -9,6 +9,8 @@ static Expected<VkDevice> createHandle(const PhysicalDevice &Physical) {
   FeatureChain Features(Physical.Description.Features);
   if (Physical.ControlsSubgroups)
     Features.enableSubgroupControl();
+  if (Physical.ControlsRobustness)
+    Features.enablePipelineRobustness();
   SmallVector<const char *> Extensions(Features.extensions());
   // Vulkan demands this of whoever opens such a device. What the subset lacks concerns drawing.
   if (Physical.IsPortabilitySubset)

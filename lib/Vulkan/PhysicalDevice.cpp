@@ -146,6 +146,8 @@ static Expected<std::optional<PhysicalDevice>> inspect(const Instance &Root,
               llvm::toHex(ArrayRef<uint8_t>(Properties.pipelineCacheUUID)));
   VYRE_TRY(const ExtensionSet Offered, extensionsOf(Root, Handle));
   Found.ControlsSubgroups = FeatureChain::controlsSubgroups(Handle, Offered);
+  // The extension comes with its one feature.
+  Found.ControlsRobustness = Offered.contains(VK_EXT_PIPELINE_ROBUSTNESS_EXTENSION_NAME);
   Found.IsPortabilitySubset = Offered.contains(PortabilitySubset);
   VYRE_TRY(Found.Description, describe(Root, Handle, Offered));
   if (Found.ControlsSubgroups)

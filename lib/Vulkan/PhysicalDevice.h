@@ -27,6 +27,8 @@ struct PhysicalDevice {
   uint64_t Alignment;
   /// Whether a pipeline can demand full subgroups.
   bool ControlsSubgroups;
+  /// Whether a pipeline can decline the driver's own bounds checks.
+  bool ControlsRobustness;
   /// Whether the driver is a layer over another API, as MoltenVK is.
   bool IsPortabilitySubset;
   /// The build of the driver, on which its pipeline caches depend.

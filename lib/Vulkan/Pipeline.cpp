@@ -50,13 +50,26 @@ static void pinSubgroups(const PhysicalDevice &Physical, const EntryPoint &Entry
     Stage.flags = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT_EXT;
 }
 
+/// NVIDIA's driver checks each access unless a pipeline declines, at two to four instructions. Our
+/// code has all the checks that it needs.
+static VkPipelineRobustnessCreateInfoEXT robustnessFor(const EntryPoint &Entry) {
+  const VkPipelineRobustnessBufferBehaviorEXT Checks =
+      Entry.isForeign() ? VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_ROBUST_BUFFER_ACCESS_EXT
+                        : VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_DISABLED_EXT;
+  return {.sType = VK_STRUCTURE_TYPE_PIPELINE_ROBUSTNESS_CREATE_INFO_EXT,
+          .storageBuffers = Checks,
+          .uniformBuffers = Checks};
+}
+
 Error Pipeline::compile(const LogicalDevice &Gpu, ArrayRef<uint32_t> Spirv, VkPipelineCache Cache) {
   const VkShaderModuleCreateInfo Code = {.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
                                          .codeSize = Spirv.size() * sizeof(uint32_t),
                                          .pCode = Spirv.data()};
   VYRE_TRY(const OwnedShader Shader, Gpu.make<OwnedShader>(VYRE_VK(vkCreateShaderModule), &Code));
+  const VkPipelineRobustnessCreateInfoEXT Robustness = robustnessFor(Entry);
   VkComputePipelineCreateInfo Info = {
       .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
+      .pNext = Gpu.physical().ControlsRobustness ? &Robustness : nullptr,
       .stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
                 .stage = VK_SHADER_STAGE_COMPUTE_BIT,
                 .module = Shader.get(),

@@ -15,6 +15,7 @@ static std::string identify(ArrayRef<uint32_t> Spirv, const EntryPoint &Entry) {
                                        Entry.SubgroupSize,
                                        Entry.MaxSubgroupSize,
                                        Entry.Parameters.Bytes,
+                                       Entry.isForeign(),
                                        static_cast<uint64_t>(Entry.Parameters.Via),
                                        Entry.Bindings.size()};
   for (const Binding &Bound : Entry.Bindings)

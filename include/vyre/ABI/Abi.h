@@ -88,6 +88,7 @@ struct EntryPoint {
   /// The kernel that this is a part or a variant of, if that has another name.
   std::string KernelName = {};
 
+  bool isForeign() const { return Parameters.WordCount == 0; }
   StringRef kernelName() const { return KernelName.empty() ? Name : KernelName; }
 };
 

@@ -117,11 +117,7 @@ void Lowering::appendPacked(const Loop &Counted, Copies &Rows) {
   const uint32_t Span = Threads * Plan.Axes[Counted.Axis].Unroll;
   const ExprHandle Zero = ExprHandle::of(B, 0);
   const ExprHandle Thread = Workgroup->thread();
-  const StagedTiles Tiles(Parts, Span + Parts.Window, /*Lanes=*/1, {}, B);
-  appendLoop("padding", Thread, Parts.Window, Threads, B, [&](ExprHandle Offset) {
-    for (const Buffer *Tile : Tiles.ForTerms)
-      B.store(Access::unchecked(Tile), {Offset + Span}, B.constant(Tile->Ty, 0));
-  });
+  const StagedTiles Tiles(Parts, Span, /*Lanes=*/1, {}, B);
 
   // The rows of a workgroup must fit a `u32` together. What is longer runs alone, after the others.
   const ExprHandle Length = lengthOf(Counted, Rows, /*Collapses=*/true);

@@ -1,9 +1,9 @@
-// The consumer of a tile. Its loop is software pipelined, so that only the chain of dependent
-// instructions bounds it: a term that has been used is at once replaced by that of a window later.
+// The consumer of a tile. It takes whole windows of terms as straight code, whose loads the driver
+// can issue early, so that only the chain of dependent instructions bounds it.
 
 #include "Lower/StagedTiles.h"
 
-#include <numeric>
+#include <bit>
 
 namespace vyre {
 
@@ -22,46 +22,26 @@ void Lowering::appendCore(const Loop &Counted, const StagedTiles &Tiles, const C
                           ExprHandle First, ExprHandle Place, ExprHandle Count) {
   const Slices &Parts = Tiles.Parts;
   const AxisSchedule &How = Plan.Axes[Counted.Axis];
-  const bool IsPacked = How.Stage == Staging::Packed;
-  const uint32_t Window = IsPacked ? Parts.Window : std::gcd(Parts.Window, How.span());
-  const auto AppendRun = [&](ExprHandle From, uint32_t Offset, uint32_t Length,
-                             ArrayRef<ExprList> Ahead) {
-    Copies Iterations =
-        iterationsOf(Counted, {Consumer}, Chunk{First + From + Offset, ExprList(Length)});
-    for (auto [Lane, Each] : llvm::enumerate(Iterations)) {
-      for (auto [Term, Held] : llvm::zip(Parts.Terms, Ahead))
-        Each.Clone.substitute(Term, B.once(Term->Name, Held[Offset + Lane]));
+  const auto AppendRun = [&](ExprHandle From, uint32_t Length) {
+    Copies Iterations = iterationsOf(Counted, {Consumer}, Chunk{First + From, ExprList(Length)});
+    const ExprHandle Start = (Place + From).named("start");
+    Tiles.bind(Parts.Terms, Tiles.ForTerms, {Start}, Iterations);
+    for (Copy &Each : Iterations)
       Each.Clone.rewriteStmts(Parts.Core);
-    }
     for (auto [Result, Tile] : llvm::zip(Parts.Results, Tiles.ForResults))
-      Tiles.store(Tile, {Place + From, Offset}, Result, Iterations);
+      Tiles.store(Tile, {Start}, Result, Iterations);
   };
 
-  B.ifThen(Count > 0, [&] {
-    SmallVector<ExprList> Ahead;
-    for (const Buffer *Tile : Tiles.ForTerms)
-      Ahead.push_back(llvm::map_to_vector<4>(Tiles.load(Tile, {Place}, Window), [&](const Expr *E) {
-        return B.ref(B.var("ahead", E));
-      }));
-    const ExprHandle Windows = (Count / Window).named("windows");
-    const uint32_t Run = std::min(Window, VectorLanes);
-    appendLoop("window", ExprHandle::of(B, 0), Windows, 1, B, [&](ExprHandle Index) {
-      // A packed tile has a window of padding. Here the next row follows, and may be written.
-      const ExprHandle Next =
-          (IsPacked ? Index + 1 : (Index + 1).atMost(How.span() / Window - 1)).named("next");
-      for (uint32_t Offset = 0; Offset < Window; Offset += Run) {
-        AppendRun(Index * Window, Offset, Run, Ahead);
-        for (auto [Tile, Held] : llvm::zip(Tiles.ForTerms, Ahead))
-          for (auto [Lane, Value] :
-               llvm::enumerate(Tiles.load(Tile, {Place + Next * Window, Offset}, Run)))
-            B.assign(asVariable(Held[Offset + Lane]), Value);
-      }
-    });
-    const ExprHandle Rest = (Count % Window).named("rest");
-    B.ifThen(Rest > 0, [&] {
-      for (uint32_t Offset = 0; Offset + 1 < Window; ++Offset)
-        B.ifThen(Rest > Offset, [&] { AppendRun(Windows * Window, Offset, 1, Ahead); });
-    });
+  const uint32_t Most = How.Stage == Staging::Packed ? UINT32_MAX : How.span();
+  const uint32_t Window = std::min(Parts.Window, std::bit_floor(Most));
+  if (Window == Most)
+    B.ifThen(Count >= Window, [&] { AppendRun(ExprHandle::of(B, 0), Window); });
+  else
+    appendLoop("window", ExprHandle::of(B, 0), (Count / Window).named("windows"), 1, B,
+               [&](ExprHandle Index) { AppendRun(Index * Window, Window); });
+  B.ifThen(Count % Window > 0, [&] {
+    for (uint32_t Run = Window / 2; Run > 0; Run /= 2)
+      B.ifThen((Count & Run) > 0, [&] { AppendRun(Count / (2 * Run) * (2 * Run), Run); });
   });
 }
 

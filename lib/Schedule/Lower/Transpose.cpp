@@ -25,13 +25,14 @@ void Lowering::appendTransposed(size_t Staged) {
   SmallVector<ExprHandle> Corner(Plan.GridAxes, ExprHandle::of(B, 0));
   ExprHandle Index(B, Builtin::GroupId);
   ExprHandle Groups = ExprHandle::of(B, 1);
+  size_t AxesLeft = Plan.GridAxes;
   for (const size_t Axis : Plan.Order) {
     if (Axis >= Plan.GridAxes)
       continue;
     const uint32_t Span = Plan.Axes[Axis].span();
     const Expr *Count =
         Editor.derive("tiles", ExprHandle(B, Nest.Axes[Axis].Extent).dividedRoundingUp(Span));
-    const ExprHandle Above = divide(Index, Count);
+    const ExprHandle Above = --AxesLeft > 0 ? divide(Index, Count) : ExprHandle::of(B, 0);
     Corner[Axis] = (Index - Above * Count).named("tile") * Span;
     ByAxis[Axis] = {{Corner[Axis], nullptr}};
     Index = Above;
@@ -53,8 +54,17 @@ void Lowering::appendTransposed(size_t Staged) {
         ByAxis[Axis].emplace_back(Id + Lane, IsWhole ? Exists : Id + Lane < Extent);
     }
   };
-  const auto InTile = [&](size_t Axis) {
-    return ExprHandle(B, Nest.Open.Grid[Axis].Id) - Corner[Axis];
+  const Variable *TileRow = B.variable("tile_row", Type::U32, VariableKind::Let);
+  const Variable *TileColumn = B.variable("tile_column", Type::U32, VariableKind::Let);
+  const auto CopiesInTile = [&] {
+    Copies All = copiesAt(ByAxis, nullptr);
+    for (Copy &Each : All)
+      for (const auto &[Offset, Axis] :
+           {std::pair(TileRow, First), std::pair(TileColumn, Staged)}) {
+        const ExprHandle Id(B, Each.valueOf(B.ref(Nest.Open.Grid[Axis].Id)));
+        Each.Clone.substitute(Offset, Known.spell(Known.of(Id - Corner[Axis]), Type::U32, B));
+      }
+    return All;
   };
 
   // The tile is filled whether or not the kernel gets to a load, so each keeps its check.
@@ -68,7 +78,7 @@ void Lowering::appendTransposed(size_t Staged) {
     const Access Tile =
         Access::unchecked(appendScratch(compose("{}_tile", declOf(Load)->Name), Load->type(),
                                         Along.span() * Pitch, B.at(Load->loc())));
-    const ExprHandle Position = InTile(First) * Pitch + InTile(Staged);
+    const ExprHandle Position = ExprHandle(B, TileRow) * Pitch + B.ref(TileColumn);
     llvm::append_range(Filling, B.block([&] {
       B.store(Tile, {Position}, B.load({Load->access().Target}, Indices));
     }));
@@ -80,7 +90,18 @@ void Lowering::appendTransposed(size_t Staged) {
   const uint32_t Rows = Threads / InRow;
   Place(Staged, (Thread % InRow).named("column") * Across.Vector, 1, 0, Across.Vector);
   Place(First, (Thread / InRow).named("row"), Along.span() / Rows, Rows, 1);
-  Copies Fillers = copiesAt(ByAxis, nullptr);
+  // The checks make guards needless. Rows past the end repeat the last, which the cache has.
+  Copies Fillers = CopiesInTile();
+  const Variable *RowId = Nest.Open.Grid[First].Id;
+  llvm::DenseMap<const Variable *, const Expr *> Clamped;
+  for (Copy &Each : Fillers) {
+    const ExprHandle Id(B, Each.valueOf(B.ref(RowId)));
+    const Expr *&Within = Clamped[asVariable(Id)];
+    if (!Within)
+      Within = Id.atMost(ExprHandle(B, Nest.Axes[First].Extent) - 1).named(RowId->Name);
+    Each.Clone.substitute(RowId, Within);
+    Each.Guard = nullptr;
+  }
   appendBlock(Filling, Fillers, /*InTeam=*/false);
   B.barrier();
 
@@ -88,7 +109,7 @@ void Lowering::appendTransposed(size_t Staged) {
         Along.Threads * Along.Vector, Along.Vector);
   Place(Staged, (Thread / Along.Threads).named("row"), Across.Vector * Across.Unroll,
         Across.Threads, 1);
-  Copies Users = copiesAt(ByAxis, nullptr);
+  Copies Users = CopiesInTile();
   for (Copy &Each : Users)
     Each.Clone.Replacements = &FromTile;
   Depth = 1;

@@ -8,6 +8,7 @@
 #include "Normalize/Inliner.h"
 #include "vyre/Transforms/Scalar/Canonicalize.h"
 
+#include "vyre/IR/Evaluate.h"
 #include "vyre/IR/Rewriter.h"
 #include "vyre/Transforms/Passes.h"
 
@@ -62,6 +63,11 @@ static bool isNativeOnIntegers(Op Id, Type T, std::optional<Value> Right) {
     return Right && Right->asInteger() >= 0 && Right->asInteger() < T.bits();
   return T.bits() == 32 ||
          !llvm::is_contained({Op::Popcount, Op::Clz, Op::ReverseBits, Op::MulHigh}, Id);
+}
+
+/// Vulkan promises nothing for a divisor whose reciprocal is subnormal.
+static bool hasNormalReciprocal(std::optional<Value> Divisor) {
+  return Divisor && std::abs(std::log2(std::abs(Divisor->asDouble()))) <= 126;
 }
 
 static bool isNativeCast(Type From, Type To) {
@@ -119,9 +125,8 @@ private:
       return false;
     if (T.isInteger() && !infoOf(Id).isConvergent())
       return isNativeOnIntegers(Id, T, Right);
-    // Vulkan promises nothing for a divisor whose reciprocal is subnormal.
     if (T == Type::F32 && Id == Op::Div)
-      return FastMath || (Right && std::abs(Right->asDouble()) <= 0x1p126);
+      return FastMath || (hasNormalReciprocal(Right) && !Device.has(Feature::FastReciprocal));
     // Lavapipe takes every f64 above 2^24 for a whole number when it truncates.
     if (Id == Op::Trunc)
       return T != Type::F64;
@@ -144,11 +149,24 @@ private:
     }
     if (isNative(Id, Operands))
       return B.op(Id, Operands);
+    if (Id == Op::Div && T == Type::F32 && Device.has(Feature::FastReciprocal))
+      return divideByReciprocal(Operands[0], Operands[1]);
     if (const std::optional<StringRef> Name = nameOfSmallPower(Id, Operands.back()))
       return call(Functions.get(*Name, T), Operands[0]);
     // The library takes a shift count at the type of what is shifted.
     Operands.back() = convert(T, Operands.back());
     return call(Functions.get(spelling(Id), T), Operands);
+  }
+
+  const Expr *divideByReciprocal(const Expr *Dividend, const Expr *Divisor) {
+    const std::optional<Value> Constant = foldToLiteral(Divisor);
+    if (!hasNormalReciprocal(Constant))
+      return call(Functions.get("div_by_reciprocal", Type::F32), {Dividend, Divisor});
+    const Value Reciprocal = evaluate(Op::Div, {Value::fromDouble(Type::F32, 1), *Constant});
+    if (Reciprocal.asDouble() * Constant->asDouble() == 1)
+      return B.op(Op::Mul, Dividend, B.literal(Reciprocal));
+    return call(Functions.get("div_by_constant", Type::F32),
+                {Dividend, Divisor, B.literal(Reciprocal)});
   }
 
   const Expr *convert(Type To, const Expr *Number) {

@@ -144,7 +144,10 @@ private:
   void rewriteLet(const LetStmt *S) {
     const Variable *Named = S->variable();
     const Expr *Init = rewriteExpr(S->value());
-    if (!Assigned.contains(Named) && isa<LiteralExpr>(Init))
+    // A negation costs a GPU nothing, and the rules for signs need to see it.
+    const bool IsNegatedName = asOp(Init, Op::Neg) && Init->type().isFloat() &&
+                               isa<RefExpr>(Init->operand(0)) && !Init->has(Effect::ReadsVariable);
+    if (!Assigned.contains(Named) && (isa<LiteralExpr>(Init) || IsNegatedName))
       return substitute(Named, Init);
     if (Assigned.contains(Named) || Named->Role == VariableKind::Let) {
       Order.noteDefinition(Named);

@@ -15,6 +15,30 @@ namespace vyre {
 
 static bool isDroppable(const Expr *E) { return !E->has(Effect::Observable); }
 
+/// `x / 3.0` for `-x / 3.0`, or null if no factor has a sign to drop.
+static const Expr *withoutNegation(const Expr *E, Builder &B) {
+  if (asOp(E, Op::Neg))
+    return E->operand(0);
+  if (!asOp(E, Op::Mul) && !asOp(E, Op::Div))
+    return nullptr;
+  if (const Expr *Left = withoutNegation(E->operand(0), B))
+    return B.withOperands(E, {Left, E->operand(1)});
+  const Expr *Right = withoutNegation(E->operand(1), B);
+  return Right ? B.withOperands(E, {E->operand(0), Right}) : nullptr;
+}
+
+/// So that f(x) and f(-x) share their work.
+static const Expr *simplifySymmetric(const OpExpr *E, Builder &B) {
+  const bool IsEven = llvm::is_contained({Op::Cos, Op::Cosh}, E->op());
+  const bool IsOdd = llvm::is_contained(
+      {Op::Sin, Op::Tan, Op::Asin, Op::Atan, Op::Sinh, Op::Tanh, Op::Erf}, E->op());
+  const Expr *Opposite = IsEven || IsOdd ? withoutNegation(E->operand(0), B) : nullptr;
+  if (!Opposite)
+    return E;
+  const Expr *Mirrored = B.withOperands(E, {Opposite});
+  return IsEven ? Mirrored : B.op(Op::Neg, Mirrored);
+}
+
 static const Expr *simplifyUnary(const OpExpr *E, Builder &B) {
   const Op Id = E->op();
   const auto *Inner = dyn_cast<OpExpr>(E->operand(0));
@@ -36,7 +60,7 @@ static const Expr *simplifyUnary(const OpExpr *E, Builder &B) {
     if (Id == Op::Not && (Inner->op() == One || Inner->op() == Other) &&
         (One == Op::Eq || !Inner->operandType().isFloat()))
       return B.op(Inner->op() == One ? Other : One, Inner->operands());
-  return E;
+  return simplifySymmetric(E, B);
 }
 
 static const Expr *simplifyShortCircuit(const OpExpr *E) {

@@ -44,6 +44,7 @@ PassList compilerPipeline(bool Tune, bool Resident) {
   Tuning("flatten-grid");
   Tuning("unflatten-grid");
   Tuning("orient-grid");
+  Tuning("coarsen-atomics");
   Tuning("skip-zeroing");
   Tuning("expose-reductions");
 

@@ -90,7 +90,9 @@ vyre_add_library(Schedule
     Normalize/AlignLoops.cpp
     Normalize/Axes.cpp
     Normalize/CarryKeys.cpp
-    Normalize/ExposeRecurrences.cpp
+    Normalize/CoarsenAtomics.cpp
+  Normalize/CoverBorders.cpp
+  Normalize/ExposeRecurrences.cpp
     Normalize/FlattenAccesses.cpp
     Normalize/ForwardStores.cpp
     Normalize/FuseLoops.cpp

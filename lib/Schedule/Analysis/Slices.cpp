@@ -67,7 +67,7 @@ const Expr *narrowed(const Expr *E, Type T, Builder &B) {
 
 /// Roughly the instructions that a consumer spends on an iteration. A term also costs a store.
 unsigned weightOf(const Slices &Parts) {
-  unsigned Weight = 3 * Parts.Terms.size();
+  unsigned Weight = 5 * Parts.Terms.size();
   forEachExpr(Parts.Core, [&](const Expr *E) { Weight += isa<OpExpr>(E) ? 1 : 0; });
   return Weight;
 }

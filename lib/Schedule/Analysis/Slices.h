@@ -19,9 +19,9 @@ struct Slices {
   /// The variables from outside the loop that a slice reads, apart from those that it carries and
   /// those that the host knows.
   SmallVector<const Variable *, 4> ProducerInputs, CoreInputs;
-  /// The written buffers that the core reaches itself.
+  /// The buffers that the core reaches itself.
   BufferSet InCore;
-  /// The iterations whose terms a consumer holds in registers.
+  /// The iterations that a consumer runs as straight code.
   uint32_t Window = 0;
 };
 

@@ -46,11 +46,13 @@ public:
   }
 
 private:
+  bool isFixed(Choice Which) const {
+    return Context.Chosen && Context.Chosen->fixed().contains(Which);
+  }
+
   /// The values to try, unless `--tune` has fixed one.
   Factors options(Choice Which, Factors Usual) const {
-    if (Context.Chosen && Context.Chosen->fixed().contains(Which))
-      return {Context.Chosen->fixed().at(Which)};
-    return Usual;
+    return isFixed(Which) ? Factors{Context.Chosen->fixed().at(Which)} : Usual;
   }
 
   /// The least stride of an access along an axis, with stores before loads.
@@ -262,19 +264,32 @@ private:
       }
   }
 
+  /// The vectors that each thread may take in a step.
+  Factors unrollsFor(const Mapping &Plan, uint32_t Team, uint32_t Vector, double Length) const {
+    constexpr uint32_t MostUnrolled = 16;
+    const uint32_t Least = Vector * Plan.copies();
+    Factors Unrolls;
+    for (const uint32_t Elements :
+         options(Choice::RowShare, Team > 1 ? Factors{4, 8, 16, 32} : Factors{16, 32, 64})) {
+      const uint32_t Unroll = options(Choice::Packs, {std::max(Elements / Least, 1U)}).front();
+      if (Unroll <= MostUnrolled && !llvm::is_contained(Unrolls, Unroll) &&
+          (Elements <= 4 ||
+           (Team * Vector * Unroll < 2 * Length && (Elements >= 2 * Least || Elements == Least))))
+        Unrolls.push_back(Unroll);
+    }
+    // One step that just holds a row leaves no register idle.
+    const double Exact = std::ceil(Length / (Team * Vector));
+    if (Team > 1 && Plan.copies() == 1 && Exact <= MostUnrolled && !isFixed(Choice::RowShare) &&
+        !isFixed(Choice::Packs) && !llvm::is_contained(Unrolls, Exact))
+      Unrolls.push_back(static_cast<uint32_t>(Exact));
+    return Unrolls;
+  }
+
   /// The elements that each thread takes in a step, and the workgroups that share a loop.
   void proposeShares(Mapping Plan, ArrayRef<size_t> Shared, uint32_t Team, double Length,
                      const Factors &Vectors) {
-
     for (const uint32_t Vector : Vectors)
-      for (const uint32_t Elements :
-           options(Choice::RowShare, Team > 1 ? Factors{4, 8, 16, 32} : Factors{16, 32, 64})) {
-        const uint32_t Unroll =
-            options(Choice::Packs, {std::max(Elements / Vector / Plan.copies(), 1U)}).front();
-        if ((Elements > 4 && Team * Vector * Unroll >= 2 * Length) || Unroll > 16 ||
-            (Elements > 4 && Elements < Vector * Plan.copies() * 2 &&
-             Elements != Vector * Plan.copies()))
-          continue;
+      for (const uint32_t Unroll : unrollsFor(Plan, Team, Vector, Length)) {
         for (const size_t Axis : Shared)
           Plan.Axes[Axis] = {Plan.Axes[Axis].Name,
                              Team,
@@ -348,8 +363,7 @@ void reportChoices(const Mapping &Plan, PassContext &Context) {
   if (const std::optional<size_t> Staged = Plan.transposedAxis())
     Context.choose(Choice::TransposeTile, Plan.Axes[*Staged].span());
   else if (Shared != Plan.Order.end() && Plan.Axes[*Shared].Stage != Staging::Packed)
-    Context.choose(Choice::RowShare,
-                   Plan.Axes[*Shared].Vector * Plan.Axes[*Shared].Unroll * Plan.copies());
+    Context.choose(Choice::RowShare, std::bit_ceil(Plan.Axes[*Shared].copies() * Plan.copies()));
   else
     Context.choose(Choice::Packs,
                    std::bit_floor(Plan.copies() / Plan.Axes[Plan.firstGridAxis()].Vector));

@@ -12,20 +12,33 @@
 namespace vyre {
 namespace {
 
-constexpr double IssuesPerCycle = 3;
-/// The threads of a staged loop wait for its consumers. Fitted to 90 mappings of 9 kernels.
-constexpr double StagedIssuesPerCycle = 2;
-/// The part of the second-level cache that a row can count on until it is read again, for each
-/// unit.
-constexpr double KeptCacheBytes = 200 << 10;
-/// In cycles: a load from DRAM, a barrier, and an instruction that waits for the one before.
-constexpr double MemoryLatency = 1000, BarrierLatency = 60, ChainLatency = 4.5;
+// Constants with no source of their own are fitted to 5,000 timed mappings of 170 kernels.
+
+/// The threads of a staged loop wait for its consumers.
+constexpr double IssuesPerCycle = 3.7, StagedIssuesPerCycle = 2.2;
+/// The rows in flight, for each unit, of which the second-level cache keeps half until they are
+/// read again.
+constexpr double KeptCacheBytes = 290 << 10;
+/// A smaller buffer stays in the first-level cache.
+constexpr double NearCacheBytes = 100 << 10;
+/// In cycles: a load from DRAM and one from a cache, a barrier, and an instruction that waits for
+/// the one before.
+constexpr double MemoryLatency = 1000, CachedLatency = 40, BarrierLatency = 60, ChainLatency = 4.5;
 /// Likewise from the end of one workgroup until the next has its first load under way.
-constexpr double StartLatency = 900;
+constexpr double StartLatency = 300;
+constexpr double NearLines = 200000, MostMisses = 0.3;
 /// Starting a workgroup: 2^28 additions take 2.52 ms in workgroups of 64.
 constexpr double WorkgroupMicroseconds = 0.0006;
-/// A thread for each row of 27 takes 0.15 ms where one line a cycle would take 0.5.
+/// The lines that the first-level cache looks up for a load.
 constexpr double LinesPerCycle = 4;
+/// The bytes of DRAM's time that the ends of a contiguous run cost, and those of whole lines.
+constexpr double BytesPerLoadedRun = 20, BytesPerStoredRun = 50, BytesPerAlignedRun = 10;
+/// Likewise where a store ends inside a sector. In a loop the other part comes much later.
+constexpr double BytesPerSplitSector = 5, BytesPerSplitSectorInLoop = 14;
+/// A sector's cycles in the second-level cache, if it is loaded, and if it is stored whole, by a
+/// few threads and by one.
+constexpr double PerLoadedSector = 0.85, PerStoredSector = 0.7, PerPartialSector = 1.1,
+                 PerLoneSector = 1.8;
 
 } // namespace
 
@@ -64,11 +77,12 @@ public:
     for (const Loop &Each : Nest.Loops)
       addRegion(&Each);
 
-    const double Registers = std::min(24 + InFlight + HeldWords + localWords(), 255.0);
+    constexpr double Scratch = 8;
+    const double Registers = std::min(Scratch + InFlight + HeldWords + localWords(), 255.0);
     const double Resident =
         unit::residentWorkgroups(Size, Registers, double(sharedBytesOf(Nest, Plan, Device) + 1024));
     const double Spills =
-        std::max((24 + InFlight + HeldWords) / std::min(255.0, unit::Registers / Size), 1.0);
+        std::max((Scratch + InFlight + HeldWords) / std::min(255.0, unit::Registers / Size), 1.0);
     addDram(std::min(Resident * Units, Groups));
     // The busiest unit has a whole number of workgroups.
     const double PerUnit = std::ceil(Groups / Units);
@@ -76,7 +90,10 @@ public:
     const auto Time = [&](double Cycles) {
       return Cycles * Spills * Spills / unit::CyclesPerMicrosecond;
     };
-    Result.Cache = Time(CacheBytes * Warps / unit::CacheBytesPerCycle);
+    const double Crowding = OwnLines * unit::LineBytes * std::min(Resident, PerUnit) * Size /
+                            unit::WarpThreads / NearLines;
+    Result.Cache =
+        Time((CacheCycles + MissCycles * MostMisses * Crowding / (1 + Crowding)) * Warps);
     Result.LoadStore = Time(Wavefronts * Warps);
     const auto IsStaged = [&](const Loop &Each) {
       return Plan.Axes[Each.Axis].Stage == Staging::Shared;
@@ -86,7 +103,8 @@ public:
     Result.Issue = std::max(Time(Instructions * Warps / Issues), Groups * WorkgroupMicroseconds);
     const double Waves = PerUnit / Resident;
     Result.Latency = Time(Latency * (Waves < 4 ? std::ceil(Waves) : Waves + 0.5) + Straggler);
-    Result.Stalls = stallsOfStaging() + stallsOfCopies();
+    // Few long workgroups leave a unit half empty at their start and their end.
+    Result.Stalls = stallsOfStaging() + stallsOfCopies() + (Nest.Loops.empty() ? 0 : 0.3 / PerUnit);
     const auto IsSplit = [&](const Loop &Each) { return Plan.Axes[Each.Axis].Groups > 1; };
     Result.Launches = unit::LaunchMicroseconds * (1 + 1.5 * llvm::count_if(Nest.Loops, IsSplit));
     return Result;
@@ -98,19 +116,20 @@ private:
     // A small table is privatized in Shared memory.
     const bool IsPrivatized =
         Use.Use.How == MemoryAccess::Kind::Atomic && Use.BufferBytes <= 16 << 10;
-    if (IsPrivatized || (Each.Rereads && isKept(Each)))
+    if (IsPrivatized)
+      return addTableUpdates(Each);
+    if (Each.Rereads && isKept(Each))
       return;
     const auto [Count, Lanes] = countAccesses(Each);
     Widths[&Each] = Lanes * Use.elementBytes();
     const double Steps = runsOf(Use.Within).first;
     MemoryFootprint OfWarp(Use.elementBytes());
     addThreads(OfWarp.add(std::ceil(Lanes), 1), Use, unit::WarpThreads);
-    const double Lines = OfWarp.touches(unit::LineBytes);
     const double Ideal =
         std::ceil(unit::WarpThreads * Lanes * Use.elementBytes() / unit::LineBytes);
-    // The first-level cache looks up several lines in a cycle, if it still has them.
-    const bool IsResident = Use.Within && !Use.isStore() && (Use.IsGather || isWholeRow(Use));
-    const double Cycles = IsResident ? std::max(Ideal, Lines / LinesPerCycle) : Lines;
+    const double Lines = std::max(Ideal, std::min(OfWarp.touches(unit::LineBytes),
+                                                  std::ceil(Use.BufferBytes / unit::LineBytes)));
+    const double Cycles = Use.isStore() ? Lines : Ideal + (Lines - Ideal) / LinesPerCycle;
     Wavefronts += Steps * Count * (Cycles + (isTransposed(Use) ? 2 * Lanes : 0));
     Instructions += Steps * Count * (3 + (isTransposed(Use) ? 2 * Lanes : 0));
     if (const double Lost = Steps * Count * (Lines - Ideal); Lost > MostLost && !Use.IsGather) {
@@ -118,50 +137,92 @@ private:
       Result.Scattered = Use.Use;
       Result.Waste = Lines / Ideal;
     }
+    if (Use.isStore())
+      return addStores(Use, OfWarp, Steps * Count, Lanes);
 
-    if (Use.isStore()) {
-      // Nothing gathers stores on their way, and part of a sector costs a read as well.
-      const double Sectors = OfWarp.touches(unit::SectorBytes) * unit::SectorBytes;
-      const bool IsPartial = Sectors > 1.5 * unit::WarpThreads * Lanes * Use.elementBytes();
-      CacheBytes += Steps * Count * Sectors * (IsPartial ? 2 : 1);
-      return;
-    }
     const double Words = Count * std::ceil(Lanes * Use.elementBytes() / 4);
     (Each.IsReread && isKept(Each) ? HeldWords : Loaded[Use.Within]) += Words;
     Rounds[Use.Within] = std::max(Rounds.lookup(Use.Within), Use.IsGather ? 2.0 : 1.0);
-    if (Each.Bytes < KeptCacheBytes / 2)
+    if (Each.Bytes < NearCacheBytes)
       return;
     // The first-level cache serves what a subgroup has touched lately.
     forEachCopyDimension(Use, [&](uint32_t Copies, double Stride) { OfWarp.add(Copies, Stride); });
     const double Recent = Use.Within ? std::min(Steps, 8.0) : 1;
     if (Use.Within)
       OfWarp.add(Recent, Use.Strides[Use.Within->Axis] * Splits[Use.Within->Axis].How->span());
-    CacheBytes += Steps / Recent *
-                  std::min(OfWarp.touches(unit::SectorBytes) * haloOf(Each),
-                           Recent * Count * unit::WarpThreads) *
-                  unit::SectorBytes;
+    const double Sectors = std::min(OfWarp.touches(unit::SectorBytes) * haloOf(Each),
+                                    Recent * Count * unit::WarpThreads);
+    CacheCycles += Steps / Recent * PerLoadedSector * Sectors;
+    // Threads that each walk lines of their own need those to stay there.
+    if (Lines > 4 * Ideal && !Use.IsGather) {
+      OwnLines += Lines;
+      MissCycles += Steps * Count * Lines * PerLoadedSector;
+    }
+  }
+
+  /// Nothing gathers stores on their way.
+  void addStores(const AccessProfile &Use, MemoryFootprint &OfWarp, double Count, double Lanes) {
+    const double Sectors = OfWarp.touches(unit::SectorBytes);
+    const bool IsPartial =
+        Sectors * unit::SectorBytes > 1.5 * unit::WarpThreads * Lanes * Use.elementBytes();
+    CacheCycles += Count * Sectors *
+                   (!IsPartial                    ? PerStoredSector
+                    : Sectors < unit::WarpThreads ? PerPartialSector
+                                                  : PerLoneSector);
+    if (!IsPartial && splitsSectors(Use))
+      SplitBytes += Count * OfWarp.runs(unit::SectorBytes).first *
+                    (Use.Within ? BytesPerSplitSectorInLoop : BytesPerSplitSector);
+  }
+
+  /// Threads take turns at a bank, and a float is added by a loop of compare-and-exchange.
+  void addTableUpdates(const AccessStream &Each) {
+    // That of 32 random words.
+    constexpr double UsualConflicts = 3.2;
+    const AccessProfile &Use = *Each.First;
+    const auto IsMoving = [](double Stride) { return Stride != 0; };
+    if (!Use.IsGather && Use.Strides[First] == 0 &&
+        llvm::none_of(llvm::drop_begin(Use.Strides, Plan.GridAxes), IsMoving))
+      return;
+    MemoryFootprint OfWarp(Use.elementBytes());
+    addThreads(OfWarp, Use, unit::WarpThreads);
+    const double Conflicts =
+        Use.IsGather && !Use.GathersRows ? UsualConflicts : unit::WarpThreads / OfWarp.banks();
+    const auto [Steps, Copies] = runsOf(Use.Within);
+    const double Updates = Steps * Copies * double(Each.Offsets.size());
+    Wavefronts += Updates * Conflicts * (Use.Use.Place.Target->Ty.isFloat() ? 6 : 0.5);
+    // Workgroups that do not stride over the grid each clear and empty a table for little work.
+    const double Entries = Plan.setsWorkgroup() ? Use.BufferBytes / Use.elementBytes() / Size : 0;
+    Instructions += 3 * Updates + 20 * Entries;
+    CacheCycles += 8 * Entries;
   }
 
   void addDram(double ResidentGroups) {
-    double Bytes = 0;
+    double Bytes = SplitBytes * Groups * std::ceil(Size / unit::WarpThreads);
     for (const AccessStream &Each : Streams) {
       const AccessProfile &Use = *Each.First;
-      const bool IsCached =
-          Plan.groups() == 1 && Each.Bytes * ResidentGroups / Groups < KeptCacheBytes * Units;
-      if (Each.Rereads && (IsCached || isKept(Each)))
+      if (Each.Rereads) {
+        const double Crowding = Each.Bytes * ResidentGroups / Groups / (KeptCacheBytes * Units);
+        Bytes += isKept(Each)        ? 0
+                 : Plan.groups() > 1 ? Each.Bytes
+                                     : Each.Bytes / (1 + std::pow(Crowding, -5));
         continue;
-      // Short runs leave some of each burst of DRAM unused.
+      }
       MemoryFootprint OfGroup(Use.elementBytes());
       addThreads(OfGroup, Use, Size);
       forEachCopyDimension(Use,
                            [&](uint32_t Copies, double Stride) { OfGroup.add(Copies, Stride); });
       const double Run = std::max(OfGroup.runs(unit::SectorBytes).second, unit::SectorBytes);
+      const bool IsAligned = Run >= unit::LineBytes && !splitsSectors(Use);
+      const double Ends = (IsAligned       ? BytesPerAlignedRun
+                           : Use.isStore() ? BytesPerStoredRun
+                                           : BytesPerLoadedRun) /
+                          Run;
       const bool IsScanned = Use.Within && !Use.isStore() &&
                              Plan.Axes[Use.Within->Axis].Groups > 1 &&
                              Use.Within->Carries.Kind == LoopKind::Scan;
       // Narrow accesses keep fewer bytes under way. A transpose by scalars keeps 0.8 of its speed.
       const double Narrow = Widths.contains(&Each) ? 0.3 / std::min(Widths.lookup(&Each), 16.0) : 0;
-      Bytes += Each.Bytes * (1 + 6 / Run + Narrow) * (IsScanned ? 2 : 1);
+      Bytes += Each.Bytes * (1 + Ends + Narrow) * (IsScanned ? 2 : 1);
     }
     // Partial results are written, and read again.
     if (Plan.groups() > 1)
@@ -170,7 +231,7 @@ private:
   }
 
   /// While a few threads drain a staged tile the others wait, and large tiles leave few other
-  /// workgroups to run meanwhile. The slopes are fitted to 300 mappings of 13 kernels.
+  /// workgroups to run meanwhile.
   double stallsOfStaging() const {
     double Tile = 0;
     for (const Loop &Each : Nest.Loops)
@@ -181,9 +242,9 @@ private:
     // Teams that walk columns drain with whole subgroups.
     const double Free = Plan.teamComesFirst() ? 1024 : 4096;
     // With one vector under way for each thread, a sum of rows takes 0.147 ms for 0.106.
-    const double Shallow = InFlight < 2 * VectorLanes ? 0.08 : 0;
-    return Shallow + 0.17 * std::log2(std::max(Tile / Free, 1.0)) +
-           0.1 * std::log2(std::max(Size / 256, 1.0));
+    const double Shallow = InFlight < 2 * VectorLanes ? 0.11 : 0;
+    return Shallow + 0.14 * std::log2(std::max(Tile / Free, 1.0)) +
+           0.05 * std::log2(std::max(Size / 256, 1.0));
   }
 
   double stallsOfCopies() const {
@@ -213,7 +274,7 @@ private:
                             (Within ? double(Within->Carries.Carried.size() * Plan.copies()) : 0));
     // The driver overlaps a few iterations of a loop that nothing has unrolled.
     const bool IsRolled = Within && !Splits[Within->Axis].How->isSplit();
-    Latency += 2 * Own + Steps * Rounds.lookup(Within) * MemoryLatency / (IsRolled ? 2 : 1);
+    Latency += 3.3 * Own + Steps * Rounds.lookup(Within) * MemoryLatency / (IsRolled ? 2 : 1);
     if (!Within)
       return;
     // One row of a skewed distribution may be very much longer than the mean. Under a power law the
@@ -250,11 +311,12 @@ private:
       const double Values = double(Shared.Staged->Terms.size() + Shared.Staged->Results.size());
       const double Consumers = std::ceil(Size / Team * Plan.copies() / unit::WarpThreads) /
                                std::ceil(Size / unit::WarpThreads);
-      Wavefronts += Steps * How.Vector * How.Unroll * Plan.copies() * Values +
+      Wavefronts += 3.3 * Steps * How.Vector * How.Unroll * Plan.copies() * Values +
                     Iterations * Values / 4 * Consumers;
       Instructions += Iterations * (Core + Values / 4) * Consumers;
       // The loads of the next step are under way meanwhile.
-      const double Chain = Iterations * std::max(ChainLatency, 2 * (Core + Values / 4));
+      const double Chain = Iterations * (std::max(ChainLatency, 2 * (Core + Values / 4)) +
+                                         CachedLatency * Shared.Staged->InCore.size());
       const double Hidden = Splits[Shared.Axis].IsHeld ? 0 : std::min(Chain, Steps * MemoryLatency);
       Latency += Chain - Hidden + (2 * Steps + 3) * BarrierLatency;
     } else if (!Shared.Carries.Carried.empty()) {
@@ -284,13 +346,15 @@ private:
   double Units, Groups;
 
   /// What one subgroup spends, and the cycles that it takes with the unit to itself.
-  double Wavefronts = 0, Instructions = 0, CacheBytes = 0, Latency = StartLatency;
+  double Wavefronts = 0, Instructions = 0, CacheCycles = 0, SplitBytes = 0, Latency = StartLatency;
   /// The cycles for which the longest ragged row keeps the launch from ending.
   double Straggler = 0;
   /// The words that a thread has under way in each loop, and its loads that wait for each other.
   llvm::SmallDenseMap<const Loop *, double> Loaded, Rounds;
   /// The bytes that a thread moves with one instruction of each stream.
   llvm::SmallDenseMap<const AccessStream *, double, 8> Widths;
+  /// The lines that a subgroup walks at once, and what it would cost to lose them after each load.
+  double OwnLines = 0, MissCycles = 0;
   double InFlight = 0, HeldWords = 0, MostLost = 0;
   Cost Result;
 };
@@ -299,8 +363,10 @@ SmallVector<const AccessProfile *> CostModel::vectorAccesses(const Mapping &Plan
   const ThreadLayout Mapped(Nest, Sample, Streams, Plan, Device);
   SmallVector<const AccessProfile *> Found;
   for (const AccessStream &Each : Streams)
-    if (Mapped.movesVectors(Each))
+    if (Mapped.movesVectors(Each)) {
       Found.push_back(Each.First);
+      Found.append(Each.Others);
+    }
   return Found;
 }
 

@@ -37,7 +37,7 @@ public:
 
   /// Whether some load is made at several offsets, as in a stencil.
   bool hasHalo() const;
-  /// The first of each stream of accesses that a mapping moves as vectors without peeling.
+  /// The accesses that a mapping moves as vectors without peeling.
   SmallVector<const AccessProfile *> vectorAccesses(const Mapping &Plan) const;
 
 private:

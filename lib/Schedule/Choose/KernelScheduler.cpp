@@ -65,11 +65,15 @@ static double largestTile(const Mapping &Plan) {
 
 std::optional<KernelScheduler::Ranked> KernelScheduler::pick(LoopNest &Nest, const CostModel &Model,
                                                              ArrayRef<Mapping> Candidates) {
-  // Of two that are about as fast, the one with less code compiles sooner.
-  constexpr double ForEachCopy = 0.0007;
+  // Copies cost registers and room in the instruction cache, and take time to compile.
+  constexpr double ForEachCopy = 0.0027;
+  // The kernel as it is written lacks the vectors and the normal form that its estimate counts on.
+  constexpr double ForPlain = 1.03;
   SmallVector<std::pair<double, size_t>, 0> Times;
   for (auto [Index, Each] : llvm::enumerate(Candidates))
-    Times.emplace_back(Model.estimate(Each).total() * (1 + ForEachCopy * largestTile(Each)), Index);
+    Times.emplace_back(Model.estimate(Each).total() *
+                           (isPlain(Each) ? ForPlain : 1 + ForEachCopy * largestTile(Each)),
+                       Index);
   llvm::sort(Times);
   for (const auto &[Time, Index] : Times)
     if (!findIllegality(Nest, Candidates[Index], Context.Device))

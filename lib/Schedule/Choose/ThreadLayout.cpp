@@ -16,6 +16,7 @@ std::vector<AccessStream> findStreams(const Profile &Sample) {
     });
     if (Same != Streams.end()) {
       Same->Offsets.push_back(Use.Offset);
+      Same->Others.push_back(&Use);
       continue;
     }
     AccessStream Added{&Use, {Use.Offset}, 0};
@@ -167,7 +168,6 @@ bool ThreadLayout::isAligned(const AccessProfile &Use) const {
   for (auto [Axis, Each] : llvm::enumerate(Splits)) {
     const double Own =
         Each.How->Vector * (Axis < Plan.GridAxes && Axis != First ? Each.How->Unroll : 1);
-    // Rows that start at differing remainders gain too little from vectors.
     const double Adjacent = std::abs(Use.Strides[Axis]) < 2 * VectorLanes ? Own : 1;
     if (Each.Extent > Adjacent)
       Aligns &= std::fmod(Use.Strides[Axis] * Adjacent, VectorLanes) == 0 &&
@@ -179,6 +179,12 @@ bool ThreadLayout::isAligned(const AccessProfile &Use) const {
                                          [](double Stride) { return Stride != 0; });
   // Peeling aligns the rows, and so misaligns what they all share.
   return IsPeeled ? MovesWithRow : Aligns;
+}
+
+bool ThreadLayout::hasHeads(const AccessProfile &Use) const {
+  return Use.Use.How == MemoryAccess::Kind::Store && Nest.Loops.empty() && !Plan.transposedAxis() &&
+         Plan.Axes[First].Vector >= VectorLanes && !Use.IsGather &&
+         std::fmod(Use.Strides[First], 2) == 1 && Use.Strides[First] < 2 * VectorLanes;
 }
 
 bool ThreadLayout::peels(size_t Axis) const {
@@ -228,7 +234,9 @@ std::pair<double, double> ThreadLayout::countAccesses(const AccessStream &Each) 
   const AccessProfile &Use = *Each.First;
   const auto [Places, Apart] = listPlaces(Use, Each.Offsets, Each.Offsets.size() > 1);
   double Count = double(Places.size());
-  if (isAligned(Use)) {
+  if (!isAligned(Use) && hasHeads(Use)) {
+    Count /= VectorLanes;
+  } else if (isAligned(Use)) {
     const int64_t Start = Use.IsGather || Each.Offsets.size() == 1 ? Places.front() : 0;
     Count = 0;
     for (ArrayRef Rest(Places); !Rest.empty();) {
@@ -243,10 +251,11 @@ std::pair<double, double> ThreadLayout::countAccesses(const AccessStream &Each) 
   return {Count * Apart, double(Places.size()) / Count};
 }
 
-bool ThreadLayout::isWholeRow(const AccessProfile &Use) const {
-  const Split &Along = Splits[Use.Within->Axis];
-  return Team == 1 && Along.How->span() == Along.Extent && Use.Strides[Use.Within->Axis] == 1 &&
-         std::fmod(Use.Strides[First] / Along.How->Vector, 4) != 0;
+bool ThreadLayout::splitsSectors(const AccessProfile &Use) const {
+  return llvm::any_of(llvm::enumerate(Use.Strides), [&](const auto &Stride) {
+    return Splits[Stride.index()].Extent > 1 && std::abs(Stride.value()) >= 2 * VectorLanes &&
+           std::fmod(Stride.value() * Use.elementBytes(), unit::SectorBytes) != 0;
+  });
 }
 
 bool ThreadLayout::isKept(const AccessStream &Each) const {
@@ -256,7 +265,8 @@ bool ThreadLayout::isKept(const AccessStream &Each) const {
 
 bool ThreadLayout::movesVectors(const AccessStream &Each) const {
   const Loop *Within = Each.First->Within;
-  return countAccesses(Each).second > 1 && !(Within && peels(Within->Axis));
+  return isAligned(*Each.First) && countAccesses(Each).second > 1 &&
+         !(Within && peels(Within->Axis));
 }
 
 } // namespace vyre

@@ -10,6 +10,7 @@
 #include "llvm/ADT/STLExtras.h"
 
 #include <cmath>
+#include <numeric>
 
 namespace vyre {
 
@@ -43,6 +44,14 @@ public:
     return Count * std::ceil(Run / Granule);
   }
 
+  /// The banks of Shared memory that the nearest places lie in.
+  double banks() const {
+    if (Dimensions.empty())
+      return 1;
+    const auto [Stride, Places] = *llvm::min_element(Dimensions);
+    return std::min(Places, 32.0 / std::gcd(int64_t{32}, static_cast<int64_t>(Stride / 4)));
+  }
+
 private:
   double Element;
   SmallVector<std::pair<double, double>, 12> Dimensions;
@@ -56,6 +65,8 @@ struct AccessStream {
   double Bytes;
   /// Whether an earlier loop has walked the same memory, and whether a later one does.
   bool Rereads = false, IsReread = false;
+  /// The accesses after the first.
+  SmallVector<const AccessProfile *> Others = {};
 };
 
 std::vector<AccessStream> findStreams(const Profile &Sample);
@@ -96,8 +107,8 @@ protected:
   double haloOf(const AccessStream &Each) const;
   /// The instructions that one step takes for a stream, and the elements that each moves.
   std::pair<double, double> countAccesses(const AccessStream &Each) const;
-  /// Whether a thread reads all its row in one step. Even rows would meet in the banks.
-  bool isWholeRow(const AccessProfile &Use) const;
+  /// Whether the rows of an access start inside sectors.
+  bool splitsSectors(const AccessProfile &Use) const;
   bool isKept(const AccessStream &Each) const;
 
   LoopNest &Nest;
@@ -111,6 +122,8 @@ protected:
 private:
   /// Whether a thread's elements have the same remainder by a vector wherever it is.
   bool isAligned(const AccessProfile &Use) const;
+  /// Whether heads of single elements align the vectors of a store, as in Lower/RegisterTiles.cpp.
+  bool hasHeads(const AccessProfile &Use) const;
   bool peels(size_t Axis) const;
   /// The distinct elements of a thread's tile in one step, and how often far copies repeat them.
   std::pair<SmallVector<int64_t, 64>, double>

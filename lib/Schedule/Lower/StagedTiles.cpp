@@ -26,10 +26,14 @@ void Lowering::appendCore(const Loop &Counted, const StagedTiles &Tiles, const C
     Copies Iterations = iterationsOf(Counted, {Consumer}, Chunk{First + From, ExprList(Length)});
     const ExprHandle Start = (Place + From).named("start");
     Tiles.bind(Parts.Terms, Tiles.ForTerms, {Start}, Iterations);
-    for (Copy &Each : Iterations)
-      Each.Clone.rewriteStmts(Parts.Core);
-    for (auto [Result, Tile] : llvm::zip(Parts.Results, Tiles.ForResults))
-      Tiles.store(Tile, {Start}, Result, Iterations);
+    for (uint32_t Done = 0; Done < Length; Done += VectorLanes) {
+      const MutableArrayRef Vector =
+          MutableArrayRef(Iterations).drop_front(Done).take_front(VectorLanes);
+      for (Copy &Each : Vector)
+        Each.Clone.rewriteStmts(Parts.Core);
+      for (auto [Result, Tile] : llvm::zip(Parts.Results, Tiles.ForResults))
+        Tiles.store(Tile, {Start, Done}, Result, Vector);
+    }
   };
 
   const uint32_t Most = How.Stage == Staging::Packed ? UINT32_MAX : How.span();

@@ -155,6 +155,8 @@ OpenNest normalize(const Kernel *K, PassContext &Context) {
   if (!Nest.KeepsGrid)
     sinkAxis(Nest, B);
   fuseSiblingLoops(Nest, B);
+  if (!Nest.KeepsGrid && coverBorders(Nest, B))
+    proveBounds(Nest, B);
   flattenAccesses(Nest, B);
   sinkStores(Nest, B);
   Nest.Body = canonicalize(Nest.Body, B);

@@ -115,8 +115,10 @@ Block promoteElements(Block Body, Builder &B);
 void sinkAxis(OpenNest &Nest, Builder &B);
 /// Independent reductions that load the same elements become one loop.
 void fuseSiblingLoops(OpenNest &Nest, Builder &B);
+/// The grid grows to cover the border of a result, if it leaves out no more than that.
+bool coverBorders(OpenNest &Nest, Builder &B);
 void flattenAccesses(OpenNest &Nest, Builder &B);
-/// An invocation that may leave its element of a result alone stores the zero itself.
+/// An invocation stores each of its elements once, and supplies the zeros of an `out` itself.
 void sinkStores(OpenNest &Nest, Builder &B);
 /// Two axes, or two nested loops, that only ever count through memory together become one.
 void mergeAxes(OpenNest &Nest, Builder &B);

@@ -6,6 +6,7 @@
 #include "vyre/Transforms/Utils/KernelEditor.h"
 
 #include "vyre/Analysis/ElementCount.h"
+#include "vyre/Analysis/Writes.h"
 #include "vyre/IR/Rewriter.h"
 #include "vyre/IR/Walk.h"
 #include "vyre/Transforms/Passes.h"
@@ -48,7 +49,42 @@ public:
     Flat.Condition ? B.ifThen(Flat.Condition, Reach) : Reach();
   }
 
+  void rewriteStmts(Block Body) override {
+    for (auto [Index, S] : llvm::enumerate(Body)) {
+      B.at(S->loc());
+      if (Index > 0 && isPredicatedLoad(Body[Index - 1], S))
+        appendWithOneTest(cast<IfStmt>(S));
+      else
+        rewriteStmt(S);
+    }
+  }
+
 private:
+  /// `var v = 0; if c { v = a[i]; }`, as the vectorizer writes it.
+  bool isPredicatedLoad(const Stmt *Before, const Stmt *S) {
+    const auto *Branch = dyn_cast<IfStmt>(S);
+    if (!Branch || Branch->thenBody().size() != 1 || !Branch->elseBody().empty() ||
+        !isa<LetStmt>(Before) || Branch->condition()->has(Effect::ReadsMemory | Effect::Observable))
+      return false;
+    const auto *Assign = dyn_cast<AssignStmt>(Branch->thenBody().front());
+    const auto OnlyComputes = [](const Expr *E) {
+      return !E->has(Effect::ReadsMemory | Effect::Observable | Effect::SeesSubgroup);
+    };
+    return Assign && Assign->variable() == declaredBy(Before) && isa<LoadExpr>(Assign->value()) &&
+           llvm::all_of(Assign->value()->operands(), OnlyComputes) &&
+           isSameTree(Before->operand(0), B.constant(Assign->variable()->Ty, 0));
+  }
+
+  /// Under one test a load is predicated. Under two NVIDIA's driver branches, and may then wait for
+  /// each load before it starts the next.
+  void appendWithOneTest(const IfStmt *S) {
+    const auto *Assign = cast<AssignStmt>(S->thenBody().front());
+    const Guarded Flat = guard(*accessOf(Assign->value()));
+    B.ifThen(Flat.Condition ? B.op(Op::And, S->condition(), Flat.Condition) : S->condition(), [&] {
+      B.assign(Assign->variable(), B.withAccess(Assign->value(), Flat.Place, Flat.Operands));
+    });
+  }
+
   struct Guarded {
     Access Place;
     /// The flat index, then the values.

@@ -118,6 +118,9 @@ std::vector<SizeCondition> conditionsFor(const Kernel &K, LoopNest &Nest, const 
     else if (!Use->Use.Place.isUnchecked(0) || Plan.transposedAxis())
       Residues.settle(Known.lengthOf(Memory));
   }
+  const SmallVector<const AccessProfile *> Peeled = Model.storesWithHeads(Plan);
+  for (const AccessProfile *Use : Peeled)
+    Residues.settle(Known.positionOf(Use->Use) - Known.positionOf(Peeled.front()->Use));
   // The rest of a flat grid costs a few threads, and is not worth a second variant.
   const bool IsFlat = Plan.GridAxes == 1 && !Plan.isCooperative();
   for (auto [Index, Each] : llvm::enumerate(Nest.Axes)) {

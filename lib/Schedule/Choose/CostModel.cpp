@@ -12,33 +12,29 @@
 namespace vyre {
 namespace {
 
-// Constants with no source of their own are fitted to 5,000 timed mappings of 170 kernels.
+// Constants with no source of their own are fitted to 5,700 timed mappings of 170 kernels.
 
 /// The threads of a staged loop wait for its consumers.
 constexpr double IssuesPerCycle = 3.7, StagedIssuesPerCycle = 2.2;
 /// The rows in flight, for each unit, of which the second-level cache keeps half until they are
 /// read again.
 constexpr double KeptCacheBytes = 290 << 10;
-/// A smaller buffer stays in the first-level cache.
-constexpr double NearCacheBytes = 100 << 10;
-/// In cycles: a load from DRAM and one from a cache, a barrier, and an instruction that waits for
-/// the one before.
-constexpr double MemoryLatency = 1000, CachedLatency = 40, BarrierLatency = 60, ChainLatency = 4.5;
-/// Likewise from the end of one workgroup until the next has its first load under way.
-constexpr double StartLatency = 300;
-constexpr double NearLines = 200000, MostMisses = 0.3;
+/// What loads can count on of the first-level cache, and the lines that it looks up in a cycle.
+constexpr double NearCacheBytes = 100 << 10, LinesPerCycle = 2;
+/// In cycles: a load from DRAM and one from a cache, and a barrier.
+constexpr double MemoryLatency = 1000, CachedLatency = 40, BarrierLatency = 130;
+/// Likewise an instruction that waits for the one before, and from the end of one workgroup until
+/// the next has its first load under way.
+constexpr double ChainLatency = 4.5, StartLatency = 200;
 /// Starting a workgroup: 2^28 additions take 2.52 ms in workgroups of 64.
 constexpr double WorkgroupMicroseconds = 0.0006;
-/// The lines that the first-level cache looks up for a load.
-constexpr double LinesPerCycle = 4;
-/// The bytes of DRAM's time that the ends of a contiguous run cost, and those of whole lines.
-constexpr double BytesPerLoadedRun = 20, BytesPerStoredRun = 50, BytesPerAlignedRun = 10;
-/// Likewise where a store ends inside a sector. In a loop the other part comes much later.
-constexpr double BytesPerSplitSector = 5, BytesPerSplitSectorInLoop = 14;
-/// A sector's cycles in the second-level cache, if it is loaded, and if it is stored whole, by a
-/// few threads and by one.
-constexpr double PerLoadedSector = 0.85, PerStoredSector = 0.7, PerPartialSector = 1.1,
-                 PerLoneSector = 1.8;
+/// The bytes of DRAM's time that the ends of a contiguous run cost, and those of stores that do not
+/// fill whole lines.
+constexpr double BytesPerRun = 14, BytesPerRaggedRun = 42;
+/// Likewise where one subgroup's store ends inside a sector.
+constexpr double BytesPerSplitSector = 6;
+/// A sector's cycles in the second-level cache, if it is loaded, stored, and stored by one thread.
+constexpr double PerLoadedSector = 0.85, PerStoredSector = 1, PerLoneSector = 1.8;
 
 } // namespace
 
@@ -77,7 +73,7 @@ public:
     for (const Loop &Each : Nest.Loops)
       addRegion(&Each);
 
-    constexpr double Scratch = 8;
+    constexpr double Scratch = 16;
     const double Registers = std::min(Scratch + InFlight + HeldWords + localWords(), 255.0);
     const double Resident =
         unit::residentWorkgroups(Size, Registers, double(sharedBytesOf(Nest, Plan, Device) + 1024));
@@ -90,10 +86,7 @@ public:
     const auto Time = [&](double Cycles) {
       return Cycles * Spills * Spills / unit::CyclesPerMicrosecond;
     };
-    const double Crowding = OwnLines * unit::LineBytes * std::min(Resident, PerUnit) * Size /
-                            unit::WarpThreads / NearLines;
-    Result.Cache =
-        Time((CacheCycles + MissCycles * MostMisses * Crowding / (1 + Crowding)) * Warps);
+    Result.Cache = Time((CacheCycles + cyclesOfMisses(std::min(Resident, PerUnit))) * Warps);
     Result.LoadStore = Time(Wavefronts * Warps);
     const auto IsStaged = [&](const Loop &Each) {
       return Plan.Axes[Each.Axis].Stage == Staging::Shared;
@@ -104,7 +97,7 @@ public:
     const double Waves = PerUnit / Resident;
     Result.Latency = Time(Latency * (Waves < 4 ? std::ceil(Waves) : Waves + 0.5) + Straggler);
     // Few long workgroups leave a unit half empty at their start and their end.
-    Result.Stalls = stallsOfStaging() + stallsOfCopies() + (Nest.Loops.empty() ? 0 : 0.3 / PerUnit);
+    Result.Stalls = stallsOfStaging() + stallsOfCopies() + (Nest.Loops.empty() ? 0 : 0.2 / PerUnit);
     const auto IsSplit = [&](const Loop &Each) { return Plan.Axes[Each.Axis].Groups > 1; };
     Result.Launches = unit::LaunchMicroseconds * (1 + 1.5 * llvm::count_if(Nest.Loops, IsSplit));
     return Result;
@@ -153,7 +146,6 @@ private:
     const double Sectors = std::min(OfWarp.touches(unit::SectorBytes) * haloOf(Each),
                                     Recent * Count * unit::WarpThreads);
     CacheCycles += Steps / Recent * PerLoadedSector * Sectors;
-    // Threads that each walk lines of their own need those to stay there.
     if (Lines > 4 * Ideal && !Use.IsGather) {
       OwnLines += Lines;
       MissCycles += Steps * Count * Lines * PerLoadedSector;
@@ -166,12 +158,9 @@ private:
     const bool IsPartial =
         Sectors * unit::SectorBytes > 1.5 * unit::WarpThreads * Lanes * Use.elementBytes();
     CacheCycles += Count * Sectors *
-                   (!IsPartial                    ? PerStoredSector
-                    : Sectors < unit::WarpThreads ? PerPartialSector
-                                                  : PerLoneSector);
+                   (IsPartial && Sectors >= unit::WarpThreads ? PerLoneSector : PerStoredSector);
     if (!IsPartial && splitsSectors(Use))
-      SplitBytes += Count * OfWarp.runs(unit::SectorBytes).first *
-                    (Use.Within ? BytesPerSplitSectorInLoop : BytesPerSplitSector);
+      SplitBytes += Count * OfWarp.runs(unit::SectorBytes).first * BytesPerSplitSector;
   }
 
   /// Threads take turns at a bank, and a float is added by a loop of compare-and-exchange.
@@ -212,22 +201,26 @@ private:
       forEachCopyDimension(Use,
                            [&](uint32_t Copies, double Stride) { OfGroup.add(Copies, Stride); });
       const double Run = std::max(OfGroup.runs(unit::SectorBytes).second, unit::SectorBytes);
-      const bool IsAligned = Run >= unit::LineBytes && !splitsSectors(Use);
-      const double Ends = (IsAligned       ? BytesPerAlignedRun
-                           : Use.isStore() ? BytesPerStoredRun
-                                           : BytesPerLoadedRun) /
-                          Run;
+      const bool IsRagged = Use.isStore() && (Run < unit::LineBytes || splitsSectors(Use));
+      const double Ends = (IsRagged ? BytesPerRaggedRun : BytesPerRun) / Run;
       const bool IsScanned = Use.Within && !Use.isStore() &&
                              Plan.Axes[Use.Within->Axis].Groups > 1 &&
                              Use.Within->Carries.Kind == LoopKind::Scan;
       // Narrow accesses keep fewer bytes under way. A transpose by scalars keeps 0.8 of its speed.
-      const double Narrow = Widths.contains(&Each) ? 0.3 / std::min(Widths.lookup(&Each), 16.0) : 0;
+      const double Narrow = Widths.contains(&Each) ? 0.5 / std::min(Widths.lookup(&Each), 16.0) : 0;
       Bytes += Each.Bytes * (1 + Ends + Narrow) * (IsScanned ? 2 : 1);
     }
     // Partial results are written, and read again.
     if (Plan.groups() > 1)
       Bytes += 16 * Result.Threads / Team * Plan.copies();
     Result.Dram = Bytes / (Units * unit::DramBytesPerCycle * unit::CyclesPerMicrosecond);
+  }
+
+  /// The lines that threads walk on their own crowd each other out of the first-level cache.
+  double cyclesOfMisses(double ResidentGroups) const {
+    const double Crowding =
+        OwnLines * unit::LineBytes * ResidentGroups * Size / unit::WarpThreads / NearCacheBytes;
+    return 0.2 * MissCycles * Crowding / (1 + Crowding);
   }
 
   /// While a few threads drain a staged tile the others wait, and large tiles leave few other
@@ -240,7 +233,7 @@ private:
     if (Tile == 0)
       return 0;
     // Teams that walk columns drain with whole subgroups.
-    const double Free = Plan.teamComesFirst() ? 1024 : 4096;
+    const double Free = Plan.teamComesFirst() ? 1024 : 2800;
     // With one vector under way for each thread, a sum of rows takes 0.147 ms for 0.106.
     const double Shallow = InFlight < 2 * VectorLanes ? 0.11 : 0;
     return Shallow + 0.14 * std::log2(std::max(Tile / Free, 1.0)) +
@@ -248,10 +241,10 @@ private:
   }
 
   double stallsOfCopies() const {
-    // A tree loads nothing while it combines a step: 0.119 ms with 16 words a step, 0.111 with 32.
+    // A tree loads nothing while it combines a step.
     const auto IsTree = [](const Loop &Each) { return Each.Carries.Tree != nullptr; };
     if (Plan.groups() > 1 && llvm::any_of(Nest.Loops, IsTree))
-      return 0.8 / std::max(InFlight, 4.0);
+      return 5 / std::max(InFlight, 4.0);
     // Four vectors along a row take 0.163 ms to resize an image, and four rows take 0.127.
     const AxisSchedule &How = Plan.Axes[First];
     return Nest.Loops.empty() && Plan.GridAxes > 1 && How.Vector > 1 && How.Unroll >= 4 ? 0.05 : 0;
@@ -267,14 +260,14 @@ private:
   void addRegion(const Loop *Within) {
     const auto [Steps, Copies] = runsOf(Within);
     const double Own = Steps * (Copies * Sample.Operations.lookup(Within) +
-                                (Within ? 4 : 20 + 6.0 * Plan.GridAxes));
+                                (Within ? 2 : 20 + 6.0 * Plan.GridAxes));
     Instructions += Own;
     InFlight = std::max(InFlight,
                         Loaded.lookup(Within) +
                             (Within ? double(Within->Carries.Carried.size() * Plan.copies()) : 0));
     // The driver overlaps a few iterations of a loop that nothing has unrolled.
     const bool IsRolled = Within && !Splits[Within->Axis].How->isSplit();
-    Latency += 3.3 * Own + Steps * Rounds.lookup(Within) * MemoryLatency / (IsRolled ? 2 : 1);
+    Latency += 5 * Own + Steps * Rounds.lookup(Within) * MemoryLatency / (IsRolled ? 3 : 1);
     if (!Within)
       return;
     // One row of a skewed distribution may be very much longer than the mean. Under a power law the
@@ -335,7 +328,7 @@ private:
               (Plan.teamComesFirst() ? 1 : std::min<double>(Size / Team, unit::WarpThreads))));
       const double ThroughMemory = std::ceil((std::log2(Team) - Shuffles) / 3);
       Wavefronts += Times * Values * (Shuffles + 8 * ThroughMemory);
-      Instructions += Times * Values * (5 * Shuffles + 20 * ThroughMemory);
+      Instructions += Times * Values * (3.5 * Shuffles + 20 * ThroughMemory);
       Latency += Times * (30 * Shuffles + 3 * BarrierLatency * ThroughMemory);
       if (Shared.Carries.Tree)
         Instructions += Steps * Plan.copies() * 3 * std::log2(Steps + 1);
@@ -364,6 +357,17 @@ SmallVector<const AccessProfile *> CostModel::vectorAccesses(const Mapping &Plan
   SmallVector<const AccessProfile *> Found;
   for (const AccessStream &Each : Streams)
     if (Mapped.movesVectors(Each)) {
+      Found.push_back(Each.First);
+      Found.append(Each.Others);
+    }
+  return Found;
+}
+
+SmallVector<const AccessProfile *> CostModel::storesWithHeads(const Mapping &Plan) const {
+  const ThreadLayout Mapped(Nest, Sample, Streams, Plan, Device);
+  SmallVector<const AccessProfile *> Found;
+  for (const AccessStream &Each : Streams)
+    if (Mapped.hasHeads(Each)) {
       Found.push_back(Each.First);
       Found.append(Each.Others);
     }

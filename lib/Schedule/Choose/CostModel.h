@@ -39,6 +39,8 @@ public:
   bool hasHalo() const;
   /// The accesses that a mapping moves as vectors without peeling.
   SmallVector<const AccessProfile *> vectorAccesses(const Mapping &Plan) const;
+  /// Those that it aligns by peeling the start of each row.
+  SmallVector<const AccessProfile *> storesWithHeads(const Mapping &Plan) const;
 
 private:
   class Estimator;

@@ -57,6 +57,9 @@ static double largestTile(const Mapping &Plan) {
   // The factors of a contraction's tile count no copies of its code.
   if (keepsWindow(Plan.Axes))
     return 1;
+  // Those of a transposed tile mostly move data, a few at a time.
+  if (Plan.transposedAxis())
+    return Plan.copies() / 4.0;
   uint32_t Iterations = 1;
   for (const AxisSchedule &How : llvm::drop_begin(Plan.Axes, Plan.GridAxes))
     Iterations = std::max(Iterations, How.copies());
@@ -66,7 +69,7 @@ static double largestTile(const Mapping &Plan) {
 std::optional<KernelScheduler::Ranked> KernelScheduler::pick(LoopNest &Nest, const CostModel &Model,
                                                              ArrayRef<Mapping> Candidates) {
   // Copies cost registers and room in the instruction cache, and take time to compile.
-  constexpr double ForEachCopy = 0.0027;
+  constexpr double ForEachCopy = 0.004;
   // The kernel as it is written lacks the vectors and the normal form that its estimate counts on.
   constexpr double ForPlain = 1.03;
   SmallVector<std::pair<double, size_t>, 0> Times;

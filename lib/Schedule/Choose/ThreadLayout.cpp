@@ -181,10 +181,17 @@ bool ThreadLayout::isAligned(const AccessProfile &Use) const {
   return IsPeeled ? MovesWithRow : Aligns;
 }
 
-bool ThreadLayout::hasHeads(const AccessProfile &Use) const {
+bool ThreadLayout::hasHeads(const AccessStream &Each) const {
+  const AccessProfile &Use = *Each.First;
+  const double Stride = Use.Strides[First];
+  // One head serves the fields of a record, and planes that lie whole vectors apart.
+  const auto Follows = [&](int64_t Offset) {
+    const int64_t Gap = std::abs(Offset - Use.Offset);
+    return double(Gap % VectorLanes) < Stride;
+  };
   return Use.Use.How == MemoryAccess::Kind::Store && Nest.Loops.empty() && !Plan.transposedAxis() &&
-         Plan.Axes[First].Vector >= VectorLanes && !Use.IsGather &&
-         std::fmod(Use.Strides[First], 2) == 1 && Use.Strides[First] < 2 * VectorLanes;
+         Plan.Axes[First].Vector >= VectorLanes && !Use.IsGather && std::fmod(Stride, 2) == 1 &&
+         Stride < 2 * VectorLanes && !isAligned(Use) && llvm::all_of(Each.Offsets, Follows);
 }
 
 bool ThreadLayout::peels(size_t Axis) const {
@@ -234,7 +241,7 @@ std::pair<double, double> ThreadLayout::countAccesses(const AccessStream &Each) 
   const AccessProfile &Use = *Each.First;
   const auto [Places, Apart] = listPlaces(Use, Each.Offsets, Each.Offsets.size() > 1);
   double Count = double(Places.size());
-  if (!isAligned(Use) && hasHeads(Use)) {
+  if (hasHeads(Each)) {
     Count /= VectorLanes;
   } else if (isAligned(Use)) {
     const int64_t Start = Use.IsGather || Each.Offsets.size() == 1 ? Places.front() : 0;

@@ -83,6 +83,8 @@ public:
                const Mapping &Plan, const Target &Device);
 
   bool movesVectors(const AccessStream &Each) const;
+  /// Whether heads of single elements align the vectors of a store, as in Lower/RegisterTiles.cpp.
+  bool hasHeads(const AccessStream &Each) const;
 
 protected:
   struct Split {
@@ -122,8 +124,6 @@ protected:
 private:
   /// Whether a thread's elements have the same remainder by a vector wherever it is.
   bool isAligned(const AccessProfile &Use) const;
-  /// Whether heads of single elements align the vectors of a store, as in Lower/RegisterTiles.cpp.
-  bool hasHeads(const AccessProfile &Use) const;
   bool peels(size_t Axis) const;
   /// The distinct elements of a thread's tile in one step, and how often far copies repeat them.
   std::pair<SmallVector<int64_t, 64>, double>

@@ -73,9 +73,14 @@ private:
     }
   }
 
+  /// A comment that starts a line stays with what follows it.
+  bool mayBreakBefore(size_t Index) const {
+    return Index > 0 && All[Index].Breaks == 0 &&
+           !(All[Index - 1].isComment() && All[Index - 1].Breaks > 0);
+  }
+
   void breakBefore(size_t Index) {
-    if (Index > 0 && All[Index].Breaks == 0 &&
-        !(All[Index - 1].isComment() && All[Index - 1].Breaks > 0))
+    if (mayBreakBefore(Index))
       All[Index].Breaks = 1;
   }
 
@@ -197,8 +202,8 @@ private:
       }
       if (endsLine(Index))
         break;
-      if (!Block && Next.What == Role::OpenBlock && All[Next.Partner].Breaks == 0 &&
-          !All[Next.Partner - 1].isComment() && Next.Partner > Index + 1)
+      if (!Block && Next.What == Role::OpenBlock && mayBreakBefore(Next.Partner) &&
+          Next.Partner > Index + 1)
         Block = Index;
     }
     return false;

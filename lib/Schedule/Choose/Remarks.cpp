@@ -84,10 +84,9 @@ static void remarkOnSerialLoops(const Kernel &K, const LoopNest &Nest, StringRef
 
 void remarkOnCost(const Kernel &K, const LoopNest &Nest, const Mapping &Plan, const Cost &Estimate,
                   bool SizesAreKnown, PassContext &Context) {
-  // A part of the time is worth a remark where it is this many times what memory alone would take.
-  constexpr double Slow = 2;
+  // The time in DRAM already counts a part of what such an access wastes.
   if (Estimate.Scattered && Estimate.Waste >= 4 &&
-      std::max(Estimate.LoadStore, Estimate.Cache) > Slow * Estimate.Dram) {
+      std::max(Estimate.LoadStore, Estimate.Cache) > Estimate.Dram) {
     const MemoryAccess &Use = *Estimate.Scattered;
     Context.Diags
         .remark(Use.Site->loc(),
@@ -99,7 +98,7 @@ void remarkOnCost(const Kernel &K, const LoopNest &Nest, const Mapping &Plan, co
   }
   const double Busy = std::max({Estimate.Dram, Estimate.LoadStore, Estimate.Issue});
   const double Invocations = Estimate.Threads * Plan.copies() / Plan.teamSize() / Plan.groups();
-  if (Estimate.Latency > Slow * Busy && Invocations < 256.0 * Context.Device.likelyComputeUnits())
+  if (Estimate.Latency > 2 * Busy && Invocations < 256.0 * Context.Device.likelyComputeUnits())
     remarkOnSerialLoops(K, Nest,
                         SizesAreKnown
                             ? compose("a grid of {} is too small",

@@ -8,7 +8,6 @@
 #include "Normalize/Inliner.h"
 #include "vyre/Transforms/Scalar/Canonicalize.h"
 
-#include "vyre/IR/Evaluate.h"
 #include "vyre/IR/Rewriter.h"
 #include "vyre/Transforms/Passes.h"
 
@@ -65,9 +64,12 @@ static bool isNativeOnIntegers(Op Id, Type T, std::optional<Value> Right) {
          !llvm::is_contained({Op::Popcount, Op::Clz, Op::ReverseBits, Op::MulHigh}, Id);
 }
 
-/// Vulkan promises nothing for a divisor whose reciprocal is subnormal.
-static bool hasNormalReciprocal(std::optional<Value> Divisor) {
-  return Divisor && std::abs(std::log2(std::abs(Divisor->asDouble()))) <= 126;
+/// Whether a division by a constant needs no help.
+static bool dividesNatively(double Divisor, const Target &Device) {
+  int Exponent = 0;
+  const bool IsPowerOfTwo = std::abs(std::frexp(Divisor, &Exponent)) == 0.5;
+  // Vulkan promises nothing for a divisor whose reciprocal is subnormal.
+  return std::abs(Divisor) <= 0x1p126 && (IsPowerOfTwo || !Device.has(Feature::FastReciprocal));
 }
 
 static bool isNativeCast(Type From, Type To) {
@@ -126,7 +128,7 @@ private:
     if (T.isInteger() && !infoOf(Id).isConvergent())
       return isNativeOnIntegers(Id, T, Right);
     if (T == Type::F32 && Id == Op::Div)
-      return FastMath || (hasNormalReciprocal(Right) && !Device.has(Feature::FastReciprocal));
+      return FastMath || (Right && dividesNatively(Right->asDouble(), Device));
     // Lavapipe takes every f64 above 2^24 for a whole number when it truncates.
     if (Id == Op::Trunc)
       return T != Type::F64;
@@ -150,23 +152,12 @@ private:
     if (isNative(Id, Operands))
       return B.op(Id, Operands);
     if (Id == Op::Div && T == Type::F32 && Device.has(Feature::FastReciprocal))
-      return divideByReciprocal(Operands[0], Operands[1]);
+      return call(Functions.get("div_by_reciprocal", T), Operands);
     if (const std::optional<StringRef> Name = nameOfSmallPower(Id, Operands.back()))
       return call(Functions.get(*Name, T), Operands[0]);
     // The library takes a shift count at the type of what is shifted.
     Operands.back() = convert(T, Operands.back());
     return call(Functions.get(spelling(Id), T), Operands);
-  }
-
-  const Expr *divideByReciprocal(const Expr *Dividend, const Expr *Divisor) {
-    const std::optional<Value> Constant = foldToLiteral(Divisor);
-    if (!hasNormalReciprocal(Constant))
-      return call(Functions.get("div_by_reciprocal", Type::F32), {Dividend, Divisor});
-    const Value Reciprocal = evaluate(Op::Div, {Value::fromDouble(Type::F32, 1), *Constant});
-    if (Reciprocal.asDouble() * Constant->asDouble() == 1)
-      return B.op(Op::Mul, Dividend, B.literal(Reciprocal));
-    return call(Functions.get("div_by_constant", Type::F32),
-                {Dividend, Divisor, B.literal(Reciprocal)});
   }
 
   const Expr *convert(Type To, const Expr *Number) {

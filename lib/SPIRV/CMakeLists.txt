@@ -21,6 +21,7 @@ vyre_add_library(SPIRV
     Isolate.cpp
     ModuleWriter.cpp
     Partition.cpp
+    PreserveSpecials.cpp
     Resources.cpp
   USES ABI
   LINKS SPIRV-Headers::SPIRV-Headers ${VYRE_SPIRV_TOOLS})

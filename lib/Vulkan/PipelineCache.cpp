@@ -53,7 +53,10 @@ Expected<std::unique_ptr<DeviceKernel>> PipelineCache::load(ArrayRef<uint32_t> S
   const std::string Key = identify(Spirv, Entry);
   std::shared_ptr<const Pipeline> &Known = Made[Key];
   if (!Known) {
-    VYRE_TRY(Known, create(isolateEntryPoint(Spirv, Entry.Name), Entry, Key));
+    SpirvWords Own = isolateEntryPoint(Spirv, Entry.Name);
+    if (!Entry.isForeign())
+      Own = withSpecialsPreserved(Own, Gpu.physical().Description);
+    VYRE_TRY(Known, create(Own, Entry, Key));
   }
   return std::make_unique<LoadedPipeline>(Known);
 }

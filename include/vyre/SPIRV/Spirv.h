@@ -34,6 +34,11 @@ Expected<std::string> disassembleSpirv(ArrayRef<uint32_t> Words);
 /// memory of all, which slows it down, or faults past the limit.
 SpirvWords isolateEntryPoint(ArrayRef<uint32_t> Module, StringRef Name);
 
+/// A module that asks the driver to keep NaNs, infinities and signed zeros, as far as the device
+/// can. One for the portable target does not, and NVIDIA's driver then makes a `min` of
+/// `select(a < b, a, b)`.
+SpirvWords withSpecialsPreserved(ArrayRef<uint32_t> Module, const Target &Device);
+
 bool embedsAbi(ArrayRef<uint32_t> Words);
 /// The ABI that a valid module embeds.
 Expected<Abi> recoverAbi(ArrayRef<uint32_t> Words, Context &Ctx);

@@ -188,7 +188,8 @@ void findMemoryDependences(ArrayRef<const ForStmt *> Levels, Block Body, OpenNes
 }
 
 Dependences::Dependences(ArrayRef<const ForStmt *> Levels, Block Body, OpenNest &Nest,
-                         IndexAnalysis &Known, bool FastMath, Builder &B) {
+                         IndexAnalysis &Known, bool FastMath, Builder &B)
+    : IsRelaxed(FastMath) {
   for (const Stmt *S : Body)
     if (isa<AssignStmt>(S) && Nest.Trees.contains(definedBy(S)))
       Tree = cast<AssignStmt>(S)->variable();

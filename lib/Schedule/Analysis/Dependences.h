@@ -43,6 +43,8 @@ struct Dependences {
               bool FastMath, Builder &B);
 
   LoopKind Kind = LoopKind::Parallel;
+  /// Under `@fast_math`.
+  bool IsRelaxed = false;
   /// Why the loop is Serial, in words to follow "because".
   std::string Cause;
   /// A float whose order of rounding is all that makes it so, or null.

@@ -120,9 +120,9 @@ public:
     if (!isSerial(E) && !(Cut == SliceCut::Early && isCheap(E)))
       return isLoaded(E) ? narrowed(termFor(widened(E, B)), E->type(), B) : E;
     const auto *Operation = dyn_cast<OpExpr>(E);
-    // A sum that may be reordered need not be fused, and its product takes only one tile.
-    if (asOp(E, Op::Fma) && Carries.Kind == LoopKind::Reduction &&
-        llvm::is_contained(Carries.Carried, asVariable(E->operand(2))))
+    // A relaxed sum need not be fused, and its product takes only one tile.
+    if (asOp(E, Op::Fma) && Carries.IsRelaxed && !isSerial(E->operand(0)) &&
+        !isSerial(E->operand(1)) && llvm::is_contained(Carries.Carried, asVariable(E->operand(2))))
       return B.op(Op::Add, E->operand(2), rewriteExpr(B.op(Op::Mul, E->operand(0), E->operand(1))));
     const llvm::SaveAndRestore Lazy(
         IsCertain, IsCertain && (!Operation || Operation->info().Traits != OpTraits::ShortCircuit));

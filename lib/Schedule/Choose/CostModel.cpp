@@ -29,10 +29,12 @@ constexpr double ChainLatency = 4.5, StartLatency = 200;
 /// Starting a workgroup: 2^28 additions take 2.52 ms in workgroups of 64.
 constexpr double WorkgroupMicroseconds = 0.0006;
 /// The bytes of DRAM's time that the ends of a contiguous run cost, and those of stores that do not
-/// fill whole lines.
+/// fill whole pairs of sectors.
 constexpr double BytesPerRun = 14, BytesPerRaggedRun = 42;
 /// Likewise where one subgroup's store ends inside a sector.
 constexpr double BytesPerSplitSector = 6;
+/// The share of a halo that two neighbouring workgroups both fetch from DRAM.
+constexpr double MissedHalo = 0.04;
 /// A sector's cycles in the second-level cache, if it is loaded, stored, and stored by one thread.
 constexpr double PerLoadedSector = 0.85, PerStoredSector = 1, PerLoneSector = 1.8;
 
@@ -201,19 +203,34 @@ private:
       forEachCopyDimension(Use,
                            [&](uint32_t Copies, double Stride) { OfGroup.add(Copies, Stride); });
       const double Run = std::max(OfGroup.runs(unit::SectorBytes).second, unit::SectorBytes);
-      const bool IsRagged = Use.isStore() && (Run < unit::LineBytes || splitsSectors(Use));
+      const bool IsRagged = Use.isStore() && (Run < 2 * unit::SectorBytes || splitsSectors(Use));
       const double Ends = (IsRagged ? BytesPerRaggedRun : BytesPerRun) / Run;
       const bool IsScanned = Use.Within && !Use.isStore() &&
                              Plan.Axes[Use.Within->Axis].Groups > 1 &&
                              Use.Within->Carries.Kind == LoopKind::Scan;
       // Narrow accesses keep fewer bytes under way. A transpose by scalars keeps 0.8 of its speed.
       const double Narrow = Widths.contains(&Each) ? 0.5 / std::min(Widths.lookup(&Each), 16.0) : 0;
-      Bytes += Each.Bytes * (1 + Ends + Narrow) * (IsScanned ? 2 : 1);
+      Bytes += Each.Bytes * (1 + Ends + Narrow + MissedHalo * rereadOf(Each)) * (IsScanned ? 2 : 1);
     }
     // Partial results are written, and read again.
     if (Plan.groups() > 1)
       Bytes += 16 * Result.Threads / Team * Plan.copies();
     Result.Dram = Bytes / (Units * unit::DramBytesPerCycle * unit::CyclesPerMicrosecond);
+  }
+
+  /// The rows that a thread of a stencil loads beyond its own, as a share of those.
+  double rereadOf(const AccessStream &Each) const {
+    // An input may have a margin that its result lacks.
+    const auto IsNear = [](double One, double Other) {
+      return std::abs(One - Other) <= std::abs(Other) / 4;
+    };
+    const auto IsResult = [&](const AccessStream &Other) {
+      return Other.First->isStore() &&
+             std::ranges::equal(Each.First->Strides, Other.First->Strides, IsNear);
+    };
+    const bool IsStencil = !Each.First->isStore() && Each.Offsets.size() > 2 &&
+                           Nest.Loops.empty() && llvm::any_of(Streams, IsResult);
+    return IsStencil ? haloOf(Each) - 1 : 0;
   }
 
   /// The lines that threads walk on their own crowd each other out of the first-level cache.
@@ -245,9 +262,16 @@ private:
     const auto IsTree = [](const Loop &Each) { return Each.Carries.Tree != nullptr; };
     if (Plan.groups() > 1 && llvm::any_of(Nest.Loops, IsTree))
       return 5 / std::max(InFlight, 4.0);
-    // Four vectors along a row take 0.163 ms to resize an image, and four rows take 0.127.
     const AxisSchedule &How = Plan.Axes[First];
-    return Nest.Loops.empty() && Plan.GridAxes > 1 && How.Vector > 1 && How.Unroll >= 4 ? 0.05 : 0;
+    if (!Nest.Loops.empty() || Plan.GridAxes == 1 || How.Vector == 1)
+      return 0;
+    // Where rows are misaligned, the scalar loads of a stencil's vectors meet in the banks of the
+    // cache. A 3x3 blur then takes 0.66 ms in vectors, and 0.63 in columns.
+    const auto IsStrided = [&](const AccessStream &Each) {
+      return Each.First->elementBytes() >= 4 && !isAligned(*Each.First) && rereadOf(Each) > 0;
+    };
+    // Four vectors along a row take 0.163 ms to resize an image, and four rows take 0.127.
+    return (llvm::any_of(Streams, IsStrided) ? 0.15 : 0) + (How.Unroll >= 4 ? 0.05 : 0);
   }
 
   double localWords() const {

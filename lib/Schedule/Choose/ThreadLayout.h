@@ -120,10 +120,10 @@ protected:
   size_t First;
   double Team, Size;
   SmallVector<Split, 6> Splits;
-
-private:
   /// Whether a thread's elements have the same remainder by a vector wherever it is.
   bool isAligned(const AccessProfile &Use) const;
+
+private:
   bool peels(size_t Axis) const;
   /// The distinct elements of a thread's tile in one step, and how often far copies repeat them.
   std::pair<SmallVector<int64_t, 64>, double>

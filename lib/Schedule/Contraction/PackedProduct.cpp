@@ -112,8 +112,7 @@ private:
   }
 };
 
-/// The steps of the loop pass through a ring of registers. Each is loaded `unroll` steps before it
-/// is multiplied.
+/// The loop takes a pair of steps at a time, and loads each while it multiplies the one before.
 class PackedMultiplier : public PackedTile {
 public:
   using PackedTile::PackedTile;
@@ -125,22 +124,25 @@ private:
   void appendStart() override {
     appendShared(Tile.runsOfSums(Tile.band()));
     appendSums();
-    Steps = Editor.derive("steps", kTiles() * stepsInKTile());
     // Neighbours take each pair of steps in opposite orders, so that each finds half of them in the
     // cache.
-    Stagger = ((subgroupAlong(0) ^ subgroupAlong(1)) % 2).named("stagger");
+    const ExprHandle Stagger = ((subgroupAlong(0) ^ subgroupAlong(1)) % 2).named("stagger");
     for (const unsigned Side : {0, 1}) {
       addPacked(Side, BufferKind::In);
-      Starts[Side] = startOf(Side, subgroupAlong(Side)).named("start");
+      Positions[Side] =
+          B.var("position", Stagger * sharesInStep(Side) + startOf(Side, subgroupAlong(Side)));
     }
   }
 
-  void appendLoads(const Shares &Into, ExprHandle Wanted) {
-    const ExprHandle Step = (Wanted.atMost(ExprHandle(B, Steps) - 1) ^ Stagger).named("step");
+  /// After the last pair the first step may lie past the end, so its loads keep their checks.
+  /// NVIDIA's driver then also issues them early: at 4096³ the loop takes 0.34 ms for 0.355.
+  void appendLoads(const Shares &Into, bool IsSecond) {
     for (const unsigned Side : {1, 0}) {
-      const ExprHandle First = (Step * sharesInStep(Side) + Starts[Side]).named("first");
+      const ExprHandle Position(B, Positions[Side]);
+      const ExprHandle First = (IsSecond ? Position ^ sharesInStep(Side) : Position).named("first");
+      const Access From = IsSecond ? Access::unchecked(Packed[Side]) : Access{Packed[Side]};
       for (auto [Matrix, Held] : llvm::enumerate(Into[Side]))
-        B.assign(Held, B.load(Access::unchecked(Packed[Side]), {First + Matrix * Tile.Lanes}));
+        B.assign(Held, B.load(From, {First + Matrix * Tile.Lanes}));
     }
   }
 
@@ -157,27 +159,25 @@ private:
   }
 
   void appendKTiles() override {
-    const uint32_t Ahead = Tile.Summed.Unroll, Slots = Ahead + 1;
-    SmallVector<Shares, 3> Ring(Slots);
-    for (Shares &Slot : Ring)
+    Shares First, Second;
+    for (Shares *Step : {&First, &Second})
       for (const unsigned Side : {0, 1})
         for (uint32_t Matrix = 0; Matrix < matricesAlong(Side); ++Matrix)
-          Slot[Side].push_back(B.var("loaded", B.constant(MatrixShare, 0)));
-    for (uint32_t Slot = 0; Slot < Ahead; ++Slot)
-      appendLoads(Ring[Slot], ExprHandle::of(B, Slot));
-    const ExprHandle All(B, Steps);
-    appendLoop("round", ExprHandle::of(B, 0), All / Slots, 1, B, [&](ExprHandle Round) {
-      for (uint32_t Slot = 0; Slot < Slots; ++Slot) {
-        appendLoads(Ring[(Slot + Ahead) % Slots], Round * Slots + (Slot + Ahead));
-        appendStep(Ring[Slot]);
-      }
+          (*Step)[Side].push_back(B.var("loaded", B.constant(MatrixShare, 0)));
+    const ExprHandle Pairs(B, Editor.derive("pairs", kTiles() * (stepsInKTile() / 2)));
+    appendLoads(First, /*IsSecond=*/false);
+    appendLoop("pair", ExprHandle::of(B, 0), Pairs, 1, B, [&](ExprHandle) {
+      appendLoads(Second, /*IsSecond=*/true);
+      appendStep(First);
+      for (auto [Side, Position] : llvm::enumerate(Positions))
+        B.assign(Position, ExprHandle(B, Position) + 2 * sharesInStep(Side));
+      appendLoads(First, /*IsSecond=*/false);
+      appendStep(Second);
     });
-    for (uint32_t Slot = 0; Slot < Ahead && stepsInKTile() % Slots != 0; ++Slot)
-      B.ifThen(All % Slots > Slot, [&] { appendStep(Ring[Slot]); });
   }
 
-  const Expr *Steps = nullptr, *Stagger = nullptr;
-  std::array<const Expr *, 2> Starts = {};
+  /// For each side, the lane's first share of the step that it takes first in the present pair.
+  std::array<const Variable *, 2> Positions = {};
 };
 
 } // namespace

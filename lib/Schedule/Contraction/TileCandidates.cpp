@@ -113,7 +113,8 @@ private:
     if (Stage != Staging::Tiles)
       Tile.Depth = Tile.Depth * 2 / Shape.Operand.bytes();
     Tile.Depth = fixed(Choice::TileDepth).value_or(Tile.Depth);
-    Tile.Buffers = fixed(Choice::TileBuffers).value_or(Tile.Buffers);
+    if (Stage != Staging::Fragments)
+      Tile.Buffers = fixed(Choice::TileBuffers).value_or(Tile.Buffers);
     return Tile;
   }
 

@@ -104,11 +104,11 @@ private:
     if (!hasFragments(Shape, Device))
       return refuse("the target's lanes do not hold even shares of a matrix",
                     "write 'stage matrices'");
-    if (Tile.Summed.Threads * Tile.Summed.Groups > 1 ||
+    if (Tile.Summed.Threads * Tile.Summed.Unroll * Tile.Summed.Groups > 1 ||
         !std::has_single_bit(Tile.Along[0].Unroll * Tile.Along[1].Unroll))
-      return refuse(
-          "fragments take no 'threads' or 'groups' here, and only powers of two on the grid",
-          "write 'stage matrices'");
+      return refuse("fragments take no 'threads', 'unroll' or 'groups' here, and only powers of "
+                    "two on the grid",
+                    "write 'stage matrices'");
     return std::nullopt;
   }
 

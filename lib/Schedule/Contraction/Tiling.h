@@ -55,7 +55,7 @@ struct Tiling {
   uint32_t share(unsigned Side) const { return Along[Side].Vector * Along[Side].Unroll; }
   /// The iterations of a K-tile, and the K-tiles that Shared memory holds.
   uint32_t depth() const { return Summed.Threads * Summed.Vector; }
-  uint32_t buffers() const { return Summed.Stage == Staging::Fragments ? 1 : Summed.Unroll; }
+  uint32_t buffers() const { return Summed.Unroll; }
   uint32_t threads() const { return Along[0].Threads * Along[1].Threads * Summed.Threads * Lanes; }
 
   /// The neighbouring elements that one thread carries from a buffer to Shared memory.

@@ -3,6 +3,7 @@
 
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Support/MathExtras.h"
 
 #include <algorithm>
@@ -88,16 +89,20 @@ const Routine *Module::entry() const {
   return Kernels.size() == 1 ? Kernels.front() : nullptr;
 }
 
+SmallVector<const Routine *> Module::launchable() const {
+  SmallVector<const Routine *> All(Kernels.begin(), Kernels.end());
+  llvm::append_range(All, Pipelines);
+  return All;
+}
+
 SmallVector<StringRef> Module::entryNames() const {
-  SmallVector<StringRef> Names;
-  for (const Kernel *K : Kernels)
-    Names.push_back(K->Name);
-  for (const Pipeline *P : Pipelines)
-    Names.push_back(P->Name);
-  return Names;
+  return llvm::map_to_vector(launchable(), [](const Routine *R) { return R->Name; });
 }
 
 Module withoutUnreachable(const Module &M) {
+  llvm::DenseMap<StringRef, const Routine *> ByName;
+  for (const Routine *Each : M.launchable())
+    ByName.try_emplace(Each->Name, Each);
   llvm::DenseSet<const Routine *> Reached;
   SmallVector<const Routine *> Pending;
   const auto Reach = [&](const Routine *R) {
@@ -109,7 +114,7 @@ Module withoutUnreachable(const Module &M) {
     if (!M.Pipelines.empty())
       forEachStmt(Body, [&](const Stmt *S) {
         if (const auto *Launch = dyn_cast<LaunchStmt>(S))
-          Reach(M.find(Launch->callee()));
+          Reach(ByName.lookup(Launch->callee()));
       });
     if (summarize(Body).has(Effect::Calls))
       forEachExpr(Body, [&](const Expr *E) {

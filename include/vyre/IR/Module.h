@@ -107,6 +107,8 @@ struct Module {
   const Routine *find(StringRef Name) const;
   /// The chosen entry, or else the last pipeline, or else the only kernel.
   const Routine *entry() const;
+  /// The kernels, and then the pipelines.
+  SmallVector<const Routine *> launchable() const;
   SmallVector<StringRef> entryNames() const;
 };
 

@@ -313,10 +313,10 @@ static bool hasList(const Pipeline *P) {
 
 Module lowerLists(const Module &M, PassContext &Context) {
   AppendingNames Names;
-  for (const StringRef Name : M.entryNames())
-    if (takesList(*M.find(Name)))
-      Names[Name] =
-          freshName(compose("{}.appending", Name), [&](StringRef Tried) { return M.find(Tried); });
+  for (const Routine *Each : M.launchable())
+    if (takesList(*Each))
+      Names[Each->Name] = freshName(compose("{}.appending", Each->Name),
+                                    [&](StringRef Tried) { return M.find(Tried); });
   Module Result = M;
   llvm::erase_if(Result.Functions, [](const Function *F) { return takesList(*F); });
 

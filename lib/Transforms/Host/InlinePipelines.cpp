@@ -139,6 +139,13 @@ private:
     Filler.appendFill(replacementOf(S->buffer()), Start);
   }
 
+  /// Lowering a launch may add kernels, so the index catches up first.
+  const Kernel *kernelNamed(StringRef Name) {
+    for (const Kernel *K : llvm::drop_begin(M.Kernels, std::exchange(Indexed, M.Kernels.size())))
+      Kernels.try_emplace(K->Name, K);
+    return Kernels.lookup(Name);
+  }
+
   /// An `out` with no shape takes the length of its argument, so a launch needs a copy of the
   /// kernel with a size for it.
   const Kernel *sized(const Kernel *K) {
@@ -172,9 +179,9 @@ private:
     const Pipeline *Nested = M.findPipeline(S->callee());
     if (passesPart(S, M))
       return rewriteStmts(
-          Parts.lower(S, Nested ? nullptr : sized(M.findKernel(S->callee())), *this));
-    const Routine &Callee = *(Nested ? static_cast<const Routine *>(flatten(Nested))
-                                     : sized(M.findKernel(S->callee())));
+          Parts.lower(S, Nested ? nullptr : sized(kernelNamed(S->callee())), *this));
+    const Routine &Callee =
+        *(Nested ? static_cast<const Routine *>(flatten(Nested)) : sized(kernelNamed(S->callee())));
     LaunchArguments Given = llvm::cantFail(matchArguments(*S, Callee));
     for (auto &[Param, Argument] : Given) {
       const Expr *Value = rewriteExpr(Argument);
@@ -204,6 +211,8 @@ private:
   PartLowering Parts;
   llvm::DenseSet<const Pipeline *> Flat;
   llvm::DenseMap<const Kernel *, const Kernel *> SizedCopies;
+  llvm::DenseMap<StringRef, const Kernel *> Kernels;
+  size_t Indexed = 0;
 };
 
 } // namespace

@@ -51,7 +51,7 @@ private:
   }
 
   /// The values to try, unless `--tune` has fixed one.
-  Factors options(Choice Which, Factors Usual) const {
+  Factors options(Choice Which, const Factors &Usual) const {
     return isFixed(Which) ? Factors{Context.Chosen->fixed().at(Which)} : Usual;
   }
 

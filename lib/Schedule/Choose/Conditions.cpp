@@ -95,7 +95,7 @@ private:
 
 std::vector<SizeCondition> conditionsFor(const Kernel &K, LoopNest &Nest, const Mapping &Plan,
                                          const Profile &Sample, const CostModel &Model,
-                                         Builder &B) {
+                                         bool IsTypical, Builder &B) {
   if (!Nest.Open.MayRequire)
     return {};
   if (findTiledAxis(Plan))
@@ -138,12 +138,13 @@ std::vector<SizeCondition> conditionsFor(const Kernel &K, LoopNest &Nest, const 
     if (!Each.Extent || asInteger(Each.Extent))
       continue;
     const auto IsTree = [](const Loop *Counted) { return Counted->Carries.Tree; };
-    // The counter of a tree has a register for each bit of its steps.
-    const uint64_t Generous = std::bit_ceil(static_cast<uint64_t>(Model.iterationsOf(Index))) * 4;
+    // The counter of a tree has a register for each bit of its steps. Three more cost 5%.
+    const uint64_t Bound =
+        std::bit_ceil(static_cast<uint64_t>(Model.iterationsOf(Index))) * (IsTypical ? 4 : 1);
     if (Model.isHeld(Plan, Index))
       Where.push_back({{Each.Name}, true, Relation::AtMost, Plan.Axes[Index].span()});
-    else if (llvm::any_of(Each.Loops, IsTree) && Generous <= INT32_MAX)
-      Where.push_back({{Each.Name}, true, Relation::AtMost, Generous});
+    else if (llvm::any_of(Each.Loops, IsTree) && Bound <= INT32_MAX)
+      Where.push_back({{Each.Name}, true, Relation::AtMost, Bound});
   }
   return Where;
 }

@@ -9,9 +9,11 @@
 
 namespace vyre {
 
-/// Those that hold at the sample and let lowering move vectors and keep rows in registers.
+/// Those that hold at the sample and let lowering move vectors and keep rows in registers. A
+/// sample that only `IsTypical` of the sizes leaves room for longer loops.
 std::vector<SizeCondition> conditionsFor(const Kernel &K, LoopNest &Nest, const Mapping &Plan,
-                                         const Profile &Sample, const CostModel &Model, Builder &B);
+                                         const Profile &Sample, const CostModel &Model,
+                                         bool IsTypical, Builder &B);
 
 /// Those under which a mapping that was chosen for one shape also suits another. `IsGeneral` says
 /// that there is no variant for longer loops.

@@ -262,6 +262,9 @@ private:
     const auto IsTree = [](const Loop &Each) { return Each.Carries.Tree != nullptr; };
     if (Plan.groups() > 1 && llvm::any_of(Nest.Loops, IsTree))
       return 5 / std::max(InFlight, 4.0);
+    // A permutation with one word under way for each thread takes 0.255 ms, and 0.235 with two.
+    if (Nest.Loops.empty() && InFlight == 1)
+      return 0.05;
     const AxisSchedule &How = Plan.Axes[First];
     if (!Nest.Loops.empty() || Plan.GridAxes == 1 || How.Vector == 1)
       return 0;

@@ -100,7 +100,8 @@ void KernelScheduler::addForSample(const std::shared_ptr<LoopNest> &Nest,
   std::vector<SizeCondition> Where;
   for (const auto &[Name, Number] : Constants)
     Where.push_back({{Name}, false, SizeCondition::Relation::Equals, Number.bits()});
-  llvm::append_range(Where, conditionsFor(*K, *Nest, Plan, Sample, Model, B));
+  llvm::append_range(
+      Where, conditionsFor(*K, *Nest, Plan, Sample, Model, /*IsTypical=*/!Sizes || IsEager, B));
   Chosen.push_back({describe(*Nest, Plan, std::move(Where)), Nest, Plan});
 }
 
@@ -172,7 +173,8 @@ void KernelScheduler::chooseForShapes() {
         remarkOnCost(*K, *Nest, Best->Plan, Best->Estimate, /*SizesAreKnown=*/false, Context);
       if (!Best || isPlain(Best->Plan))
         continue;
-      std::vector<SizeCondition> Where = conditionsFor(*K, *Nest, Best->Plan, Sample, Model, B);
+      std::vector<SizeCondition> Where =
+          conditionsFor(*K, *Nest, Best->Plan, Sample, Model, /*IsTypical=*/true, B);
       // Odd sizes stand for all sizes, and the general shape for all lengths.
       std::erase_if(Where, [&](const SizeCondition &Test) {
         return Test.Test == SizeCondition::Relation::Residue ? !IsAligned : IsGeneral;

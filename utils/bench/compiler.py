@@ -1,4 +1,4 @@
-"""Times vyre-translate as a whole process, on tuned kernels and against glslangValidator."""
+"""Times the compiler as a whole process, on tuned kernels and against glslangValidator."""
 
 import shutil
 import statistics
@@ -6,6 +6,9 @@ import subprocess
 import time
 
 from harness import KERNELS, BenchmarkError, Setup, print_table
+
+TESTS = KERNELS.parents[2] / "test"
+H200 = TESTS / "Inputs" / "h200.json"
 
 
 def milliseconds(command: list[str], runs: int) -> float:
@@ -35,11 +38,12 @@ def compare_with_glslang(setup: Setup) -> None:
 
 def measure_tuning(setup: Setup) -> None:
     names = ["sum", "histogram", "compact", "transpose", "jacobi", "softmax", "activate"]
-    targets = ["portable", KERNELS.parents[2] / "test" / "Inputs" / "h200.json"]
     rows = []
     for name in names:
         command = translate(setup, KERNELS / f"{name}.vyre")
-        times = [milliseconds([*command, f"--target={each}"], setup.runs) for each in targets]
+        times = [
+            milliseconds([*command, f"--target={each}"], setup.runs) for each in ("portable", H200)
+        ]
         rows.append([name, *(f"{each:.1f}" for each in times)])
     print_table(
         f"Compiling with all tuning, as a whole process. Medians of {setup.runs} runs.",
@@ -48,8 +52,26 @@ def measure_tuning(setup: Setup) -> None:
     )
 
 
+def measure_for_sizes(setup: Setup) -> None:
+    rows = []
+    for line in (TESTS / "Schedule" / "Inputs" / "benchmarks.txt").read_text().splitlines():
+        name, *inputs = line.split()
+        source = KERNELS.parent / name
+        if source.parent.name == "plain" and setup.wants(source.stem):
+            command = [str(setup.bin / "vyre-run"), str(source), f"--target={H200}"]
+            command += ["--plan", "--no-cache", *(f"--in={each}" for each in inputs)]
+            rows.append([source.stem, f"{milliseconds(command, setup.runs):.1f}"])
+    print_table(
+        f"Compiling for an H200 and the sizes of a run, as a whole process. "
+        f"Medians of {setup.runs} runs.",
+        ["Kernel", "vyre-run --plan ms"],
+        rows,
+    )
+
+
 def run(setup: Setup) -> None:
     measure_tuning(setup)
+    measure_for_sizes(setup)
     if shutil.which("glslangValidator"):
         compare_with_glslang(setup)
     else:

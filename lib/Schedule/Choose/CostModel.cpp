@@ -268,13 +268,25 @@ private:
     const AxisSchedule &How = Plan.Axes[First];
     if (!Nest.Loops.empty() || Plan.GridAxes == 1 || How.Vector == 1)
       return 0;
-    // Where rows are misaligned, the scalar loads of a stencil's vectors meet in the banks of the
-    // cache. A 3x3 blur then takes 0.66 ms in vectors, and 0.63 in columns.
-    const auto IsStrided = [&](const AccessStream &Each) {
-      return Each.First->elementBytes() >= 4 && !isAligned(*Each.First) && rereadOf(Each) > 0;
-    };
     // Four vectors along a row take 0.163 ms to resize an image, and four rows take 0.127.
-    return (llvm::any_of(Streams, IsStrided) ? 0.15 : 0) + (How.Unroll >= 4 ? 0.05 : 0);
+    return stallsOfMisalignment() + (How.Unroll >= 4 ? 0.05 : 0);
+  }
+
+  /// Where rows are misaligned, the vectors of a stencil move scalars. Words then meet in the banks
+  /// of the cache: a 3x3 blur takes 0.66 ms in vectors, and 0.63 in columns. Bytes make long code:
+  /// a 3x3 median takes 0.32 ms on four rows, and 0.30 on two.
+  double stallsOfMisalignment() const {
+    const auto IsMisaligned = [&](const AccessStream &Each) { return !isAligned(*Each.First); };
+    double Stalls = 0;
+    for (const AccessStream &Each : Streams) {
+      if (rereadOf(Each) <= 0)
+        continue;
+      if (Each.First->elementBytes() >= 4 && IsMisaligned(Each))
+        return 0.15;
+      if (Each.First->elementBytes() < 4 && llvm::any_of(Streams, IsMisaligned))
+        Stalls = 0.004 * Plan.copies();
+    }
+    return Stalls;
   }
 
   double localWords() const {

@@ -11,14 +11,17 @@ TESTS = KERNELS.parents[2] / "test"
 H200 = TESTS / "Inputs" / "h200.json"
 
 
-def milliseconds(command: list[str], runs: int) -> float:
-    times = []
-    for _ in range(runs):
+def milliseconds(commands: list[list[str]], runs: int) -> list[float]:
+    """The commands take turns, so that a busy spell of the machine slows them alike."""
+
+    def once(command: list[str]) -> float:
         start = time.perf_counter()
         if subprocess.run(command, stdout=subprocess.DEVNULL, check=False).returncode != 0:
             raise BenchmarkError(f"{' '.join(command)} failed")
-        times.append((time.perf_counter() - start) * 1e3)
-    return statistics.median(times)
+        return (time.perf_counter() - start) * 1e3
+
+    rounds = [[once(command) for command in commands] for _ in range(runs)]
+    return [statistics.median(times) for times in zip(*rounds)]
 
 
 def translate(setup: Setup, source: object) -> list[str]:
@@ -27,8 +30,8 @@ def translate(setup: Setup, source: object) -> list[str]:
 
 def compare_with_glslang(setup: Setup) -> None:
     glslang = ["glslangValidator", "-V", "--target-env", "vulkan1.2", str(KERNELS / "add.comp")]
-    ours = milliseconds(translate(setup, KERNELS / "add.vyre"), setup.runs)
-    theirs = milliseconds([*glslang, "-o", str(setup.scratch / "out.spv")], setup.runs)
+    glslang += ["-o", str(setup.scratch / "out.spv")]
+    ours, theirs = milliseconds([translate(setup, KERNELS / "add.vyre"), glslang], setup.runs)
     print_table(
         f"Compiling add, as a whole process. Medians of {setup.runs} runs.",
         ["vyre-translate ms", "glslangValidator ms", "Ratio"],
@@ -41,9 +44,8 @@ def measure_tuning(setup: Setup) -> None:
     rows = []
     for name in names:
         command = translate(setup, KERNELS / f"{name}.vyre")
-        times = [
-            milliseconds([*command, f"--target={each}"], setup.runs) for each in ("portable", H200)
-        ]
+        commands = [[*command, f"--target={each}"] for each in ("portable", H200)]
+        times = milliseconds(commands, setup.runs)
         rows.append([name, *(f"{each:.1f}" for each in times)])
     print_table(
         f"Compiling with all tuning, as a whole process. Medians of {setup.runs} runs.",
@@ -60,11 +62,12 @@ def measure_for_sizes(setup: Setup) -> None:
         if source.parent.name == "plain" and setup.wants(source.stem):
             command = [str(setup.bin / "vyre-run"), str(source), f"--target={H200}"]
             command += ["--plan", "--no-cache", *(f"--in={each}" for each in inputs)]
-            rows.append([source.stem, f"{milliseconds(command, setup.runs):.1f}"])
+            own, add = milliseconds([command, translate(setup, KERNELS / "add.vyre")], setup.runs)
+            rows.append([source.stem, f"{own:.1f}", f"{own / add:.1f}"])
     print_table(
         f"Compiling for an H200 and the sizes of a run, as a whole process. "
         f"Medians of {setup.runs} runs.",
-        ["Kernel", "vyre-run --plan ms"],
+        ["Kernel", "vyre-run --plan ms", "Over vyre-translate of add"],
         rows,
     )
 

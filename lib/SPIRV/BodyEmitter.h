@@ -57,6 +57,8 @@ private:
   Id emit(const Expr *E);
   Id emitOperand(const OpExpr *E, unsigned Index);
   Id emitNever();
+  /// `Never` in each lane of `T`.
+  Id neverFor(Type T);
   /// `Number`, where the driver must reckon with `Decoy` too.
   Id hide(Id Number, Type T, double Decoy = std::numeric_limits<double>::quiet_NaN());
 

@@ -4,6 +4,8 @@
 // be known at compile time passes through a select that never takes its first arm.
 //   before: y * 0.0        after: y * select(group_count.x == 0, nan, 0.0)
 // The work is done where a value arises, so most of it is invariant in a loop.
+// A comparison is hidden too, so that the driver makes no `min` or `max` of what it selects.
+//   before: a < b          after: (a < b) != (group_count.x == 0)
 
 #include "BodyEmitter.h"
 
@@ -40,7 +42,7 @@ static bool isHarmlessLiteral(const OpExpr *E, const Expr *Operand) {
 }
 
 Id BodyEmitter::emitNever() {
-  if (!State.Hides.Constants && !State.Hides.Roundings)
+  if (!State.Hides.Constants && !State.Hides.Comparisons && !State.Hides.Roundings)
     return 0;
   const Id Groups = load(State.Memory.builtin(Code, Builtin::GroupCount, 0), Type::U32);
   const Id NoGroups = Math.apply(Op::Eq, Type::U32, {Groups, Module.u32(0)});
@@ -48,11 +50,15 @@ Id BodyEmitter::emitNever() {
   return NoGroups;
 }
 
+Id BodyEmitter::neverFor(Type T) {
+  if (!T.isVector())
+    return Never;
+  return Code.compute(spv::Op::OpCompositeConstruct, Module.type({Type::Bool, T.lanes()}),
+                      {SmallVector<Id, 4>(T.lanes(), Never)});
+}
+
 Id BodyEmitter::hide(Id Number, Type T, double Decoy) {
-  const Id Condition = T.isVector() ? Code.compute(spv::Op::OpCompositeConstruct,
-                                                   Module.type({Type::Bool, T.lanes()}),
-                                                   {SmallVector<Id, 4>(T.lanes(), Never)})
-                                    : Never;
+  const Id Condition = neverFor(T);
   const Id Other = Module.constant(Value::fromDouble(T.scalar(), Decoy), T.lanes());
   return Math.apply(Op::Select, T, {Condition, Other, Number});
 }
@@ -62,6 +68,8 @@ Id BodyEmitter::emit(const Expr *E) {
   const auto *Operation = dyn_cast<OpExpr>(E);
   const bool IsOpposite = State.Hides.Opposites && Operation && Operation->op() == Op::Neg;
   const Id Result = emitInSight(E);
+  if (State.Hides.Comparisons && comparesFloats(E))
+    return Math.apply(Op::Ne, E->type(), {Result, neverFor(E->type())});
   const bool Hides =
       State.Hides.Constants && isDeviceFloat(E->type()) && (IsOpposite || mayBeConstant(E));
   return Hides ? hide(Result, E->type()) : Result;

@@ -15,6 +15,8 @@ struct Hiding {
   bool Constants = false;
   /// Unless asked to keep infinities and NaNs, they also take `x - x` and `x + -x` for 0.
   bool Opposites = false;
+  /// Unless asked likewise, NVIDIA's driver takes `select(a < b, a, b)` for `min(a, b)`.
+  bool Comparisons = false;
   /// Mesa 22 compares `i64(x)` with a constant wrongly, where x is an i32.
   bool SignExtensions = false;
   /// lavapipe takes a fence of workgroup scope for a barrier, and abandons the subgroups that meet
@@ -28,6 +30,7 @@ struct Hiding {
 inline bool isDeviceFloat(Type T) { return T.isFloat() && T.scalar() != Type::BF16; }
 
 bool isFloatArithmetic(const Expr *E);
+bool comparesFloats(const Expr *E);
 bool roundsToF16(const Expr *E);
 
 } // namespace vyre::spirv

@@ -35,8 +35,7 @@ Expected<std::string> disassembleSpirv(ArrayRef<uint32_t> Words);
 SpirvWords isolateEntryPoint(ArrayRef<uint32_t> Module, StringRef Name);
 
 /// A module that asks the driver to keep NaNs, infinities and signed zeros, as far as the device
-/// can. One for the portable target does not, and NVIDIA's driver then makes a `min` of
-/// `select(a < b, a, b)`.
+/// can. One for the portable target cannot ask, and hides only the simplifications that we know.
 SpirvWords withSpecialsPreserved(ArrayRef<uint32_t> Module, const Target &Device);
 
 bool embedsAbi(ArrayRef<uint32_t> Words);
